@@ -1,0 +1,262 @@
+//! The closed vocabularies, each with its exact spelling.
+
+use std::{borrow::Cow, fmt, str::FromStr};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::{Error, text::one_of};
+
+/// An enum whose variants have fixed names.
+pub(crate) trait Named: Copy + 'static {
+    fn name(self) -> &'static str;
+}
+
+macro_rules! names {
+    ($(#[$meta:meta])* $type:ident as $argument:literal {
+        $($(#[$variant_meta:meta])* $variant:ident = $name:literal,)+
+    }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum $type {
+            $(#[doc = concat!("`", $name, "`")] $(#[$variant_meta])* $variant,)+
+        }
+
+        impl $type {
+            /// Every value, in declaration order.
+            pub const ALL: &'static [Self] = &[$(Self::$variant),+];
+
+            /// The name used in documents.
+            pub const fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)+
+                }
+            }
+        }
+
+        impl Named for $type {
+            fn name(self) -> &'static str {
+                self.as_str()
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = Error;
+            fn from_str(text: &str) -> Result<Self, Error> {
+                match text {
+                    $($name => Ok(Self::$variant),)+
+                    _ => Err(Error::argument($argument, one_of(&[$($name),+], Some(text)))),
+                }
+            }
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl Serialize for $type {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.as_str())
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $type {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                Cow::<str>::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+            }
+        }
+    };
+}
+
+names! {
+    /// Which arcane-cli release's names a handle reads and writes.
+    #[derive(Default)]
+    Dialect as "dialect" {
+        /// says `needs_you` and `session.needs_you`.
+        #[default]
+        V1_18 = "v1.18",
+        /// says `required_actions` and `session.action_required`.
+        V1_23 = "v1.23",
+    }
+}
+
+impl Dialect {
+    /// The key under which reports and records list their needs.
+    pub const fn needs_key(self) -> &'static str {
+        match self {
+            Self::V1_18 => "needs_you",
+            Self::V1_23 => "required_actions",
+        }
+    }
+
+    /// The event that tells of a change to that list.
+    pub const fn needs_event(self) -> Event {
+        match self {
+            Self::V1_18 => Event::NeedsYou,
+            Self::V1_23 => Event::ActionRequired,
+        }
+    }
+}
+
+names! {
+    /// What a session is doing.
+    Status as "status" {
+        Working = "working",
+        /// for its operator.
+        Waiting = "waiting",
+        /// by something outside.
+        Blocked = "blocked",
+        Idle = "idle",
+        /// is set by ending a session, never by a report.
+        Done = "done",
+    }
+}
+
+impl Status {
+    /// The statuses that a report may carry.
+    pub const REPORTABLE: &'static [Self] =
+        &[Self::Working, Self::Waiting, Self::Blocked, Self::Idle];
+}
+
+names! {
+    /// The status that a list should show: a stale session is never `working`.
+    DisplayStatus as "display_status" {
+        Working = "working",
+        Waiting = "waiting",
+        Blocked = "blocked",
+        Idle = "idle",
+        Unknown = "unknown",
+    }
+}
+
+names! {
+    /// The program in which an agent runs.
+    Harness as "harness" {
+        ClaudeCode = "claude-code",
+        Copilot = "copilot",
+        Codex = "codex",
+        Openclaw = "openclaw",
+        Cron = "cron",
+        Other = "other",
+    }
+}
+
+names! {
+    /// Which roster an agent came from.
+    Origin as "origin" {
+        Repo = "repo",
+        User = "user",
+    }
+}
+
+names! {
+    /// Where an agent's alias is used.
+    AliasContext as "context" {
+        Openclaw = "openclaw",
+        Slug = "slug",
+    }
+}
+
+names! {
+    /// Who hosts a remote.
+    Provider as "provider" {
+        Github = "github",
+        Ado = "ado",
+        Other = "other",
+    }
+}
+
+names! {
+    /// Why a change was sent.
+    Event as "event" {
+        Started = "session.started",
+        Updated = "session.updated",
+        /// in the v1.18 dialect.
+        NeedsYou = "session.needs_you",
+        /// in the v1.23 dialect.
+        ActionRequired = "session.action_required",
+        Stale = "session.stale",
+        Resumed = "session.resumed",
+        Ended = "session.ended",
+        Expired = "session.expired",
+        /// carries the whole table.
+        Hello = "server.hello",
+    }
+}
+
+names! {
+    /// Why a session ended.
+    Cause as "cause" {
+        End = "end",
+        ProcessExit = "process_exit",
+        Prune = "prune",
+    }
+}
+
+names! {
+    /// Whether the process that a session is tied to still runs.
+    Liveness as "process" {
+        Alive = "alive",
+        Dead = "dead",
+        /// when there is no pid, or no way to look.
+        Unknown = "unknown",
+    }
+}
+
+names! {
+    /// A state to wait for.
+    Until as "until" {
+        /// and not stale.
+        Working = "working",
+        Waiting = "waiting",
+        Blocked = "blocked",
+        Idle = "idle",
+        /// means at least one open need, in either dialect.
+        NeedsYou = "needs_you",
+        Stale = "stale",
+        /// means a proper end, not a death or an expiry.
+        Done = "done",
+    }
+}
+
+names! {
+    /// The two kinds of request body.
+    BodyKind as "kind" {
+        Report = "report",
+        End = "end",
+    }
+}
+
+names! {
+    /// The stable code of an [`Error`].
+    Code as "code" {
+        UnknownField = "unknown_field",
+        MissingField = "missing_field",
+        InvalidField = "invalid_field",
+        TooManyLines = "too_many_lines",
+        InvalidJson = "invalid_json",
+        TooLarge = "too_large",
+        NotFound = "not_found",
+        TooManySessions = "too_many_sessions",
+        RevisionConflict = "revision_conflict",
+        Timeout = "timeout",
+        SessionGone = "session_gone",
+        StoreBusy = "store_busy",
+        StoreUnavailable = "store_unavailable",
+        StoreIncompatible = "store_incompatible",
+        InvalidArgument = "invalid_argument",
+        Closed = "closed",
+        Internal = "internal",
+    }
+}
+
+names! {
+    /// What a ref names.
+    RefKind as "type" {
+        Agent = "agent",
+        Template = "template",
+        Session = "session",
+    }
+}

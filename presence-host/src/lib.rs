@@ -1,0 +1,3 @@
+//! x
+
+pub use presence_core::*;
