@@ -1,0 +1,2 @@
+//! The `presence` command.
+fn main() {}
