@@ -1,0 +1,4 @@
+//! Tests of the built `presence` binary.
+#![cfg(unix)]
+
+mod support;
