@@ -2,6 +2,7 @@
 
 mod common;
 mod hook;
+mod join;
 
 use std::{env, process::ExitCode};
 

@@ -1,0 +1,65 @@
+//! One agent is one row: a report or an end without a key joins its agent's session.
+
+use std::{path::Path, sync::Arc};
+
+use presence_host::{
+    Agent, Code, Current, Edit, Entry, Error, Harness, Presence, Record, Report, Reported, Result,
+    Target,
+};
+
+/// Who a report is from, beside what its body says.
+#[derive(Clone, Copy, Default)]
+pub struct Sender<'a> {
+    pub key: Option<&'a str>,
+    pub pid: Option<u32>,
+    /// The report is one of many for different sessions, so it is not the calling agent's own.
+    pub relayed: bool,
+}
+
+/// Reports under the sender's key, else into the session that is tied to this process's nearest
+/// ancestor, else under the checkout. `commit` is kept for drift.
+pub fn report(
+    table: &Presence,
+    report: &Report,
+    commit: Option<&str>,
+    sender: Sender<'_>,
+) -> Result<Reported> {
+    let write = |report| Edit::Report { report, commit: commit.map(str::to_owned), extra: None };
+    // A pid outside our ancestry is another agent, which must not take over the caller's row.
+    let own = sender.key.is_none()
+        && !sender.relayed
+        && sender.pid.is_none_or(|pid| presence_host::ancestors().contains(&pid));
+    if own && let Some(Entry { record, .. }) = table.joined()? {
+        let join = |current: &Current| {
+            Ok(current.record.map_or(Edit::Skip, |known| write(merged(report, known))))
+        };
+        if let Some(reported) = table.modify(Target::Session(&record.session), sender.pid, join)? {
+            return Ok(reported);
+        }
+    }
+    let target = sender.key.map_or(Target::Checkout(Path::new(&report.checkout.path)), Target::Key);
+    table
+        .modify(target, sender.pid, |_| Ok(write(report.clone())))?
+        .ok_or_else(|| Error::new(Code::Internal, None, "the report was not applied"))
+}
+
+/// A joining report that cannot tell who it is from keeps what the session knows.
+fn merged(report: &Report, known: &Record) -> Report {
+    let mut report = report.clone();
+    if report.harness == Harness::Other {
+        report.harness = known.harness;
+    }
+    if report.agent == Agent::default() {
+        report.agent = known.agent.clone();
+    }
+    report
+}
+
+/// Ends the session that is tied to this process's nearest ancestor, else the one of `folder`'s
+/// checkout, which need not exist any more.
+pub fn end(table: &Presence, folder: &Path) -> Result<Arc<Record>> {
+    match table.joined()? {
+        Some(Entry { record, .. }) => table.end_session(Target::Session(&record.session), None),
+        None => table.end_session(Target::Checkout(folder), None),
+    }
+}
