@@ -26,7 +26,7 @@ pub use names::{
     Provider, Status, Until,
 };
 #[doc(hidden)]
-pub use text::one_line;
+pub use text::{is_blank, one_line};
 pub use timestamp::Timestamp;
 pub use validate::{validate_end, validate_report};
 

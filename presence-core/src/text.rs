@@ -16,7 +16,7 @@ pub fn one_line(text: &str) -> String {
 }
 
 /// Blank by JavaScript's `trim`, which unlike Rust's also drops U+FEFF.
-pub(crate) fn is_blank(line: &str) -> bool {
+pub fn is_blank(line: &str) -> bool {
     line.chars().all(|c| c.is_whitespace() || c == '\u{feff}')
 }
 
