@@ -1,0 +1,9 @@
+//! Discovery and drift on real git repositories.
+#![cfg(unix)]
+
+mod heads;
+mod layouts;
+mod odd;
+mod remotes;
+mod roster;
+mod scratch;
