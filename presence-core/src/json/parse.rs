@@ -13,7 +13,13 @@ pub(crate) fn decode(bytes: &[u8], limit: usize) -> Result<Cow<'_, str>> {
     if bytes.len() > limit {
         return Err(too_large(limit));
     }
-    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, _, 0, ..] | [0, b'{', 0, ..] = bytes {
+    // A byte order mark, or the zero bytes beside the first two ASCII characters.
+    if let [0xff, 0xfe, ..]
+    | [0xfe, 0xff, ..]
+    | [0, 0, 0xfe, 0xff, ..]
+    | [1.., 0, _, 0, ..]
+    | [0, _, 0, 1.., ..] = bytes
+    {
         let message = "the body is UTF-16 or UTF-32 text; it must be UTF-8";
         return Err(Error::new(Code::InvalidJson, None, message));
     }
