@@ -17,8 +17,8 @@ pub(crate) fn decode(bytes: &[u8], limit: usize) -> Result<Cow<'_, str>> {
     if let [0xff, 0xfe, ..]
     | [0xfe, 0xff, ..]
     | [0, 0, 0xfe, 0xff, ..]
-    | [1.., 0, _, 0, ..]
-    | [0, _, 0, 1.., ..] = bytes
+    | [1..=0x7f, 0, _, 0, ..]
+    | [0, _, 0, 1..=0x7f, ..] = bytes
     {
         let message = "the body is UTF-16 or UTF-32 text; it must be UTF-8";
         return Err(Error::new(Code::InvalidJson, None, message));
