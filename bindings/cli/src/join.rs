@@ -24,23 +24,34 @@ pub fn report(
     commit: Option<&str>,
     sender: Sender<'_>,
 ) -> Result<Reported> {
-    let write = |report| Edit::Report { report, commit: commit.map(str::to_owned), extra: None };
     // A pid outside our ancestry is another agent, which must not take over the caller's row.
     let own = sender.key.is_none()
         && !sender.relayed
         && sender.pid.is_none_or(|pid| presence_host::ancestors().contains(&pid));
-    if own && let Some(Entry { record, .. }) = table.joined()? {
-        let join = |current: &Current| {
-            Ok(current.record.map_or(Edit::Skip, |known| write(merged(report, known))))
-        };
-        if let Some(reported) = table.modify(Target::Session(&record.session), sender.pid, join)? {
-            return Ok(reported);
-        }
+    if own && let Some(reported) = report_to_ancestor(table, report, commit, sender.pid)? {
+        return Ok(reported);
     }
     let target = sender.key.map_or(Target::Checkout(Path::new(&report.checkout.path)), Target::Key);
     table
-        .modify(target, sender.pid, |_| Ok(write(report.clone())))?
+        .modify(target, sender.pid, |_| Ok(write(report.clone(), commit)))?
         .ok_or_else(|| Error::new(Code::Internal, None, "the report was not applied"))
+}
+
+/// Reports into the session that is tied to this process's nearest ancestor, if there is one.
+pub fn report_to_ancestor(
+    table: &Presence,
+    report: &Report,
+    commit: Option<&str>,
+    pid: Option<u32>,
+) -> Result<Option<Reported>> {
+    let Some(Entry { record, .. }) = table.joined()? else { return Ok(None) };
+    table.modify(Target::Session(&record.session), pid, |current: &Current| {
+        Ok(current.record.map_or(Edit::Skip, |known| write(merged(report, known), commit)))
+    })
+}
+
+fn write(report: Report, commit: Option<&str>) -> Edit {
+    Edit::Report { report, commit: commit.map(str::to_owned), extra: None }
 }
 
 /// A joining report that cannot tell who it is from keeps what the session knows.
