@@ -12,15 +12,15 @@ pub(super) const LINE_BYTES: u64 = 16 << 10;
 
 /// Opens a regular file and gives its length.
 pub(super) fn open(path: &Path) -> Option<(File, u64)> {
+    // Merely opening a device can act on it, so look first.
+    let length = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(
         &mut options,
         libc::O_NONBLOCK | libc::O_NOCTTY,
     );
-    let file = options.read(true).open(path).ok()?;
-    let metadata = file.metadata().ok()?;
-    metadata.is_file().then_some((file, metadata.len()))
+    Some((options.read(true).open(path).ok()?, length))
 }
 
 /// The contents of a regular file of at most `limit` bytes.

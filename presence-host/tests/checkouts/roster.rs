@@ -129,3 +129,13 @@ fn the_users_roster_counts_only_where_the_checkout_asks_for_it() {
         assert_eq!(agent(None), Agent::default());
     });
 }
+
+#[test]
+fn the_roster_in_the_docs_works() {
+    in_scratch(|| {
+        let page = include_str!("../../../docs/discovery.md");
+        write(PATH, page.split("```").find_map(|block| block.strip_prefix("yaml")).unwrap());
+        assert_eq!(agent(None).name.as_deref(), Some("Lead"));
+        assert_eq!(agent(Some("dev")).slug.as_deref(), Some("dev"));
+    });
+}
