@@ -168,8 +168,25 @@ fn anchored(pattern: &str, path: &Path) -> Option<String> {
 
 /// Git's wildcards: `*` stays within a component and `**` crosses them.
 pub fn matches(pattern: &str, text: &str, case_sensitive: bool) -> bool {
-    let options =
-        MatchOptions { case_sensitive, require_literal_separator: true, ..MatchOptions::new() };
-    pattern.len() <= MAX_PATTERN_BYTES
-        && Pattern::new(pattern).is_ok_and(|pattern| pattern.matches_with(text, options))
+    if pattern.len() > MAX_PATTERN_BYTES {
+        return false;
+    }
+    // Across a separator `glob` backtracks exponentially, so it gets one component at a time.
+    let options = MatchOptions { case_sensitive, ..MatchOptions::new() };
+    let components: Vec<_> = text.split('/').collect();
+    // A final `**` stands for at least one component.
+    let last = pattern.ends_with("/**").then_some("*");
+    // Every number of components that the pattern so far can match, in rising order.
+    let mut matched = vec![0];
+    for part in pattern.split('/').chain(last) {
+        if part == "**" {
+            let Some(&fewest) = matched.first() else { return false };
+            matched = (fewest..=components.len()).collect();
+        } else {
+            let Ok(part) = Pattern::new(part) else { return false };
+            matched.retain(|&at| components.get(at).is_some_and(|c| part.matches_with(c, options)));
+            matched.iter_mut().for_each(|count| *count += 1);
+        }
+    }
+    matched.last() == Some(&components.len())
 }

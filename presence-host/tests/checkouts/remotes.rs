@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use presence_host::{Provider, Remote};
+use presence_host::{Provider, Remote, parsers::matches_pattern};
 
 use crate::scratch::*;
 
@@ -150,6 +150,8 @@ fn includes_apply_when_their_condition_holds() {
             ("onbranch:fix/", true),
             ("onbranch:f?x/[n-p]ne", true),
             ("onbranch:*", false),
+            ("onbranch:fix/one/", false),
+            ("onbranch:**/one", true),
             ("hasconfig:remote.*.url:short:team/**", true),
             ("hasconfig:remote.*.url:short:other/**", false),
             ("unknown:x", false),
@@ -169,4 +171,11 @@ fn a_config_that_includes_itself_comes_to_an_end() {
         write("proj/.git/config", "[include]\npath = config\n".repeat(50) + &config);
         assert_eq!(found("proj").repository.remote.unwrap().url, "/a");
     });
+}
+
+#[test]
+fn many_wildcards_do_not_make_a_condition_take_for_ever() {
+    let (pattern, text) = ("*a".repeat(40), "a".repeat(200) + "/b");
+    assert!(!matches_pattern(&format!("{pattern}*b"), &text, true));
+    assert!(matches_pattern(&format!("{pattern}/*b"), &text, true));
 }
