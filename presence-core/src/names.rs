@@ -1,6 +1,6 @@
 //! The closed vocabularies, each with its exact spelling.
 
-use std::{borrow::Cow, fmt, str::FromStr};
+use std::{borrow::Cow, ffi::CStr, fmt, str::FromStr};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -9,6 +9,13 @@ use crate::{Error, text::one_of};
 /// An enum whose variants have fixed names.
 pub(crate) trait Named: Copy + 'static {
     fn name(self) -> &'static str;
+}
+
+const fn c_str(name: &str) -> &CStr {
+    match CStr::from_bytes_with_nul(name.as_bytes()) {
+        Ok(name) => name,
+        Err(_) => panic!("a name holds a NUL"),
+    }
 }
 
 macro_rules! names {
@@ -30,6 +37,13 @@ macro_rules! names {
             pub const fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)+
+                }
+            }
+
+            #[doc(hidden)]
+            pub const fn as_c_str(self) -> &'static CStr {
+                match self {
+                    $(Self::$variant => const { c_str(concat!($name, "\0")) },)+
                 }
             }
         }
