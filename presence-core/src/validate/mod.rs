@@ -1,9 +1,11 @@
 //! The rules of the two bodies, checked in arcane-cli's order.
 
 mod checker;
+mod update;
 
 pub(crate) use checker::{Checker, Finding};
 use checker::{Field, Path};
+pub(crate) use update::validate_update;
 
 use crate::{
     Agent, Alias, AliasContext, Body, BodyKind, Checkout, Code, Dialect, End, Harness, Need,

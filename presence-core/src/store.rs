@@ -1,3 +1,0 @@
-//! x
-/// x
-pub type Key = String;

@@ -1,0 +1,216 @@
+//! The store of a private table.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
+    sync::{Mutex, PoisonError},
+};
+
+use super::{
+    Identity, Logged, Lookup, MAX_ENDED_KEYS, Mark, Patience, Row, Store, Tie, Txn, forget_before,
+};
+use crate::{Environment, Record, Result, Timestamp};
+
+/// Rows in memory. No write can fail, so nothing is ever rolled back.
+pub struct MemoryStore(Mutex<Memory>);
+
+struct Memory {
+    identity: Identity,
+    rows: BTreeMap<i64, Row>,
+    /// Row ids by ref, by key and by path.
+    names: [HashMap<Box<str>, i64>; 3],
+    deadlines: BTreeSet<(i64, i64)>,
+    ties: BTreeMap<Tie, BTreeSet<i64>>,
+    ended: VecDeque<(u64, Timestamp)>,
+    journal: VecDeque<(Mark, Logged)>,
+    /// The mark of the next change, which also carries the transaction's time.
+    next: Mark,
+}
+
+impl MemoryStore {
+    /// An empty store, created now.
+    pub fn new(environment: &dyn Environment) -> Result<Self> {
+        let created_at = environment.now()?;
+        let (mut id, mut secret) = ([0; 8], [0; 16]);
+        environment.random(&mut id)?;
+        environment.random(&mut secret)?;
+        Ok(Self(Mutex::new(Memory {
+            identity: Identity { id: u64::from_le_bytes(id), secret, created_at },
+            rows: BTreeMap::new(),
+            names: Default::default(),
+            deadlines: BTreeSet::new(),
+            ties: BTreeMap::new(),
+            ended: VecDeque::new(),
+            journal: VecDeque::new(),
+            next: Mark { seq: 1, at: created_at, offset: 0 },
+        })))
+    }
+}
+
+impl Store for MemoryStore {
+    fn transact(
+        &self,
+        now: Timestamp,
+        _: Patience,
+        work: &mut dyn FnMut(&mut dyn Txn) -> Result<()>,
+    ) -> Result<()> {
+        let mut memory = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        memory.next.at = now;
+        work(&mut *memory)
+    }
+}
+
+fn index(lookup: Lookup<'_>) -> (usize, &str) {
+    match lookup {
+        Lookup::Session(name) => (0, name),
+        Lookup::Key(name) => (1, name),
+        Lookup::Path(name) => (2, name),
+    }
+}
+
+fn names_of(row: &Row) -> [(usize, &str); 2] {
+    [index(Lookup::Session(&row.record.session)), index(row.address())]
+}
+
+/// About the length of the record as JSON.
+fn weight(record: &Record) -> u64 {
+    let Record { agent, repository, checkout, .. } = record;
+    let lines = [&record.spell, &record.task, &record.message, &checkout.branch];
+    let of_agent = [&agent.reference, &agent.slug, &agent.name, &agent.definition_revision];
+    let optional = |text: &Option<String>| text.as_ref().map_or(0, String::len);
+    let bytes = 400
+        + record.session.len()
+        + repository.root.len()
+        + repository.name.len()
+        + repository.remote.as_ref().map_or(0, |remote| 30 + remote.url.len())
+        + checkout.path.len()
+        + lines.into_iter().chain(of_agent).map(optional).sum::<usize>()
+        + agent.aliases.iter().map(|alias| 30 + alias.value.len()).sum::<usize>()
+        + record.needs.iter().map(|n| 26 + n.action.len() + optional(&n.reason)).sum::<usize>();
+    bytes as u64
+}
+
+impl Memory {
+    fn pick(&self, ids: impl Iterator<Item = i64>) -> Vec<Row> {
+        ids.filter_map(|id| self.rows.get(&id).cloned()).collect()
+    }
+
+    fn retie(&mut self, id: i64, from: Option<Tie>, to: Option<Tie>) {
+        if from == to {
+            return;
+        }
+        if let Some(tie) = from
+            && let Some(ids) = self.ties.get_mut(&tie)
+            && ids.remove(&id)
+            && ids.is_empty()
+        {
+            self.ties.remove(&tie);
+        }
+        if let Some(tie) = to {
+            self.ties.entry(tie).or_default().insert(id);
+        }
+    }
+}
+
+impl Txn for Memory {
+    fn identity(&self) -> Identity {
+        self.identity
+    }
+
+    fn writable(&self) -> bool {
+        true
+    }
+
+    fn find(&mut self, lookup: Lookup<'_>) -> Result<Option<Row>> {
+        let (kind, name) = index(lookup);
+        Ok(self.names[kind].get(name).and_then(|id| self.rows.get(id)).cloned())
+    }
+
+    fn rows(&mut self) -> Result<Vec<Row>> {
+        Ok(self.rows.values().cloned().collect())
+    }
+
+    fn count(&mut self) -> Result<usize> {
+        Ok(self.rows.len())
+    }
+
+    fn next_due(&mut self) -> Result<Option<i64>> {
+        Ok(self.deadlines.first().map(|&(due, _)| due))
+    }
+
+    fn due(&mut self) -> Result<Vec<Row>> {
+        let now = self.next.at.as_millis();
+        Ok(self.pick(self.deadlines.iter().take_while(|(due, _)| *due <= now).map(|&(_, id)| id)))
+    }
+
+    fn ties(&mut self) -> Result<Vec<Tie>> {
+        Ok(self.ties.keys().copied().collect())
+    }
+
+    fn tied(&mut self, tie: Tie) -> Result<Vec<Row>> {
+        Ok(self.pick(self.ties.get(&tie).into_iter().flatten().copied()))
+    }
+
+    fn put(&mut self, mut row: Row, previous: Option<&Row>) -> Result<()> {
+        if let Some(previous) = previous {
+            self.deadlines.remove(&(previous.due(), row.id));
+        } else {
+            row.id = self.rows.last_key_value().map_or(1, |(id, _)| id + 1);
+            for (kind, name) in names_of(&row) {
+                self.names[kind].insert(name.into(), row.id);
+            }
+        }
+        self.deadlines.insert((row.due(), row.id));
+        self.retie(row.id, previous.and_then(|previous| previous.tie), row.tie);
+        self.rows.insert(row.id, row);
+        Ok(())
+    }
+
+    fn remove(&mut self, row: &Row) -> Result<()> {
+        for (kind, name) in names_of(row) {
+            self.names[kind].remove(name);
+        }
+        self.deadlines.remove(&(row.due(), row.id));
+        self.retie(row.id, row.tie, None);
+        self.rows.remove(&row.id);
+        Ok(())
+    }
+
+    fn note_ended(&mut self, key: u64) -> Result<()> {
+        if self.ended.len() == MAX_ENDED_KEYS {
+            self.ended.pop_front();
+        }
+        self.ended.push_back((key, self.next.at));
+        Ok(())
+    }
+
+    fn has_ended(&mut self, key: u64) -> Result<bool> {
+        let since = forget_before(self.next.at);
+        Ok(self.ended.iter().any(|&(ended, at)| ended == key && at.as_millis() >= since))
+    }
+
+    fn span(&mut self) -> Result<(u64, u64)> {
+        let head = self.next.seq - 1;
+        Ok((head - self.journal.len() as u64, head))
+    }
+
+    fn append(&mut self, change: Logged) -> Result<()> {
+        let mark = self.next;
+        self.next.seq += 1;
+        self.next.offset += weight(&change.record);
+        self.journal.push_back((mark, change));
+        Ok(())
+    }
+
+    fn read(&mut self, after: u64, most: usize) -> Result<Vec<(u64, Option<Logged>)>> {
+        let start = self.journal.partition_point(|(mark, _)| mark.seq <= after);
+        let changes = self.journal.range(start..).take(most);
+        Ok(changes.map(|(mark, change)| (mark.seq, Some(change.clone()))).collect())
+    }
+
+    fn trim(&mut self) -> Result<()> {
+        while self.journal.front().is_some_and(|(mark, _)| mark.outlived(&self.next)) {
+            self.journal.pop_front();
+        }
+        Ok(())
+    }
+}

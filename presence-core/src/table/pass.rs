@@ -1,0 +1,208 @@
+//! One run of a transaction: applies the rules to rows and writes the journal to match.
+
+use std::sync::Arc;
+
+use siphasher::sip::SipHasher13;
+
+use super::Table;
+use crate::{
+    Cause, Code, Error, Event, Liveness, Record, Reported, Result, SessionEvent, Timestamp,
+    rules::{self, Aged, Draft},
+    store::{Logged, Lookup, Row, Tie, Txn},
+};
+
+/// Why work stopped short. Only `Failed` undoes the ageing that came before it.
+pub(super) enum Stop {
+    /// A new session needs a ref, and the minter must not run under the lock.
+    Mint,
+    /// The request is at fault, and changed nothing.
+    Refused(Error),
+    /// The store is at fault.
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+pub(super) struct Pass<'a> {
+    pub table: &'a Table,
+    pub txn: &'a mut dyn Txn,
+    pub now: Timestamp,
+    /// When false, ageing and deaths are applied to what is read and not stored.
+    pub writable: bool,
+    /// The ref for a new session, once the minter has been asked.
+    pub minted: Option<&'a str>,
+    /// Processes that were found dead outside the lock.
+    pub dead: &'a [Tie],
+    /// The events so far, if someone wants them.
+    pub heard: Option<Vec<SessionEvent>>,
+    pub journal_grew: bool,
+}
+
+impl Pass<'_> {
+    /// Ends the sessions of dead processes and, if asked, applies the deadlines that are due.
+    pub fn catch_up(&mut self, age: bool) -> Result<()> {
+        let mut orphans = Vec::new();
+        for &tie in self.dead {
+            orphans.extend(self.txn.tied(tie)?);
+        }
+        orphans.sort_unstable_by_key(|row| row.id);
+        for row in orphans {
+            self.end(&row, Cause::ProcessExit)?;
+        }
+        if age {
+            let mut due = self.txn.due()?;
+            due.sort_unstable_by_key(|row| row.id);
+            due.iter().try_for_each(|row| self.age(row))?;
+        }
+        Ok(())
+    }
+
+    fn aged(&self, row: &Row) -> Aged {
+        rules::age(row, self.now, |tie| self.table.environment.liveness(tie))
+    }
+
+    fn age(&mut self, row: &Row) -> Result<()> {
+        match self.aged(row) {
+            Aged::Died => self.end(row, Cause::ProcessExit).map(drop),
+            Aged::Expired(record) => {
+                self.txn.remove(row)?;
+                self.log(row, Event::Expired, record, None, 0)
+            }
+            Aged::Kept(kept) => {
+                if kept.record.stale != row.record.stale {
+                    self.log(row, Event::Stale, Arc::clone(&kept.record), None, 0)?;
+                }
+                self.txn.put(kept, Some(row))
+            }
+        }
+    }
+
+    /// A row of a store that cannot be written, as it would be had we caught up.
+    fn view(&self, row: Row) -> Option<Row> {
+        if row.tie.is_some_and(|tie| self.dead.contains(&tie)) {
+            return None;
+        }
+        if !self.table.config.auto_sweep {
+            return Some(row);
+        }
+        match self.aged(&row) {
+            Aged::Kept(row) => Some(row),
+            Aged::Expired(_) | Aged::Died => None,
+        }
+    }
+
+    /// Every row, in the contract's order.
+    pub fn rows(&mut self) -> Result<Vec<Row>> {
+        let mut rows = self.txn.rows()?;
+        if !self.writable {
+            rows = rows.into_iter().filter_map(|row| self.view(row)).collect();
+        }
+        rows.sort_by(|a, b| {
+            let (a, b) = (&a.record, &b.record);
+            (a.started_at, &a.session).cmp(&(b.started_at, &b.session))
+        });
+        Ok(rows)
+    }
+
+    pub fn count(&mut self) -> Result<usize> {
+        if self.writable { self.txn.count() } else { Ok(self.rows()?.len()) }
+    }
+
+    /// One row, unless its process has died. `alive` is a process that needs no second look.
+    pub fn find_living(&mut self, lookup: Lookup<'_>, alive: Option<Tie>) -> Result<Option<Row>> {
+        let Some(row) = self.txn.find(lookup)? else { return Ok(None) };
+        let unsure = row.tie.filter(|&tie| Some(tie) != alive);
+        if unsure.is_some_and(|tie| self.table.environment.liveness(tie) == Liveness::Dead) {
+            if self.writable {
+                self.end(&row, Cause::ProcessExit)?;
+            }
+            return Ok(None);
+        }
+        Ok(if self.writable { Some(row) } else { self.view(row) })
+    }
+
+    /// Applies a report to `previous`, or starts a session under `session` or a minted ref.
+    pub fn report(
+        &mut self,
+        draft: &mut Draft,
+        previous: Option<&Row>,
+        session: Option<&str>,
+    ) -> Result<Reported, Stop> {
+        let before = previous.map(|row| &*row.record);
+        let session = match before {
+            Some(before) => &before.session,
+            None => {
+                self.check_room()?;
+                let session = session.or(self.minted).ok_or(Stop::Mint)?;
+                if self.txn.find(Lookup::Session(session))?.is_some() {
+                    let problem = "gave a ref that is already in the table";
+                    return Err(Stop::Refused(Error::argument("mint", problem)));
+                }
+                session
+            }
+        };
+        let row = draft.apply(previous, session, self.now, &self.table.config);
+        let record = Arc::clone(&row.record);
+        let event = rules::event_of(before, &record);
+        let new_needs = rules::new_needs(before.map_or(&[], |before| &before.needs), &record.needs);
+        self.log(&row, event, Arc::clone(&record), None, new_needs)?;
+        self.txn.put(row, previous)?;
+        Ok(Reported { record, created: previous.is_none(), event: self.table.in_dialect(event) })
+    }
+
+    fn check_room(&mut self) -> Result<(), Stop> {
+        let most = self.table.config.max_sessions;
+        if self.txn.count()? < most {
+            return Ok(());
+        }
+        let message =
+            format!("the table is full at {most} sessions: end some, or raise max_sessions");
+        Err(Stop::Refused(Error::new(Code::TooManySessions, None, message)))
+    }
+
+    pub fn beat(&mut self, row: &Row) -> Result<Reported> {
+        let fresh = rules::beat(row, self.now, &self.table.config);
+        let record = Arc::clone(&fresh.record);
+        let event = rules::event_of(Some(&row.record), &record);
+        if event == Event::Resumed {
+            self.log(row, event, Arc::clone(&record), None, 0)?;
+        }
+        self.txn.put(fresh, Some(row))?;
+        Ok(Reported { record, created: false, event })
+    }
+
+    pub fn end(&mut self, row: &Row, cause: Cause) -> Result<Arc<Record>> {
+        let record = rules::ended(&row.record, self.now);
+        self.txn.remove(row)?;
+        // A pruned session was only presumed gone, so any sign of life may bring it back.
+        if let Some(key) = row.key.as_deref().filter(|_| cause != Cause::Prune) {
+            self.txn.note_ended(self.hash(key.as_bytes()))?;
+        }
+        self.log(row, Event::Ended, Arc::clone(&record), Some(cause), 0)?;
+        Ok(record)
+    }
+
+    /// Stands for text that must be recognised again but not stored.
+    pub fn hash(&self, bytes: &[u8]) -> u64 {
+        SipHasher13::new_with_key(&self.txn.identity().secret).hash(bytes)
+    }
+
+    fn log(
+        &mut self,
+        row: &Row,
+        event: Event,
+        record: Arc<Record>,
+        cause: Option<Cause>,
+        new_needs: u32,
+    ) -> Result<()> {
+        if let Some(heard) = &mut self.heard {
+            heard.push(SessionEvent { event, data: Arc::clone(&record) });
+        }
+        self.journal_grew = true;
+        self.txn.append(Logged { event, cause, key: row.key.clone(), record, new_needs })
+    }
+}
