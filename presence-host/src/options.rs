@@ -1,0 +1,169 @@
+//! How a table is set up.
+
+use std::{
+    fmt,
+    path::PathBuf,
+    sync::Arc,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use presence_core::{
+    Code, Config, Dialect, Environment, Error, Liveness, Result, Timestamp, store::Tie,
+};
+
+use crate::{process, shared::home};
+
+type Source<T> = Option<Arc<dyn Fn() -> Result<T> + Send + Sync>>;
+
+/// The settings of a [`Presence`](crate::Presence) handle.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Options {
+    pub(crate) config: Config,
+    pub(crate) machine: Machine,
+    pub(crate) store: Option<PathBuf>,
+    pub(crate) busy_timeout_ms: u64,
+    pub(crate) binding: &'static str,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            config: Config::default(),
+            machine: Machine::default(),
+            store: None,
+            busy_timeout_ms: 2_000,
+            binding: "rust",
+        }
+    }
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The names that this handle reads and writes. The default is v1.18.
+    pub fn dialect(mut self, dialect: Dialect) -> Self {
+        self.config.dialect = dialect;
+        self
+    }
+
+    /// The silence after which a session that this handle reported is stale: 90 seconds.
+    pub fn stale_after_ms(mut self, millis: u64) -> Self {
+        self.config.stale_after_ms = millis;
+        self
+    }
+
+    /// The silence after which such a session is dropped: a day.
+    pub fn expire_after_ms(mut self, millis: u64) -> Self {
+        self.config.expire_after_ms = millis;
+        self
+    }
+
+    /// The size of table at which this handle refuses to start a session: 10,000.
+    pub fn max_sessions(mut self, most: usize) -> Self {
+        self.config.max_sessions = most;
+        self
+    }
+
+    /// Whether every call first applies the deadlines that are due. If not, only `sweep` does.
+    pub fn auto_sweep(mut self, on: bool) -> Self {
+        self.config.auto_sweep = on;
+        self
+    }
+
+    /// How long a call waits for the shared store's lock before `store_busy`: 2 seconds.
+    pub fn busy_timeout_ms(mut self, millis: u64) -> Self {
+        self.busy_timeout_ms = millis;
+        self
+    }
+
+    /// The shared table's folder, for [`Presence::open`](crate::Presence::open).
+    pub fn store(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.store = Some(folder.into());
+        self
+    }
+
+    /// Gives the time in epoch milliseconds. It runs on the caller's thread with no lock held.
+    pub fn clock(self, clock: impl Fn() -> i64 + Send + Sync + 'static) -> Self {
+        self.try_clock(move || Ok(clock() as f64))
+    }
+
+    /// Gives a new session's ref: any non-empty string that is not in the table. It runs on the
+    /// caller's thread with no lock held.
+    pub fn mint(self, mint: impl Fn() -> String + Send + Sync + 'static) -> Self {
+        self.try_mint(move || Ok(mint()))
+    }
+
+    #[doc(hidden)]
+    pub fn try_clock(mut self, clock: impl Fn() -> Result<f64> + Send + Sync + 'static) -> Self {
+        self.machine.clock = Some(Arc::new(clock));
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn try_mint(mut self, mint: impl Fn() -> Result<String> + Send + Sync + 'static) -> Self {
+        self.machine.mint = Some(Arc::new(mint));
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn binding(mut self, name: &'static str) -> Self {
+        self.binding = name;
+        self
+    }
+}
+
+/// The real world, but for what the caller injected.
+#[derive(Clone, Default)]
+pub(crate) struct Machine {
+    pub clock: Source<f64>,
+    pub mint: Source<String>,
+}
+
+impl fmt::Debug for Machine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (clock, mint) = (self.clock.is_some(), self.mint.is_some());
+        f.debug_struct("Injected").field("clock", &clock).field("mint", &mint).finish()
+    }
+}
+
+pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    Machine::default().random(&mut bytes).map(|()| bytes)
+}
+
+impl Environment for Machine {
+    fn now(&self) -> Result<Timestamp> {
+        let Some(clock) = &self.clock else {
+            let since = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+            return Ok(Timestamp::from_millis(since.as_millis() as i64).unwrap_or_default());
+        };
+        let millis = clock()?;
+        Timestamp::from_millis(millis.floor() as i64).filter(|_| !millis.is_nan()).ok_or_else(|| {
+            let range = "must give epoch milliseconds in the years 1970 to 9999";
+            Error::argument("clock", format_args!("{range}, not {millis}"))
+        })
+    }
+
+    fn random(&self, bytes: &mut [u8]) -> Result<()> {
+        getrandom::fill(bytes).map_err(|error| {
+            Error::new(Code::Internal, None, format!("the system gave no random bytes: {error}"))
+        })
+    }
+
+    fn mint(&self) -> Result<Option<String>> {
+        self.mint.as_ref().map(|mint| mint()).transpose()
+    }
+
+    fn liveness(&self, tie: Tie) -> Liveness {
+        process::liveness(tie)
+    }
+
+    fn homes(&self) -> Vec<String> {
+        let real = home().and_then(|home| home.canonicalize().ok());
+        home().into_iter().chain(real).map(|home| home.to_string_lossy().into_owned()).collect()
+    }
+}

@@ -1,0 +1,31 @@
+//! The store of a private table: the core's, made safe to fork and to watch.
+
+use std::sync::Arc;
+
+use presence_core::{
+    Result, Timestamp,
+    store::{MemoryStore, Patience, Store, Txn},
+};
+
+use crate::{fork::Gate, signal::Bell};
+
+pub(crate) struct PrivateStore {
+    pub memory: MemoryStore,
+    pub bell: Arc<Bell>,
+}
+
+impl Store for PrivateStore {
+    fn transact(
+        &self,
+        now: Timestamp,
+        patience: Patience,
+        work: &mut dyn FnMut(&mut dyn Txn) -> Result<()>,
+    ) -> Result<()> {
+        let _gate = Gate::enter();
+        self.memory.transact(now, patience, work)
+    }
+
+    fn ring(&self) {
+        self.bell.ring();
+    }
+}

@@ -1,0 +1,182 @@
+//! The table's account of itself.
+
+use std::{fs, time::Duration};
+
+use presence_core::{CONTRACT, Dialect, DisplayStatus, Entry, Result, Timestamp, VERSION, one_line};
+use serde::Serialize;
+
+use crate::{
+    Presence,
+    shared::{FORMAT, Folder, SharedStore},
+};
+
+const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// The state of a table, and what is wrong with it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct TableStatus {
+    /// This library's version.
+    pub version: &'static str,
+    /// The contract's version.
+    pub contract: &'static str,
+    /// This handle's dialect.
+    pub dialect: Dialect,
+    /// The journal's end.
+    pub cursor: String,
+    /// The shared store; none for a private table.
+    pub store: Option<StoreStatus>,
+    /// How many sessions there are.
+    pub sessions: SessionCounts,
+    /// The libraries that have written to the shared store.
+    pub reporters: Vec<Reporter>,
+    /// What a person should know.
+    pub warnings: Vec<Warning>,
+}
+
+/// The shared store's files.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct StoreStatus {
+    /// Where they are.
+    pub folder: String,
+    /// Their format, as `major.minor`.
+    pub format: String,
+    /// The size of all that the folder holds.
+    pub size_bytes: u64,
+    /// When the table was created.
+    pub created_at: Timestamp,
+    /// How long ago that was.
+    pub age_ms: u64,
+    /// Whether this process can only read it.
+    pub read_only: bool,
+}
+
+/// Every session is live or stale; either kind may be waiting.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SessionCounts {
+    /// Those that are not stale.
+    pub live: usize,
+    /// Those that have been silent for too long.
+    pub stale: usize,
+    /// Those that have a need or show as `waiting`.
+    pub waiting: usize,
+}
+
+/// One version of one binding that has written.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Reporter {
+    /// `rust`, `c`, `python`, `node` or `cli`.
+    pub binding: String,
+    /// Its version.
+    pub version: String,
+    /// The store format that it writes.
+    pub format: String,
+    /// Its last report, to within a second.
+    pub last_seen: Timestamp,
+    /// How many sessions it was the last to report.
+    pub sessions: usize,
+    /// Whether its format differs from this library's, which is allowed.
+    pub version_skew: bool,
+}
+
+/// Something to put right.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Warning {
+    /// `store_replaced`, `newer_format`, `version_skew`, `permissions`, `read_only`, `hook_failed`,
+    /// or one that a later release adds.
+    pub code: &'static str,
+    /// What happened, and the fix.
+    pub message: String,
+}
+
+impl Presence {
+    /// Versions, counts, who has written, and warnings that name their fix.
+    pub fn status(&self) -> Result<TableStatus> {
+        let entries = self.entries()?;
+        let stale = entries.iter().filter(|entry| entry.record.stale).count();
+        let waits = |entry: &&Entry| {
+            !entry.record.needs.is_empty() || entry.display_status == DisplayStatus::Waiting
+        };
+        let waiting = entries.iter().filter(waits).count();
+        let mut status = TableStatus {
+            version: VERSION,
+            contract: CONTRACT,
+            dialect: self.dialect(),
+            cursor: self.cursor()?,
+            store: None,
+            sessions: SessionCounts { live: entries.len() - stale, stale, waiting },
+            reporters: Vec::new(),
+            warnings: Vec::new(),
+        };
+        if let Some(store) = &self.0.shared {
+            status.describe(store, self.now()?)?;
+        }
+        Ok(status)
+    }
+}
+
+impl TableStatus {
+    fn describe(&mut self, store: &SharedStore, now: Timestamp) -> Result<()> {
+        let (facts, survey) = (store.facts(now)?, store.folder.survey());
+        let folder = store.folder.path.display();
+        let mut warn = |code, message| self.warnings.push(Warning { code, message });
+        if let Some(last) = survey.set_aside.last() {
+            let message = format!(
+                "the store was damaged, so it was set aside as {} and replaced; new reports refill \
+                 it; delete the damaged-* files to clear this warning",
+                last.display()
+            );
+            warn("store_replaced", message);
+        }
+        if facts.format > FORMAT {
+            let theirs = facts.format;
+            let fix = "it works, but upgrade this library to use all of it";
+            warn("newer_format", format!("the store's format {theirs} is newer than {FORMAT}; {fix}"));
+        }
+        for skewed in facts.reporters.iter().filter(|reporter| reporter.version_skew) {
+            let Reporter { binding, version, format, .. } = skewed;
+            let fix = "they work together, but upgrade the older";
+            let problem = format!("{binding} {version} writes format {format}, not {FORMAT}");
+            warn("version_skew", one_line(&format!("{problem}; {fix}")));
+        }
+        for path in &survey.exposed {
+            let fix = "make it private with chmod go-rwx";
+            warn("permissions", format!("other users can read {}; {fix}", path.display()));
+        }
+        if !facts.writable {
+            let fix = "make it and its files writable to report";
+            warn("read_only", format!("{folder} is read-only to this process; {fix}"));
+        }
+        if let Some(message) = recent_hook_failure(&store.folder) {
+            warn("hook_failed", message);
+        }
+        self.store = Some(StoreStatus {
+            folder: folder.to_string(),
+            format: facts.format.to_string(),
+            size_bytes: survey.bytes,
+            created_at: facts.created_at,
+            age_ms: (now.as_millis() - facts.created_at.as_millis()).max(0) as u64,
+            read_only: !facts.writable,
+        });
+        self.reporters = facts.reporters;
+        Ok(())
+    }
+}
+
+fn recent_hook_failure(folder: &Folder) -> Option<String> {
+    let path = folder.hook_failure();
+    let file = fs::metadata(&path).ok().filter(|file| file.is_file() && file.len() < 4_096)?;
+    let age = file.modified().ok()?.elapsed().unwrap_or_default();
+    let text = fs::read_to_string(&path).ok().filter(|_| age < RECENT)?;
+    Some(format!(
+        "a hook failed {} min ago: {}; if the hook's command is at fault, run `presence hooks \
+         install` again; delete {} to clear this warning",
+        age.as_secs() / 60,
+        one_line(text.trim_end()),
+        path.display()
+    ))
+}
