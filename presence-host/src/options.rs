@@ -142,10 +142,12 @@ impl Environment for Machine {
             return Ok(Timestamp::from_millis(since.as_millis() as i64).unwrap_or_default());
         };
         let millis = clock()?;
-        Timestamp::from_millis(millis.floor() as i64).filter(|_| !millis.is_nan()).ok_or_else(|| {
-            let range = "must give epoch milliseconds in the years 1970 to 9999";
-            Error::argument("clock", format_args!("{range}, not {millis}"))
-        })
+        Timestamp::from_millis(millis.floor() as i64).filter(|_| !millis.is_nan()).ok_or_else(
+            || {
+                let range = "must give epoch milliseconds in the years 1970 to 9999";
+                Error::argument("clock", format_args!("{range}, not {millis}"))
+            },
+        )
     }
 
     fn random(&self, bytes: &mut [u8]) -> Result<()> {

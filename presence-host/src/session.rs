@@ -17,11 +17,7 @@ use presence_core::{
 };
 
 use crate::{
-    Presence, Signal, Target, discover_as,
-    fork::Gated,
-    options::random,
-    presence::Handle,
-    process,
+    Presence, Signal, Target, discover_as, fork::Gated, options::random, presence::Handle, process,
 };
 
 /// Where a [`Session`] works and what it is tied to.
@@ -215,25 +211,27 @@ impl OwnRow {
         let mut identity = known.table;
         // No tie is passed for a row that is there, so that its process gets checked.
         let mut decide = |refill: bool| {
-            table.modify(Lookup::Key(&self.key), refill.then_some(self.tie), |current| {
-                identity = current.table;
-                let commit = place.commit.clone();
-                Ok(match (current.record, update) {
-                    (Some(record), _) if record.session != self.reference => Edit::Skip,
-                    (Some(_), None) => Edit::Touch,
-                    (Some(record), Some(update)) => {
-                        let report = update.report(&place, Some(record));
-                        Edit::Report { report, commit, extra: None }
-                    }
-                    (None, _) if refill && !self.ended.load(SeqCst) && !current.ended => {
-                        let same = Update::new();
-                        let report = update.unwrap_or(&same).report(&place, Some(&known.record));
-                        Edit::Refill { report, commit, session: self.reference.clone() }
-                    }
-                    (None, _) => Edit::Skip,
+            table
+                .modify(Lookup::Key(&self.key), refill.then_some(self.tie), |current| {
+                    identity = current.table;
+                    let commit = place.commit.clone();
+                    Ok(match (current.record, update) {
+                        (Some(record), _) if record.session != self.reference => Edit::Skip,
+                        (Some(_), None) => Edit::Touch,
+                        (Some(record), Some(update)) => {
+                            let report = update.report(&place, Some(record));
+                            Edit::Report { report, commit, extra: None }
+                        }
+                        (None, _) if refill && !self.ended.load(SeqCst) && !current.ended => {
+                            let same = Update::new();
+                            let report =
+                                update.unwrap_or(&same).report(&place, Some(&known.record));
+                            Edit::Refill { report, commit, session: self.reference.clone() }
+                        }
+                        (None, _) => Edit::Skip,
+                    })
                 })
-            })
-            .map(|reported| (reported, identity))
+                .map(|reported| (reported, identity))
         };
         let (mut reported, mut identity) = decide(false)?;
         let replaced = identity != known.table;

@@ -2,7 +2,9 @@
 
 use std::{fs, time::Duration};
 
-use presence_core::{CONTRACT, Dialect, DisplayStatus, Entry, Result, Timestamp, VERSION, one_line};
+use presence_core::{
+    CONTRACT, Dialect, DisplayStatus, Entry, Result, Timestamp, VERSION, one_line,
+};
 use serde::Serialize;
 
 use crate::{
@@ -135,7 +137,10 @@ impl TableStatus {
         if facts.format > FORMAT {
             let theirs = facts.format;
             let fix = "it works, but upgrade this library to use all of it";
-            warn("newer_format", format!("the store's format {theirs} is newer than {FORMAT}; {fix}"));
+            warn(
+                "newer_format",
+                format!("the store's format {theirs} is newer than {FORMAT}; {fix}"),
+            );
         }
         for skewed in facts.reporters.iter().filter(|reporter| reporter.version_skew) {
             let Reporter { binding, version, format, .. } = skewed;

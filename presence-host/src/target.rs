@@ -31,7 +31,10 @@ impl<'a> Target<'a> {
             (Some(_), _, Some(_)) | (_, Some(_), Some(_)) => {
                 Err(Error::argument("checkout", "cannot be given with session or key"))
             }
-            _ => Ok(session.map(Self::Session).or(key.map(Self::Key)).or(checkout.map(Self::Checkout))),
+            _ => Ok(session
+                .map(Self::Session)
+                .or(key.map(Self::Key))
+                .or(checkout.map(Self::Checkout))),
         }
     }
 

@@ -217,7 +217,9 @@ impl Folder {
     pub fn survey(&self) -> Survey {
         let mut survey = Survey::default();
         survey.exposed.extend(
-            fs::metadata(&self.path).is_ok_and(|it| others_mode(&it) != 0).then(|| self.path.clone()),
+            fs::metadata(&self.path)
+                .is_ok_and(|it| others_mode(&it) != 0)
+                .then(|| self.path.clone()),
         );
         for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
             let (name, Ok(file)) = (entry.file_name(), entry.metadata()) else { continue };
