@@ -1,0 +1,56 @@
+// The private addon, as src/ defines it. Results are JSON text unless they are a name or a handle.
+
+export type Text = string | Uint8Array;
+type Maybe<T> = T | undefined;
+
+export const MAX_BODY_BYTES: number;
+
+export function validateReport(body: Text, dialect: Maybe<string>): string;
+export function validateEnd(body: Text): string;
+export function diagnose(text: Text, kind: string, dialect: Maybe<string>): string;
+export function discover(cwd: string, harness: Maybe<string>, agent: Maybe<string>): string;
+
+export class Table {
+  constructor(shared: boolean, options: object);
+  report(body: Text, key: Maybe<string>, pid: Maybe<number>): string;
+  end(body: Text): string;
+  endSession(session: Maybe<string>, key: Maybe<string>, ifRevision: Maybe<number>): string;
+  get(ref: string): string;
+  snapshot(redact: boolean): string;
+  entries(redact: boolean): string;
+  health(): string;
+  sweep(): string;
+  cursor(): string;
+  status(): string;
+  drift(ref: string): string;
+  watch(cursor: Maybe<string>, redact: boolean): Feed;
+  wait(until: string[], options: object): Feed;
+  session(identity: object, update: string): Session;
+  close(): void;
+}
+
+export class Feed {
+  poll(): string;
+  arm(wake: () => void): void;
+  close(): void;
+}
+
+export class Session {
+  reference(): string;
+  update(update: string): string;
+  beat(): string;
+  end(): string;
+}
+
+export function constants(): string;
+export function sessionEvents(dialect: string | undefined): string[];
+export function capabilities(): string;
+export function nullAgent(): string;
+export function oneLine(text: string): string;
+export function formatRef(kind: string, uuid: string): string;
+export function parseRef(text: string, expected: Maybe<string>): string;
+export function uuidMillis(uuid: string): number;
+
+export class Uuids {
+  next(now: number, random: Uint8Array): string;
+}

@@ -1,0 +1,29 @@
+"use strict";
+
+const { badArgument, describe, messageOf, noteCallbackFailure } = require("./error.js");
+
+/**
+ * Wraps a clock or minter for the addon: the wrapper gives null instead of throwing.
+ *
+ * The addon's reference is a root for the garbage collector, so the wrapper holds `callback` only
+ * weakly; otherwise one that closes over its table would keep it for ever. The table holds it.
+ * @param {"clock" | "mint"} name
+ * @param {"number" | "string"} type
+ * @param {(() => unknown) | undefined} callback
+ */
+function guard(name, type, callback) {
+  if (!callback) return undefined;
+  const weak = new WeakRef(callback);
+  return () => {
+    try {
+      const value = weak.deref()?.();
+      if (typeof value === type) return value;
+      noteCallbackFailure(badArgument(name, `must return a ${type}, not ${describe(value)}`));
+    } catch (cause) {
+      noteCallbackFailure(badArgument(name, `threw: ${messageOf(cause)}`, { cause }));
+    }
+    return null;
+  };
+}
+
+module.exports = { guard };

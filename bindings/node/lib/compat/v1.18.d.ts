@@ -1,0 +1,22 @@
+import type * as documents from "../documents.js";
+import type { Validation } from "./common.js";
+import type * as table from "./table-types.js";
+
+export * from "./common.js";
+
+export type NeedsYou = documents.Need;
+export type SessionRecord = documents.SessionRecord<"v1.18">;
+export type ReportBody = documents.Report<"v1.18">;
+export type ReportResult = documents.Reported<"v1.18">;
+export type SessionEvent = documents.SessionEvent<"v1.18">;
+export type SessionEventName = documents.SessionEventName<"v1.18">;
+export type SnapshotDocument = documents.Snapshot<"v1.18">;
+export type HelloDocument = documents.Hello<"v1.18">;
+export type SessionListener = table.SessionListener<"v1.18">;
+export type SessionTable = table.SessionTable<"v1.18">;
+
+export const MAX_NEEDS_YOU: 20;
+export const SESSION_EVENTS: readonly SessionEventName[];
+
+export function createSessionTable(options: table.SessionTableOptions): SessionTable;
+export function validateReport(input: unknown): Validation<ReportBody>;

@@ -1,0 +1,14 @@
+"use strict";
+
+const { inDialect } = require("./dialect.js");
+
+const { SESSION_EVENTS, createSessionTable, maxNeeds, validateReport } = inDialect("v1.18");
+
+module.exports = {
+  ...require("./common.js"),
+  ...require("./refs.js"),
+  MAX_NEEDS_YOU: maxNeeds,
+  SESSION_EVENTS,
+  createSessionTable,
+  validateReport,
+};

@@ -1,0 +1,16 @@
+"use strict";
+
+const { inDialect } = require("./dialect.js");
+
+const { SESSION_EVENTS, createSessionTable, maxNeeds, validateReport } = inDialect("v1.23");
+const LEGACY_REQUIRED_ACTIONS_KEY = "needs_you";
+
+module.exports = {
+  ...require("./common.js"),
+  ...require("./refs.js"),
+  LEGACY_REQUIRED_ACTIONS_KEY,
+  MAX_REQUIRED_ACTIONS: maxNeeds,
+  SESSION_EVENTS,
+  createSessionTable,
+  validateReport,
+};

@@ -1,0 +1,183 @@
+"use strict";
+
+const { EventEmitter } = require("node:events");
+const { setImmediate, setTimeout } = require("node:timers");
+const check = require("./arguments.js");
+const { badArgument } = require("./error.js");
+const { Feed } = require("./feed.js");
+const { sessionEvents } = require("./native.js");
+
+/** @import { Change } from "./index.js" */
+/** @import { Handle } from "./handle.js" */
+/** @typedef {Parameters<EventEmitter["on"]>[1]} Listener */
+
+/** Changes delivered before the event loop gets a turn. */
+const BATCH = 256;
+/** The pause after a failed read, so that a clock that keeps throwing does not spin. */
+const RETRY_MS = 100;
+/** The journal holds no more than this, so a busy writer elsewhere cannot hold up a close. */
+const MOST_AT_CLOSE = 4096;
+const EMITTER_EVENTS = ["error", "newListener", "removeListener"];
+
+/** Emits a table's changes from one watcher, which is open only while there are listeners. */
+class ChangeEmitter extends EventEmitter {
+  #handle;
+  /** @type {Feed<Change> | undefined} */
+  #feed;
+  /**
+   * Changes that were read as the table closed.
+   * @type {Change[]}
+   */
+  #last = [];
+  #scheduled = false;
+  #asleep = false;
+
+  /** @param {Handle} handle */
+  constructor(handle) {
+    super();
+    this.#handle = handle;
+  }
+
+  /**
+   * @param {string | symbol} event
+   * @param {Listener} listener
+   */
+  on(event, listener) {
+    this.#start(event, listener);
+    return super.on(event, listener);
+  }
+
+  /** @type {(event: string | symbol, listener: Listener) => this} */
+  addListener(event, listener) {
+    return this.on(event, listener);
+  }
+
+  /** @type {(event: string | symbol, listener: Listener) => this} */
+  once(event, listener) {
+    return super.once(event, check.callable(listener, "listener"));
+  }
+
+  /** @type {(event: string | symbol, listener: Listener) => this} */
+  prependListener(event, listener) {
+    this.#start(event, listener);
+    return super.prependListener(event, listener);
+  }
+
+  /** @type {(event: string | symbol, listener: Listener) => this} */
+  removeListener(event, listener) {
+    super.removeListener(event, check.callable(listener, "listener"));
+    return this.#recount();
+  }
+
+  /** @type {(event: string | symbol, listener: Listener) => this} */
+  off(event, listener) {
+    return this.removeListener(event, listener);
+  }
+
+  /** @param {[event?: string | symbol]} event */
+  removeAllListeners(...event) {
+    super.removeAllListeners(...event);
+    return this.#recount();
+  }
+
+  /**
+   * @param {string | symbol} event
+   * @param {unknown} listener
+   */
+  #start(event, listener) {
+    check.callable(listener, "listener");
+    if (!isChange(event)) return;
+    const names = ["change", "server.hello", ...sessionEvents(this.#handle.options.dialect)];
+    if (!names.includes(check.string(event, "event"))) {
+      throw badArgument("event", `must be one of ${names.join(", ")} or error`);
+    }
+    if (this.#feed) return;
+    this.#feed = new Feed(this.#handle, (table) => table.watch(undefined, false));
+    this.#handle.afterCall = this.#schedule;
+    this.#handle.closers.add(this.#finish);
+    this.#schedule();
+  }
+
+  /** Waits a turn before stopping, so that a `once` followed by another misses nothing. */
+  #recount() {
+    if (this.#feed) this.#schedule();
+    return this;
+  }
+
+  #stop() {
+    const feed = this.#feed;
+    this.#feed = undefined;
+    this.#handle.afterCall = undefined;
+    this.#handle.closers.delete(this.#finish);
+    feed?.close();
+  }
+
+  /** Listeners still hear what happened before the table closed. */
+  #finish = () => {
+    try {
+      for (let change = this.#feed?.poll(); change; change = this.#feed?.poll()) {
+        if (this.#last.push(change) > MOST_AT_CLOSE) break;
+      }
+    } catch (error) {
+      setImmediate(() => this.listenerCount("error") && this.emit("error", error));
+    }
+    this.#stop();
+    this.#schedule();
+  };
+
+  #schedule = () => {
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    setImmediate(this.#deliver);
+  };
+
+  #wake = () => {
+    this.#asleep = false;
+    this.#schedule();
+  };
+
+  #deliver = () => {
+    this.#scheduled = false;
+    if (!this.eventNames().some(isChange)) return this.#stop();
+    let drained = false;
+    try {
+      for (let count = 0; count < BATCH && !drained; count++) {
+        const change = this.#last.shift() ?? this.#read();
+        if (change) this.#emitChange(change);
+        else drained = true;
+      }
+    } finally {
+      // A listener's exception is uncaught, as with any emitter, but later changes still come.
+      if (!drained) this.#schedule();
+    }
+  };
+
+  /** @param {Change} change */
+  #emitChange(change) {
+    this.emit(change.event, change);
+    this.emit("change", change);
+  }
+
+  /** The next change; when there is none, arranges to be woken. */
+  #read() {
+    try {
+      const change = this.#feed?.poll();
+      if (!change && this.#feed && !this.#asleep) {
+        this.#feed.whenReady(this.#wake);
+        this.#asleep = true;
+      }
+      return change;
+    } catch (error) {
+      setTimeout(this.#schedule, RETRY_MS).unref();
+      process.nextTick(() => this.emit("error", error));
+      return null;
+    }
+  }
+}
+
+/** @param {string | symbol} event */
+function isChange(event) {
+  return typeof event !== "symbol" && !EMITTER_EVENTS.includes(event);
+}
+
+module.exports = { ChangeEmitter };

@@ -1,0 +1,236 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+import type {
+  Change,
+  Dialect,
+  Discovery,
+  Drift,
+  End,
+  Entry,
+  ErrorCode,
+  ErrorDocument,
+  Fault,
+  Harness,
+  Health,
+  Report,
+  Reported,
+  ReportStatus,
+  SessionEvent,
+  SessionRecord,
+  Snapshot,
+  TableStatus,
+} from "./documents.js";
+
+export type * from "./documents.js";
+
+/** JSON text, as a string or as UTF-8 bytes such as a Buffer. */
+export type JsonText = string | Uint8Array;
+
+/** A state to wait for. A stale session is never `working`, and `done` means a proper end. */
+export type Until = ReportStatus | "needs_you" | "stale" | "done";
+
+export interface Options<D extends Dialect = "v1.18"> {
+  /** `v1.18` by default. */
+  dialect?: D | undefined;
+  /** Gives epoch milliseconds. With a clock, nothing beats by itself. */
+  clock?: (() => number) | undefined;
+  /** Gives a new session's ref: any non-empty string that is not in the table. */
+  mint?: (() => string) | undefined;
+  /** 90,000 by default. */
+  staleAfterMs?: number | undefined;
+  /** 86,400,000 by default. */
+  expireAfterMs?: number | undefined;
+  /** 10,000 by default. */
+  maxSessions?: number | undefined;
+  /** Whether every call first ages the table, as by default; otherwise only `sweep()` does. */
+  autoSweep?: boolean | undefined;
+  /** How long a call may block for the shared table's lock; 2,000 by default. */
+  busyTimeoutMs?: number | undefined;
+}
+
+export interface OpenOptions<D extends Dialect = "v1.18"> extends Options<D> {
+  /** The folder; else `$ARCANE_PRESENCE_STORE`, else `~/.arcane/presence`. `clock` and `mint` need it. */
+  store?: string | URL | undefined;
+}
+
+export interface ReportOptions {
+  /** Identifies the session in place of `checkout.path`. */
+  key?: string | null | undefined;
+  /** Ties the session to a process, whose death ends it. */
+  pid?: number | null | undefined;
+}
+
+export type EndSessionOptions = (
+  | { session: string; key?: undefined }
+  | { key: string; session?: undefined }
+) & {
+  /** End it only if it has not reported since this revision. */
+  ifRevision?: number | undefined;
+};
+
+export interface ViewOptions {
+  /** Replace local paths with pseudonyms and drop the remote. */
+  redact?: boolean | undefined;
+}
+
+export interface WatchOptions extends ViewOptions {
+  /** Closes the watcher; the iteration then rejects with the signal's reason. */
+  signal?: AbortSignal | undefined;
+}
+
+/** At most one of `session`, `key` and `checkout`; with none, any session will do. */
+export interface WaitOptions {
+  session?: string | undefined;
+  key?: string | undefined;
+  checkout?: string | URL | undefined;
+  /** A cursor: only later changes count. */
+  after?: string | undefined;
+  /** Real time; 0 checks once. No limit by default. */
+  timeoutMs?: number | undefined;
+  /** Rejects the wait with the signal's reason. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface DiscoverOptions {
+  /** Detected from the environment by default. */
+  harness?: Harness | undefined;
+  /** A slug or alias in the roster; its orchestrator by default. */
+  agent?: string | undefined;
+}
+
+/** A field that is left out keeps its value, and null clears it. */
+export interface Update {
+  /** Moving to `working` or `idle` clears the needs, unless some are given. */
+  status?: ReportStatus | undefined;
+  task?: string | null | undefined;
+  spell?: string | null | undefined;
+  message?: string | null | undefined;
+  /** A string is split into action and reason at its first ` — `. */
+  needs?: readonly (string | { action: string; reason?: string | null })[] | null | undefined;
+}
+
+/** By default a session is `working`, under a key of its own and tied to this process. */
+export interface SessionOptions extends ReportOptions, DiscoverOptions, Update {
+  /** Whether it beats by itself, every third of `staleAfterMs`; true by default. */
+  heartbeat?: boolean | undefined;
+}
+
+/** What a listener for each event is given. */
+export type Events<D extends Dialect = "v1.18"> = {
+  [E in Change<D>["event"]]: Change<D> & { event: E };
+} & { change: Change<D>; error: PresenceError };
+
+/** Why a call failed. A call that fails changes nothing. */
+export class PresenceError extends Error {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    options?: { field?: string | null; cause?: unknown },
+  );
+  readonly code: ErrorCode;
+  /** The field or argument at fault as a dotted path, such as `agent.aliases.1.value`. */
+  readonly field: string | null;
+  /** The contract's error document. */
+  toJSON(): ErrorDocument;
+}
+
+/** Follows a table's changes. Leaving a `for await` loop closes it. */
+export interface Watcher<D extends Dialect = "v1.18"> {
+  /** The next change, or null; it never blocks. Fails with `closed` once closed. */
+  poll(): Change<D> | null;
+  /** Done once the watcher or its table is closed. */
+  next(): Promise<IteratorResult<Change<D>, undefined>>;
+  return(): Promise<IteratorResult<Change<D>, undefined>>;
+  [Symbol.asyncIterator](): this;
+  /** Keeps the process alive even while nothing awaits it. */
+  ref(): this;
+  /** Lets the process end even while something awaits it. */
+  unref(): this;
+  close(): void;
+  [Symbol.dispose](): void;
+}
+
+/** One agent's session. It lasts until it is ended or its process exits. */
+export interface Session<D extends Dialect = "v1.18"> {
+  readonly ref: string;
+  /** Fails with `session_gone` once the session has ended. */
+  update(update?: Update): SessionRecord<D>;
+  /** Refreshes `reported_at`; null once the session has ended. */
+  beat(): SessionRecord<D> | null;
+  /** Null when it had already ended. */
+  end(): SessionRecord<D> | null;
+  [Symbol.dispose](): void;
+}
+
+/**
+ * A table of sessions, and an EventEmitter of its changes. Calls are synchronous and throw
+ * {@link PresenceError}; on the shared table they may block for up to `busyTimeoutMs`.
+ */
+export class Presence<D extends Dialect = "v1.18"> {
+  /** A private table, in memory. */
+  constructor(options?: Options<D>);
+  /** The table that all of this user's processes share. */
+  static open<D extends Dialect = "v1.18">(options?: OpenOptions<D>): Presence<D>;
+
+  /** Starts or patches the session of `body`'s checkout, or of `key`. */
+  report(body: Report<D> | JsonText, options?: ReportOptions): Reported<D>;
+  /** Ends a checkout's unkeyed session, or fails with `not_found`. */
+  end(body: End | JsonText): SessionRecord<D>;
+  /** Fails with `not_found` or `revision_conflict`. */
+  endSession(options: EndSessionOptions): SessionRecord<D>;
+  get(ref: string): SessionRecord<D> | null;
+  snapshot(options?: ViewOptions): Snapshot<D>;
+  entries(options?: ViewOptions): Entry<D>[];
+  health(): Health;
+  /** Ages the table now, and gives the events that this caused. */
+  sweep(): SessionEvent<D>[];
+  /** The journal's end. */
+  cursor(): string;
+  /** Follows changes after `cursor`. Without one, or after a gap, `server.hello` comes first. */
+  watch(options?: WatchOptions): Watcher<D>;
+  watch(cursor: string | null | undefined, options?: WatchOptions): Watcher<D>;
+  /** The first record that is or becomes one of `until`. Rejects with `timeout` or `session_gone`. */
+  wait(until: Until | readonly Until[], options?: WaitOptions): Promise<SessionRecord<D>>;
+  /** Discovers the checkout of `cwd`, the current folder by default, and reports it. */
+  session(options?: SessionOptions): Session<D>;
+  session(cwd: string | URL | null | undefined, options?: SessionOptions): Session<D>;
+  /** The table's own state and warnings. */
+  status(): TableStatus;
+  /** Whether a session's checkout has moved since it reported. Fails with `not_found`. */
+  drift(ref: string): Drift;
+
+  /** `change` is every event. Listeners run on a later turn and do not keep the process alive. */
+  on<E extends keyof Events<D>>(event: E, listener: (value: Events<D>[E]) => void): this;
+  once<E extends keyof Events<D>>(event: E, listener: (value: Events<D>[E]) => void): this;
+  off<E extends keyof Events<D>>(event: E, listener: (value: Events<D>[E]) => void): this;
+  removeAllListeners(event?: keyof Events<D> & string): this;
+
+  /** Keeps the process alive until the table is closed. */
+  ref(): this;
+  /** Lets the process end even while a wait or a watcher is awaited. */
+  unref(): this;
+  /** Repeatable. Ends iterations; waits and later calls fail with `closed`. */
+  close(): void;
+  [Symbol.dispose](): void;
+}
+
+/** The normalized report, or the first fault as a {@link PresenceError}. */
+export function validateReport<D extends Dialect = "v1.18">(
+  body: unknown,
+  options?: { dialect?: D | undefined },
+): Report<D>;
+
+/** The normalized end request, or the first fault as a {@link PresenceError}. */
+export function validateEnd(body: unknown): End;
+
+/** Every fault in a body's text; the first is the one that validation gives. */
+export function diagnose(
+  text: JsonText,
+  options?: { kind?: "report" | "end" | undefined; dialect?: Dialect | undefined },
+): Fault[];
+
+/** The harness, agent, repository and checkout of `cwd`, the current folder by default. */
+export function discover(options?: DiscoverOptions): Discovery;
+export function discover(
+  cwd: string | URL | null | undefined,
+  options?: DiscoverOptions,
+): Discovery;

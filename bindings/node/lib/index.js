@@ -1,0 +1,8 @@
+"use strict";
+
+const { PresenceError } = require("./error.js");
+const { diagnose, discover, validateEnd, validateReport } = require("./functions.js");
+const { Presence } = require("./presence.js");
+
+// Node finds the names in this literal, so `import` and `require` share one copy of each class.
+module.exports = { Presence, PresenceError, diagnose, discover, validateEnd, validateReport };

@@ -1,0 +1,155 @@
+"use strict";
+
+const check = require("./arguments.js");
+const { sendBody } = require("./body.js");
+const { ChangeEmitter } = require("./emitter.js");
+const { ask, attempt } = require("./error.js");
+const { Feed } = require("./feed.js");
+const { Handle } = require("./handle.js");
+const { Session } = require("./session.js");
+const { Watcher } = require("./watcher.js");
+
+/** @import * as api from "./index.js" */
+
+const REPORT = { key: check.string, pid: check.pid };
+const END_SESSION = { session: check.string, key: check.string, ifRevision: check.whole };
+const VIEW = { redact: check.boolean };
+const WATCH = { ...VIEW, signal: check.signal };
+const WAIT = {
+  session: check.string,
+  key: check.string,
+  checkout: check.path,
+  after: check.string,
+  timeoutMs: check.duration,
+  signal: check.signal,
+};
+
+/** @implements {api.Presence} */
+class Presence extends ChangeEmitter {
+  #handle;
+
+  /** @param {api.Options | Handle} [options] */
+  constructor(options) {
+    const handle = options instanceof Handle ? options : new Handle(false, options);
+    super(handle);
+    this.#handle = handle;
+  }
+
+  /** @param {api.OpenOptions} [options] */
+  static open(options) {
+    return new Presence(new Handle(true, options));
+  }
+
+  /** @type {api.Presence["report"]} */
+  report(body, options) {
+    const { key, pid } = check.options(options, REPORT);
+    return sendBody(body, (text) => this.#handle.use().report(text, key, pid));
+  }
+
+  /** @type {api.Presence["end"]} */
+  end(body) {
+    return sendBody(body, (text) => this.#handle.use().end(text));
+  }
+
+  /** @type {api.Presence["endSession"]} */
+  endSession(options) {
+    const { session, key, ifRevision } = check.options(options, END_SESSION);
+    return ask(() => this.#handle.use().endSession(session, key, ifRevision));
+  }
+
+  /** @type {api.Presence["get"]} */
+  get(ref) {
+    return ask(() => this.#handle.use().get(check.string(ref, "ref")));
+  }
+
+  /** @type {api.Presence["snapshot"]} */
+  snapshot(options) {
+    const { redact = false } = check.options(options, VIEW);
+    return ask(() => this.#handle.use().snapshot(redact));
+  }
+
+  /** @type {api.Presence["entries"]} */
+  entries(options) {
+    const { redact = false } = check.options(options, VIEW);
+    return ask(() => this.#handle.use().entries(redact));
+  }
+
+  /** @type {api.Presence["health"]} */
+  health() {
+    return ask(() => this.#handle.use().health());
+  }
+
+  /** @type {api.Presence["sweep"]} */
+  sweep() {
+    return ask(() => this.#handle.use().sweep());
+  }
+
+  cursor() {
+    return attempt(() => this.#handle.use().cursor());
+  }
+
+  /**
+   * @param {unknown} [first]
+   * @param {unknown} [rest]
+   */
+  watch(first, rest) {
+    const [position, options] = check.shift(first, rest);
+    const cursor = check.optional(check.string, position, "cursor");
+    const { redact = false, signal } = check.options(options, WATCH);
+    return new Watcher(new Feed(this.#handle, (table) => table.watch(cursor, redact), signal));
+  }
+
+  /** @type {api.Presence["wait"]} */
+  async wait(until, options) {
+    const names = Array.from(Array.isArray(until) ? until : [until], (name) =>
+      check.string(name, "until"),
+    );
+    const { signal, ...target } = check.options(options, WAIT);
+    /** @type {Feed<api.SessionRecord>} */
+    const feed = new Feed(this.#handle, (table) => table.wait(names, target), signal);
+    try {
+      return await feed.next();
+    } finally {
+      feed.close();
+    }
+  }
+
+  /**
+   * @param {unknown} [first]
+   * @param {unknown} [rest]
+   */
+  session(first, rest) {
+    const [cwd, options] = check.shift(first, rest);
+    return new Session(this.#handle, cwd, options);
+  }
+
+  /** @type {api.Presence["status"]} */
+  status() {
+    return ask(() => this.#handle.use().status());
+  }
+
+  /** @type {api.Presence["drift"]} */
+  drift(ref) {
+    return ask(() => this.#handle.use().drift(check.string(ref, "ref")));
+  }
+
+  ref() {
+    this.#handle.keepAlive.force(true);
+    return this;
+  }
+
+  unref() {
+    this.#handle.keepAlive.force(false);
+    return this;
+  }
+
+  close() {
+    this.#handle.close();
+  }
+
+  [Symbol.dispose]() {
+    this.close();
+  }
+}
+
+module.exports = { Presence };

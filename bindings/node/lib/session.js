@@ -1,0 +1,92 @@
+"use strict";
+
+const check = require("./arguments.js");
+const { sendValue } = require("./body.js");
+const { ask, hasCode } = require("./error.js");
+
+/** @import * as api from "./index.js" */
+/** @import { Handle } from "./handle.js" */
+
+const IDENTITY = {
+  key: check.string,
+  pid: check.pid,
+  heartbeat: check.boolean,
+  harness: check.string,
+  agent: check.string,
+};
+/** The fields of an update, which the addon checks as it does a body. */
+const UPDATE = { status: Boolean, task: Boolean, spell: Boolean, message: Boolean, needs: Boolean };
+
+/**
+ * Sessions that beat. Like timers, they go on even if the caller keeps no reference.
+ * @type {Set<Session>}
+ */
+const beating = new Set();
+
+/** @implements {api.Session} */
+class Session {
+  #handle;
+  #native;
+  #forget = () => {
+    beating.delete(this);
+    this.#handle.closers.delete(this.#forget);
+  };
+
+  /**
+   * @param {Handle} handle
+   * @param {unknown} folder
+   * @param {unknown} given
+   */
+  constructor(handle, folder, given) {
+    const cwd = check.optional(check.path, folder, "cwd");
+    const identity = { ...check.options(given, { ...IDENTITY, ...UPDATE }), cwd };
+    const { status, task, spell, message, needs } = Object(given);
+    this.#handle = handle;
+    this.#native = sendValue({ status, task, spell, message, needs }, (update) =>
+      handle.use().session(identity, update),
+    );
+    /** @readonly */
+    this.ref = this.#native.reference();
+    if (identity.heartbeat !== false && !handle.options.clock) {
+      beating.add(this);
+      handle.closers.add(this.#forget);
+    }
+  }
+
+  #use() {
+    this.#handle.use();
+    return this.#native;
+  }
+
+  /**
+   * @param {api.Update} [update]
+   * @returns {api.SessionRecord}
+   */
+  update(update) {
+    const fields = check.optional(check.object, update, "update") ?? {};
+    return JSON.parse(sendValue(fields, (text) => this.#use().update(text)));
+  }
+
+  /** @returns {api.SessionRecord | null} */
+  beat() {
+    return ask(() => this.#use().beat());
+  }
+
+  /** @returns {api.SessionRecord | null} */
+  end() {
+    /** @type {api.SessionRecord | null} */
+    const record = ask(() => this.#use().end());
+    this.#forget();
+    return record;
+  }
+
+  [Symbol.dispose]() {
+    try {
+      this.end();
+    } catch (error) {
+      if (!hasCode(error, "closed")) throw error;
+    }
+  }
+}
+
+module.exports = { Session };

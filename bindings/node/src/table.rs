@@ -1,0 +1,206 @@
+//! A table's calls.
+
+use std::{path::Path, time::Duration};
+
+use napi::Env;
+use napi_derive::napi;
+use presence_host::{Options, Presence, SessionOptions, Target, Until, Update};
+
+use crate::{
+    Text, answer, attempt, bytes,
+    callback::{Guarded, callback},
+    dialect_or_default,
+    feed::{Feed, Source},
+    parse,
+    session::Session,
+};
+
+/// The options of a table. Numbers are whole and not negative.
+#[napi(object, object_to_js = false)]
+pub struct TableOptions {
+    pub store: Option<String>,
+    pub dialect: Option<String>,
+    pub clock: Option<Guarded<f64>>,
+    pub mint: Option<Guarded<String>>,
+    pub stale_after_ms: Option<f64>,
+    pub expire_after_ms: Option<f64>,
+    pub max_sessions: Option<f64>,
+    pub auto_sweep: Option<bool>,
+    pub busy_timeout_ms: Option<f64>,
+}
+
+/// The options of a wait.
+#[napi(object, object_to_js = false)]
+pub struct WaitOptions {
+    pub session: Option<String>,
+    pub key: Option<String>,
+    pub checkout: Option<String>,
+    pub after: Option<String>,
+    pub timeout_ms: Option<f64>,
+}
+
+/// Who a session is.
+#[napi(object, object_to_js = false)]
+pub struct Identity {
+    pub cwd: Option<String>,
+    pub key: Option<String>,
+    pub pid: Option<u32>,
+    pub heartbeat: Option<bool>,
+    pub harness: Option<String>,
+    pub agent: Option<String>,
+}
+
+/// Applies a builder's method when there is a value for it.
+trait With: Sized {
+    fn with<T>(self, value: Option<T>, set: impl FnOnce(Self, T) -> Self) -> Self {
+        match value {
+            Some(value) => set(self, value),
+            None => self,
+        }
+    }
+}
+
+impl With for Options {}
+impl With for SessionOptions {}
+
+/// A private or shared table.
+#[napi]
+pub struct Table(Presence);
+
+#[napi]
+impl Table {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(env: &Env, shared: bool, given: TableOptions) -> napi::Result<Self> {
+        attempt(|| {
+            let whole = |number: Option<f64>| number.map(|number| number as u64);
+            let options = Options::new()
+                .binding("node")
+                .dialect(dialect_or_default(given.dialect)?)
+                .with(given.store, Options::store)
+                .with(given.clock.map(|clock| callback(env, "clock", clock)), Options::try_clock)
+                .with(given.mint.map(|mint| callback(env, "mint", mint)), Options::try_mint)
+                .with(whole(given.stale_after_ms), Options::stale_after_ms)
+                .with(whole(given.expire_after_ms), Options::expire_after_ms)
+                .with(given.max_sessions.map(|most| most as usize), Options::max_sessions)
+                .with(given.auto_sweep, Options::auto_sweep)
+                .with(whole(given.busy_timeout_ms), Options::busy_timeout_ms);
+            if shared { Presence::open(options) } else { Presence::new(options) }.map(Self)
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn report(
+        &self,
+        body: Text<'_>,
+        key: Option<String>,
+        pid: Option<u32>,
+    ) -> napi::Result<String> {
+        answer(|| self.0.report_as(&*owned(body), key.as_deref(), pid))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn end(&self, body: Text<'_>) -> napi::Result<String> {
+        answer(|| self.0.end(&*owned(body)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn end_session(
+        &self,
+        session: Option<String>,
+        key: Option<String>,
+        if_revision: Option<f64>,
+    ) -> napi::Result<String> {
+        answer(|| {
+            let target = Target::require(session.as_deref(), key.as_deref())?;
+            self.0.end_session(target, if_revision.map(|revision| revision as u64))
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn get(&self, reference: String) -> napi::Result<String> {
+        answer(|| self.0.get(&reference))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn snapshot(&self, redact: bool) -> napi::Result<String> {
+        answer(|| if redact { self.0.redacted().snapshot() } else { self.0.snapshot() })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn entries(&self, redact: bool) -> napi::Result<String> {
+        answer(|| if redact { self.0.redacted().entries() } else { self.0.entries() })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn health(&self) -> napi::Result<String> {
+        answer(|| self.0.health())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn sweep(&self) -> napi::Result<String> {
+        answer(|| self.0.sweep())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn cursor(&self) -> napi::Result<String> {
+        attempt(|| self.0.cursor())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn status(&self) -> napi::Result<String> {
+        answer(|| self.0.status())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn drift(&self, reference: String) -> napi::Result<String> {
+        answer(|| self.0.drift(&reference))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn watch(&self, cursor: Option<String>, redact: bool) -> napi::Result<Feed> {
+        let cursor = cursor.as_deref();
+        attempt(|| if redact { self.0.redacted().watch(cursor) } else { self.0.watch(cursor) })
+            .map(|watcher| Feed::new(Source::Watcher(watcher)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn wait(&self, until: Vec<String>, given: WaitOptions) -> napi::Result<Feed> {
+        attempt(|| {
+            let until = until.iter().map(|name| name.parse()).collect::<Result<Vec<Until>, _>>()?;
+            let checkout = given.checkout.as_deref().map(Path::new);
+            let target = Target::choose(given.session.as_deref(), given.key.as_deref(), checkout)?;
+            // A time too long to represent, such as Infinity, is no limit.
+            let timeout =
+                given.timeout_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok());
+            let waiter = self.0.waiter(&until, target, given.after.as_deref(), timeout)?;
+            Ok(Feed::new(Source::Waiter(Box::new(waiter))))
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn session(&self, given: Identity, update: String) -> napi::Result<Session> {
+        attempt(|| {
+            let options = SessionOptions::new()
+                .with(given.cwd, SessionOptions::cwd)
+                .with(given.key, SessionOptions::key)
+                .with(given.pid, SessionOptions::pid)
+                .with(given.heartbeat, SessionOptions::heartbeat)
+                .with(parse(given.harness)?, SessionOptions::harness)
+                .with(given.agent, SessionOptions::agent);
+            self.0.session(options, Update::from_body(update)?).map(Session::new)
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close(&self) {
+        self.0.close();
+    }
+}
+
+/// Copies a buffer, since a clock or minter could detach it during the call.
+fn owned(body: Text<'_>) -> Vec<u8> {
+    match body {
+        Text::A(text) => text.into_bytes(),
+        Text::B(_) => bytes(&body).to_vec(),
+    }
+}
