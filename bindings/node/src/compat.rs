@@ -103,7 +103,10 @@ impl Uuids {
                 Error::argument("now", "must return epoch milliseconds in the years 1970 to 9999")
             })?;
             let random = random.first_chunk();
-            Ok(self.0.next(now, *random.ok_or_else(|| Error::argument("random", "must return 10 bytes"))?))
+            Ok(self.0.next(
+                now,
+                *random.ok_or_else(|| Error::argument("random", "must return 10 bytes"))?,
+            ))
         })
     }
 }
