@@ -55,7 +55,11 @@ function translate(thrown) {
   const noted = callbackFailure;
   callbackFailure = undefined;
   if (noted && noted.field === error.field) return noted;
-  return new PresenceError(error.code, error.message, { field: error.field });
+  const { code, field, message } = error;
+  if (code !== "invalid_argument" || !field) return new PresenceError(code, message, { field });
+  // The addon names an option as Rust spells it.
+  const option = field.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+  return new PresenceError(code, message.replace(field, option), { field: option });
 }
 
 /**

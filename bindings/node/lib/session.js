@@ -14,23 +14,15 @@ const IDENTITY = {
   harness: check.string,
   agent: check.string,
 };
-/** The fields of an update, which the addon checks as it does a body. */
-const UPDATE = { status: Boolean, task: Boolean, spell: Boolean, message: Boolean, needs: Boolean };
-
-/**
- * Sessions that beat. Like timers, they go on even if the caller keeps no reference.
- * @type {Set<Session>}
- */
-const beating = new Set();
+/** The addon checks the fields of an update, as it does a body. */
+const unchecked = () => undefined;
+const UPDATE = { status: unchecked, task: unchecked, spell: unchecked, message: unchecked, needs: unchecked };
 
 /** @implements {api.Session} */
 class Session {
   #handle;
   #native;
-  #forget = () => {
-    beating.delete(this);
-    this.#handle.closers.delete(this.#forget);
-  };
+  #beating;
 
   /**
    * @param {Handle} handle
@@ -47,10 +39,8 @@ class Session {
     );
     /** @readonly */
     this.ref = this.#native.reference();
-    if (identity.heartbeat !== false && !handle.options.clock) {
-      beating.add(this);
-      handle.closers.add(this.#forget);
-    }
+    this.#beating = identity.heartbeat !== false && !handle.options.clock;
+    if (this.#beating) handle.countBeating(1);
   }
 
   #use() {
@@ -76,7 +66,8 @@ class Session {
   end() {
     /** @type {api.SessionRecord | null} */
     const record = ask(() => this.#use().end());
-    this.#forget();
+    if (this.#beating) this.#handle.countBeating(-1);
+    this.#beating = false;
     return record;
   }
 
