@@ -16,7 +16,13 @@ const IDENTITY = {
 };
 /** The addon checks the fields of an update, as it does a body. */
 const unchecked = () => undefined;
-const UPDATE = { status: unchecked, task: unchecked, spell: unchecked, message: unchecked, needs: unchecked };
+const UPDATE = {
+  status: unchecked,
+  task: unchecked,
+  spell: unchecked,
+  message: unchecked,
+  needs: unchecked,
+};
 
 /** @implements {api.Session} */
 class Session {
