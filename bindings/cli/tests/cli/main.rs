@@ -1,4 +1,13 @@
 //! Tests of the built `presence` binary.
 #![cfg(unix)]
 
+mod checks;
+mod explain;
+mod files;
+mod list;
+mod manners;
+mod manual;
+mod report;
 mod support;
+mod terminal;
+mod watch;

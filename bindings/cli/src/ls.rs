@@ -1,0 +1,43 @@
+//! `presence ls`.
+
+use crate::{
+    common::{DialectArg, JsonArg, Outcome, print_json, print_line},
+    screen,
+    view::ViewArgs,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  presence ls
+  presence ls --summary
+  presence ls --json --redact
+
+AGE is the time since the last report. A session that has been silent for 90 s shows as unknown, \
+unless its process is alive and it was waiting, blocked or idle.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Print one short line, for tmux or a prompt
+    #[arg(long, conflicts_with = "json")]
+    summary: bool,
+    #[command(flatten)]
+    json: JsonArg,
+    #[command(flatten)]
+    dialect: DialectArg,
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let view = args.view.open(args.dialect.dialect)?;
+    if args.json.json {
+        return print_json(&view.snapshot()?);
+    }
+    let board = view.board()?;
+    if args.summary || board.is_empty() {
+        return print_line(board.summary());
+    }
+    let width = screen::width();
+    screen::show_within(&board.lines(width), width)
+}

@@ -1,0 +1,129 @@
+//! `presence report`.
+
+use std::path::{Path, PathBuf};
+
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use presence_host::{BodyKind, Harness, Need, Report, Status, discover, discover_as};
+
+use crate::{
+    common::{CwdArg, DialectArg, Failure, JsonArg, Outcome, StoreArg, named, print_json, warn},
+    input::Input,
+    join::{self, Sender},
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  presence report --status working --task 'Migrate the orders table'
+  presence report --status waiting --needs-you 'Approve the plan — it drops a column'
+  presence report --status working --key nightly --pid $$
+  presence report --file report.json
+
+Without --key, a report joins the session that is tied to the nearest ancestor process, if there \
+is exactly one, and else uses the checkout. To finish a session, run `presence end`.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// What the session is doing
+    #[arg(long, required_unless_present = "file")]
+    #[arg(value_parser = named(Status::REPORTABLE, Status::as_str))]
+    status: Option<Status>,
+    /// The task, in one line [default: as last reported]
+    #[arg(long, value_name = "LINE", value_parser = line())]
+    task: Option<String>,
+    /// The spell that is running [default: as last reported]
+    #[arg(long, value_name = "ID", value_parser = line())]
+    spell: Option<String>,
+    /// A free note; an empty one clears it [default: as last reported]
+    #[arg(long, value_name = "LINE", value_parser = line())]
+    message: Option<String>,
+    /// What only you can do, as 'ACTION' or 'ACTION — REASON'; repeat it for several
+    #[arg(long, visible_alias = "required-action", value_name = "LINE", value_parser = line())]
+    needs_you: Vec<String>,
+    /// The agent's name in the roster
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Where the agent runs [default: read from the environment]
+    #[arg(long, value_parser = named(Harness::ALL, Harness::as_str))]
+    harness: Option<Harness>,
+    /// Report the JSON body in this file (- is stdin), or each body of JSON Lines
+    #[arg(long, conflicts_with_all = [
+        "status", "task", "spell", "message", "needs_you", "agent", "harness", "cwd",
+    ])]
+    file: Option<PathBuf>,
+    /// A name of your own for the session, so that several can share a checkout
+    #[arg(long)]
+    key: Option<String>,
+    /// End the session when this process exits
+    #[arg(long)]
+    pid: Option<u32>,
+    #[command(flatten)]
+    cwd: CwdArg,
+    #[command(flatten)]
+    json: JsonArg,
+    #[command(flatten)]
+    dialect: DialectArg,
+    #[command(flatten)]
+    store: StoreArg,
+}
+
+/// Half an emoji must not lose a report.
+fn line() -> impl TypedValueParser<Value = String> {
+    OsStringValueParser::new().map(|text| text.to_string_lossy().into_owned())
+}
+
+/// A valid report, and the commit that it speaks of.
+type Prepared = (Report, Option<String>);
+
+pub fn run(args: Args) -> Outcome {
+    let reports = match (&args.file, args.status) {
+        (Some(file), _) => args.read(file)?,
+        (None, Some(status)) => vec![args.compose(status)?],
+        (None, None) => return Err(Failure::usage("give --status or --file")),
+    };
+    let table = args.store.open(args.dialect.dialect)?;
+    let relayed = reports.windows(2).any(|two| two[0].0.checkout.path != two[1].0.checkout.path);
+    let sender = Sender { key: args.key.as_deref(), pid: args.pid, relayed };
+    let apply =
+        |(report, commit): &Prepared| join::report(&table, report, commit.as_deref(), sender);
+    // Printing comes last, so that a closed pipe cannot stop a file halfway.
+    let reported = reports.iter().map(apply).collect::<Result<Vec<_>, _>>()?;
+    if args.json.json { reported.iter().try_for_each(print_json) } else { Ok(()) }
+}
+
+impl Args {
+    fn compose(&self, status: Status) -> Outcome<Prepared> {
+        let found = discover_as(self.cwd.path(), self.harness, self.agent.as_deref())?;
+        let report = Report {
+            task: self.task.clone().map(Some),
+            spell: self.spell.clone().map(Some),
+            message: self.message.clone().map(|text| Some(text).filter(|text| !text.is_empty())),
+            needs: Some(self.needs_you.iter().map(|line| Need::from(line.as_str())).collect()),
+            ..found.report(status)
+        };
+        Ok((presence_host::validate_report(report, self.dialect.dialect)?, found.commit))
+    }
+
+    /// Checks every body before any is reported.
+    fn read(&self, file: &Path) -> Outcome<Vec<Prepared>> {
+        let input = Input::read(file).map_err(Failure::new)?;
+        input.warnings.iter().for_each(warn);
+        let dialect = self.dialect.dialect;
+        let mut reports = Vec::new();
+        for body in input.bodies() {
+            if let Some(fault) = body.faults(BodyKind::Report, dialect).first() {
+                return Err(Failure::new(format_args!(
+                    "{}: {}",
+                    input.place(fault),
+                    fault.message
+                )));
+            }
+            let report = presence_host::validate_report(body.text, dialect)?;
+            // HEAD is the body's commit only if the folder is here and on the body's branch.
+            let found = discover(&report.checkout.path).ok();
+            let commit = found.filter(|found| found.checkout == report.checkout);
+            reports.push((report, commit.and_then(|found| found.commit)));
+        }
+        Ok(reports)
+    }
+}

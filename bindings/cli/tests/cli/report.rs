@@ -1,0 +1,166 @@
+//! `report` and `end`.
+
+use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt};
+
+use serde_json::json;
+
+use crate::{
+    checks::{body, conforms},
+    support::{Scratch, run},
+};
+
+#[test]
+fn a_report_discovers_its_checkout_and_splits_needs() {
+    let scratch = Scratch::new();
+    let needs = ["--needs-you", "Approve — it drops — a column", "--required-action", "Log in"];
+    let flags =
+        ["report", "--json", "--status", "waiting", "--task", "Migrate", "--harness", "codex"];
+    let reported = scratch.json(&[&flags[..], &needs].concat());
+    conforms(&reported, "reported");
+    let record = &reported["record"];
+    assert_eq!(
+        record["checkout"],
+        json!({"path": scratch.repo, "branch": "main", "linked_worktree": false})
+    );
+    assert_eq!((&record["harness"], &record["task"]), (&json!("codex"), &json!("Migrate")));
+    let split = json!({"action": "Approve", "reason": "it drops — a column"});
+    assert_eq!(record["needs_you"], json!([split, {"action": "Log in", "reason": null}]));
+}
+
+#[test]
+fn a_later_report_keeps_text_and_replaces_needs() {
+    let scratch = Scratch::new();
+    let first =
+        ["report", "--status", "waiting", "--task", "T", "--message", "M", "--needs-you", "N"];
+    assert_eq!(scratch.ok(&first), "");
+    let record = scratch.reported(&["--status", "working", "--message", "", "--spell", ""]);
+    let kept = ["task", "message", "spell", "needs_you"].map(|key| record[key].clone());
+    assert_eq!(kept, [json!("T"), json!(null), json!(""), json!([])]);
+    assert_eq!(scratch.listed().len(), 1);
+}
+
+#[test]
+fn the_dialect_names_the_list() {
+    let scratch = Scratch::new();
+    let record =
+        scratch.reported(&["--status", "waiting", "--needs-you", "N", "--dialect", "v1.23"]);
+    assert_eq!(record["required_actions"][0]["action"], "N");
+    conforms(&scratch.json(&["end", "--json", "--dialect", "v1.23"]), "v1.23/presence");
+}
+
+#[test]
+fn half_an_emoji_in_an_argument_loses_no_report() {
+    let scratch = Scratch::new();
+    let mut command = scratch.command(&["report", "--status", "idle", "--task"]);
+    run(command.arg(OsStr::from_bytes(b"ship \xf0\x9f")), b"").ok();
+    assert_eq!(scratch.listed()[0]["task"], "ship \u{fffd}");
+}
+
+#[test]
+fn a_refused_report_names_its_cause_and_changes_nothing() {
+    let scratch = Scratch::new();
+    scratch.run(&["report"]).fails(2, "--status");
+    scratch.run(&["report", "--status", "Working"]).fails(2, "'working'");
+    scratch.run(&["report", "--status", "idle", "--file", "-"]).fails(2, "cannot be used with");
+    scratch.run(&["report", "--status", "idle", "--needs-you", " "]).fails(1, "needs_you.0.action");
+    let gone = scratch.idle_process().child.id().to_string();
+    scratch.run(&["report", "--status", "idle", "--pid", &gone]).fails(3, &gone);
+    assert_eq!(scratch.ok(&["ls"]), "no sessions\n");
+}
+
+#[test]
+fn keys_share_a_checkout_and_end_apart() {
+    let scratch = Scratch::new();
+    scratch.reported(&["--status", "waiting", "--key", "a", "--needs-you", "Approve"]);
+    scratch.reported(&["--status", "working", "--key", "b"]);
+    scratch.run(&["end"]).fails(1, "choose one with --session");
+    assert_eq!(scratch.json(&["end", "--key", "b", "--json"])["status"], "done");
+    scratch.run(&["end", "--key", "b"]).fails(1, "no session");
+    let left = scratch.listed();
+    assert_eq!((left.len(), &left[0]["needs_you"][0]["action"]), (1, &json!("Approve")));
+    let reference = left[0]["session"].as_str().unwrap();
+    assert_eq!(scratch.ok(&["end", "--session", &reference[reference.len() - 6..]]), "");
+    scratch.run(&["end"]).fails(1, "there is no session in");
+}
+
+/// Ties a session to this test, which is an ancestor of every command that it runs.
+fn tie(scratch: &Scratch, key: &str) -> String {
+    let report = body(&scratch.repo, "working");
+    let reported = scratch.table().report_as(report, Some(key), Some(std::process::id()));
+    reported.unwrap().record.session.clone()
+}
+
+#[test]
+fn an_agent_is_one_row_wherever_it_reports_from() {
+    let scratch = Scratch::new();
+    let (session, elsewhere) = (tie(&scratch, "agent"), scratch.worktree("fix"));
+    let mut shell = scratch.program("sh");
+    shell.args(["-c", "presence report --status waiting --needs-you Approve; true"]);
+    run(shell.current_dir(&elsewhere), b"").ok();
+    let rows = scratch.listed();
+    assert_eq!((rows.len(), &rows[0]["session"]), (1, &json!(session)));
+    assert_eq!(
+        (&rows[0]["harness"], &rows[0]["checkout"]["branch"]),
+        (&json!("codex"), &json!("fix"))
+    );
+    assert_eq!(scratch.json(&["end", "--json"])["session"], session);
+}
+
+#[test]
+fn two_sessions_of_one_ancestor_are_not_joined() {
+    let scratch = Scratch::new();
+    let tied = [tie(&scratch, "a"), tie(&scratch, "b")];
+    let record = scratch.reported(&["--status", "idle"]);
+    assert!(tied.iter().all(|session| record["session"] != *session));
+    assert_eq!(scratch.json(&["end", "--json"])["session"], record["session"]);
+}
+
+#[test]
+fn an_agent_can_speak_for_others_and_keep_its_row() {
+    let scratch = Scratch::new();
+    let (session, child) = (tie(&scratch, "agent"), scratch.idle_process());
+    let other = scratch.worktree("fix").display().to_string();
+    scratch.reported(&[
+        "--status",
+        "idle",
+        "--cwd",
+        &other,
+        "--pid",
+        &child.child.id().to_string(),
+    ]);
+    let relayed = format!("{}\n{}\n", body("/work/a", "idle"), body("/work/b", "idle"));
+    run(&mut scratch.command(&["report", "--file", "-"]), relayed.as_bytes()).ok();
+    assert_eq!(scratch.listed().len(), 4);
+    assert_eq!(scratch.json(&["end", "--json", "--cwd", &other])["checkout"]["path"], other);
+    assert_eq!(scratch.table().get(&session).unwrap().unwrap().status.as_str(), "working");
+}
+
+#[test]
+fn sessions_of_a_deleted_worktree_are_listed_and_can_leave() {
+    let scratch = Scratch::new();
+    let path = scratch.worktree("fix").display().to_string();
+    let process = scratch.idle_process();
+    let report =
+        |more: &[&str]| scratch.reported(&[&["--status", "idle", "--cwd", &path], more].concat());
+    report(&[]);
+    let keyed = report(&["--key", "by-ref"]);
+    report(&["--key", "tied", "--pid", &process.child.id().to_string()]);
+    scratch.git(&["worktree", "remove", &path]);
+
+    assert_eq!(scratch.ok(&["ls"]).matches(" fix ").count(), 3);
+    scratch.ok(&["end", "--cwd", &path]);
+    scratch.ok(&["end", "--session", keyed["session"].as_str().unwrap()]);
+    assert_eq!(scratch.listed().len(), 1);
+    drop(process);
+    assert_eq!(scratch.listed().len(), 0);
+}
+
+#[test]
+fn end_works_from_inside_a_deleted_folder() {
+    let scratch = Scratch::new();
+    let folder = scratch.home.join("gone");
+    fs::create_dir(&folder).unwrap();
+    let script = r#"presence report --status idle && rmdir "$PWD" && presence ls && presence end"#;
+    run(scratch.program("bash").args(["-c", script]).current_dir(folder), b"").ok();
+    assert_eq!(scratch.listed().len(), 0);
+}

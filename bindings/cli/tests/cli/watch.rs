@@ -1,0 +1,196 @@
+//! `watch` and `wait`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::{
+    checks::{body, conforms, needing},
+    support::{Running, Scratch, eventually},
+};
+
+fn parsed(line: String) -> Value {
+    serde_json::from_str(&line).unwrap()
+}
+
+/// A watch that misses nothing from now on, however slowly it starts.
+fn watch(scratch: &Scratch, args: &[&str]) -> Running {
+    let cursor = scratch.table().cursor().unwrap();
+    Running::start(scratch.command(&["watch", "--cursor", &cursor]).args(args))
+}
+
+#[test]
+fn each_change_is_a_line_and_a_cursor_resumes() {
+    let scratch = Scratch::new();
+    let text = Running::start(&mut scratch.command(&["watch"]));
+    let json = Running::start(&mut scratch.command(&["watch", "--json", "--dialect", "v1.23"]));
+    assert!(text.line().ends_with("server.hello      0 sessions, 0 open needs"));
+    conforms(&parsed(json.line()), "v1.23/change");
+    scratch.reported(&["--status", "working", "--task", "Migrate", "--harness", "codex"]);
+    scratch.reported(&[
+        "--status",
+        "waiting",
+        "--needs-you",
+        "Approve — why",
+        "--harness",
+        "codex",
+    ]);
+    scratch.ok(&["end"]);
+
+    assert!(text.line().ends_with("codex in shop (main): working: Migrate"));
+    assert!(text.line().ends_with("waiting: Migrate; needs you: Approve — why"));
+    assert!(text.line().ends_with("(end)"));
+    let changes = [(); 3].map(|()| parsed(json.line()));
+    changes.iter().for_each(|change| conforms(change, "v1.23/change"));
+    let cursor = changes[0]["cursor"].as_str().unwrap();
+    let resumed = Running::start(&mut scratch.command(&["watch", "--json", "--cursor", cursor]));
+    assert_eq!(parsed(resumed.line())["event"], "session.needs_you");
+}
+
+#[test]
+fn a_need_that_closes_in_time_is_no_alert_and_a_repeated_one_is_one() {
+    let scratch = Scratch::new();
+    let table = scratch.table();
+    let cursor = table.cursor().unwrap();
+    table.report(needing("/work/a", &["Approved by itself"])).unwrap();
+    table.report(body("/work/a", "working")).unwrap();
+    table.report(needing("/work/ended", &["Ended"])).unwrap();
+    table.end(json!({"checkout": {"path": "/work/ended"}})).unwrap();
+    let repeat =
+        || (0..50).for_each(|_| drop(table.report(needing("/work/a", &["Open"])).unwrap()));
+    repeat();
+    let args = ["watch", "--needs-you", "--json", "--settle", "200ms", "--cursor", &cursor];
+    let alerts = Running::start(&mut scratch.command(&args));
+    let first = parsed(alerts.line());
+    conforms(&first, "alert");
+    assert_eq!(first["action"], "Open");
+    repeat();
+    table.report(needing("/work/a", &["Open", "Second"])).unwrap();
+    assert_eq!(parsed(alerts.line())["action"], "Second");
+    table.report(needing("/work/a", &["Second"])).unwrap();
+    table.report(needing("/work/a", &["Open", "Second"])).unwrap();
+    assert_eq!(parsed(alerts.line())["action"], "Open", "raised anew, it is a new need");
+}
+
+#[test]
+fn an_alert_waits_for_the_settle_time() {
+    let scratch = Scratch::new();
+    let alerts = watch(&scratch, &["--needs-you", "--settle", "1s"]);
+    let raised = std::time::Instant::now();
+    scratch.table().report(needing("/work/a", &["Approve"])).unwrap();
+    assert!(alerts.line().ends_with("codex in a (main) needs you: Approve"));
+    assert!(raised.elapsed().as_secs() >= 1);
+}
+
+#[test]
+fn needs_are_announced_whatever_event_carries_them() {
+    let scratch = Scratch::new();
+    scratch.table_ago(5).report(body("/work/resumes", "working")).unwrap();
+    let table = scratch.table();
+    table.report(needing("/work/early", &["In the hello"])).unwrap();
+    let alerts = Running::start(&mut scratch.command(&["watch", "--needs-you", "--settle", "0"]));
+    assert!(alerts.line().ends_with("In the hello"));
+    for (checkout, action) in [("/work/starts", "At the start"), ("/work/resumes", "On resuming")] {
+        table.report(needing(checkout, &[action])).unwrap();
+        assert!(alerts.line().ends_with(action));
+    }
+}
+
+#[test]
+fn the_program_gets_the_record_and_text_but_no_shell_does() {
+    let scratch = Scratch::new();
+    let script = r#"{ cat; printf '%s\n' "$PRESENCE_TITLE" "$PRESENCE_ACTION" "$PRESENCE_REASON" "$@"; } > part; mv part got; exit 1"#;
+    let args = [
+        "--needs-you",
+        "--settle",
+        "0",
+        "--redact",
+        "--exec",
+        "sh",
+        "-c",
+        script,
+        "sh",
+        "--json",
+        "$HOME",
+    ];
+    let _alerts = watch(&scratch, &args);
+    let got = scratch.repo.join("got");
+    // The second round shows that a program's failure does not end the watch.
+    for action in ["$(touch injected); `touch injected`", "Again"] {
+        scratch.reported(&["--status", "waiting", "--needs-you", &format!("{action} — why")]);
+        let text = eventually("the program has run", || fs::read_to_string(&got).ok());
+        fs::remove_file(&got).unwrap();
+        let lines: Vec<_> = text.lines().collect();
+        conforms(&parsed(lines[0].into()), "presence");
+        assert_eq!(
+            lines[1..],
+            ["agent in shop (main) needs you", action, "why", "--json", "$HOME"]
+        );
+        assert!(
+            !text.contains(scratch.home.to_str().unwrap())
+                && !scratch.repo.join("injected").exists()
+        );
+    }
+}
+
+#[test]
+fn a_slow_program_holds_up_no_other_alert() {
+    let scratch = Scratch::new();
+    // Each run lasts as long as the watch.
+    let script = r#"touch "$PRESENCE_ACTION"; while [ -d "/proc/$PPID" ]; do sleep 0.1; done"#;
+    let _alerts = watch(&scratch, &["--needs-you", "--settle", "0", "--exec", "sh", "-c", script]);
+    scratch.table().report(needing("/work/a", &["one", "two"])).unwrap();
+    let ran = |name: &&str| scratch.repo.join(name).exists();
+    eventually("both have run", || ["one", "two"].iter().all(ran).then_some(()));
+}
+
+#[test]
+fn a_wrong_watch_is_refused_at_once() {
+    let scratch = Scratch::new();
+    scratch.run(&["watch", "--exec", "true"]).fails(2, "--needs-you");
+    scratch.run(&["watch", "--needs-you", "--settle", "soon"]).fails(2, "such as 500ms");
+    scratch.run(&["watch", "--needs-you", "--exec", "echo hi"]).fails(1, "separate words");
+}
+
+#[test]
+fn wait_gives_the_session_that_comes_to_match() {
+    let scratch = Scratch::new();
+    let path = scratch.repo.to_str().unwrap();
+    let waits = [&["--key", "k"][..], &["--checkout", path], &[]].map(|target| {
+        Running::start(
+            scratch.command(&["wait", "--json", "--until", "idle,needs-you"]).args(target),
+        )
+    });
+    for key in [&["--key", "k"][..], &[]] {
+        scratch.reported(&[&["--status", "working"], key].concat());
+        scratch.reported(&[&["--status", "blocked", "--needs-you", "Log in"], key].concat());
+    }
+    for mut wait in waits {
+        let record = parsed(wait.line());
+        conforms(&record, "presence");
+        assert_eq!((&record["status"], wait.exit_code()), (&json!("blocked"), Some(0)));
+    }
+}
+
+#[test]
+fn wait_tells_a_timeout_from_a_session_that_is_gone() {
+    let scratch = Scratch::new();
+    let process = scratch.idle_process();
+    let record = scratch.reported(&["--status", "idle", "--pid", &process.child.id().to_string()]);
+    let session = record["session"].as_str().unwrap();
+    let wait = |args: &[&str]| scratch.run(&[&["wait", "--session", session], args].concat());
+    assert!(
+        wait(&["--until", "idle", "--timeout", "0"]).ok().ends_with("agent in shop (main): idle\n")
+    );
+    wait(&["--until", "done", "--timeout", "50ms"]).fails(124, "");
+    let cursor = scratch.table().cursor().unwrap();
+    wait(&["--until", "idle", "--timeout", "0.05", "--after", &cursor]).fails(124, "");
+    wait(&["--until", "finished"]).fails(2, "possible values");
+    wait(&["--until", "idle", "--key", "k"]).fails(2, "cannot be used with");
+
+    let mut waiting =
+        Running::start(&mut scratch.command(&["wait", "--until", "done", "--session", session]));
+    drop(process);
+    assert_eq!(waiting.exit_code(), Some(3));
+    wait(&["--until", "idle", "--timeout", "9999999years"]).fails(3, "");
+}
