@@ -1,8 +1,12 @@
 //! arcane-cli's recorded answers, key order included.
 
-use presence_core::{BodyKind, Code, Dialect, diagnose, validate_end, validate_report};
+use presence_core::{
+    BodyKind, Code, Dialect, SessionEvent, Timestamp, diagnose, validate_end, validate_report,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+
+use crate::world::Fixture;
 
 #[derive(Deserialize)]
 struct Case {
@@ -55,4 +59,67 @@ fn every_validation_case_gets_the_recorded_verdict() {
         let first = diagnose(input.get(), op, dialect).into_iter().next();
         assert_eq!(first.map(|fault| (fault.code, fault.field)), wanted.err(), "{id}");
     }
+}
+
+#[derive(Deserialize)]
+struct Scenario {
+    id: String,
+    dialect: Dialect,
+    steps: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+struct Step {
+    at: Timestamp,
+    op: String,
+    input: Option<Box<RawValue>>,
+    session: Option<String>,
+    expect: Outcome,
+}
+
+#[derive(Deserialize)]
+struct Outcome {
+    result: Box<RawValue>,
+    events: Box<RawValue>,
+    count: usize,
+}
+
+fn run(table: &Fixture, step: &Step) -> String {
+    let input = || step.input.as_ref().unwrap().get();
+    match &*step.op {
+        "report" => text(table.report(input(), None).unwrap()),
+        "end" => {
+            text(table.end(input()).inspect_err(|e| assert_eq!(e.code(), Code::NotFound)).ok())
+        }
+        "sweep" => text(table.sweep().unwrap()),
+        "snapshot" => text(table.snapshot().unwrap().sessions),
+        "get" => text(table.get(step.session.as_ref().unwrap()).unwrap()),
+        op => panic!("unknown op {op}"),
+    }
+}
+
+#[test]
+fn every_transcript_plays_as_recorded() {
+    let mut played = 0;
+    for line in include_str!("../../../tests/conformance/transcripts.jsonl").lines() {
+        let Scenario { id, dialect, steps } = serde_json::from_str(line).unwrap();
+        let table = Fixture::with(|config| (config.dialect, config.auto_sweep) = (dialect, false));
+        let mint = |n| Ok(format!("arcane:session:00000000-0000-7000-8000-{n:012x}"));
+        table.world.lock().mints = (1..=steps.len()).map(mint).collect();
+        for (index, step) in steps.iter().enumerate() {
+            table.world.lock().now = step.at.as_millis();
+            let result = run(&table, step);
+            let events = table.news().into_iter().map(|change| SessionEvent {
+                event: change.event,
+                data: change.records()[0].clone(),
+            });
+            assert_eq!(
+                (result, text(events.collect::<Vec<_>>()), table.health().unwrap().sessions),
+                (recorded(&step.expect.result), recorded(&step.expect.events), step.expect.count),
+                "{id}, step {index}",
+            );
+            played += 1;
+        }
+    }
+    assert_eq!(played, 981);
 }

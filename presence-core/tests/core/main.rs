@@ -1,13 +1,22 @@
-//! Tests of the core, through its public calls.
+//! Tests of the core, through its own calls.
 
+mod ageing;
 mod bodies;
 mod conformance;
 mod diagnose;
+mod edits;
 mod generate;
+mod journal;
 mod json_text;
 mod messages;
+mod model;
+mod processes;
+mod redaction;
 mod refs;
 mod schema;
 mod support;
+mod table;
 mod timestamp;
 mod validator;
+mod waiting;
+mod world;
