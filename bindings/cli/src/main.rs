@@ -10,9 +10,12 @@ mod hook;
 mod input;
 mod join;
 mod ls;
+mod mcp;
 mod prune;
 mod report;
+mod runtime;
 mod screen;
+mod serve;
 mod top;
 mod validate;
 mod view;
@@ -69,6 +72,10 @@ enum Command {
     /// Turn a harness's hook payload into a report
     // Here for `presence help hook` and completions; `main` dispatches it without clap.
     Hook,
+    /// Serve the table over HTTP on 127.0.0.1, with arcane-cli's /v0/ routes
+    Serve(serve::Args),
+    /// Serve the table to an agent over MCP on stdio
+    Mcp(mcp::Args),
     /// Print a shell's completions
     Completions(completions::Args),
 }
@@ -86,6 +93,8 @@ impl Command {
             Self::Prune(args) => prune::run(args),
             Self::Validate(args) => validate::run(args),
             Self::Hook => Ok(()),
+            Self::Serve(args) => serve::run(args),
+            Self::Mcp(args) => mcp::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }
