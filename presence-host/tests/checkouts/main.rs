@@ -1,6 +1,7 @@
 //! Discovery and drift on real git repositories.
 #![cfg(unix)]
 
+mod drift;
 mod heads;
 mod layouts;
 mod odd;

@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use presence_host::{Provider, Remote, parsers::matches_pattern};
+use presence_host::{
+    Options, Presence, Provider, Remote, SessionOptions, Update, parsers::matches_pattern,
+};
 
 use crate::scratch::*;
 
@@ -178,4 +180,20 @@ fn many_wildcards_do_not_make_a_condition_take_for_ever() {
     let (pattern, text) = ("*a".repeat(40), "a".repeat(200) + "/b");
     assert!(!matches_pattern(&format!("{pattern}*b"), &text, true));
     assert!(matches_pattern(&format!("{pattern}/*b"), &text, true));
+}
+
+#[test]
+fn a_token_reaches_no_store_file_and_no_document() {
+    in_scratch(|| {
+        sh("repo proj");
+        let table = Presence::open(Options::new()).unwrap();
+        for userinfo in ["u:FAKE", "FAKE"] {
+            remote_of(&format!("https://{userinfo}@git.example.test/r.git"));
+            let session = table.session(SessionOptions::new().cwd("proj"), Update::new()).unwrap();
+            let shown = format!("{:?}", (table.entries(), table.drift(session.reference())));
+            assert!(shown.contains("git.example.test") && !shown.contains("FAKE"), "{shown}");
+            sh("grep -rq git.example.test .arcane/presence");
+            assert_eq!(try_sh("grep -rl FAKE .arcane/presence"), None);
+        }
+    });
 }
