@@ -1,0 +1,180 @@
+//! A store that is damaged, deleted, rebooted or not private.
+
+use std::{
+    fs::{self, Permissions},
+    os::unix::fs::PermissionsExt,
+};
+
+use presence_host::{Code, Event, Options, Presence, Target, note_hook_failure};
+
+use crate::support::*;
+
+fn chmod(path: impl AsRef<std::path::Path>, mode: u32) {
+    fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
+}
+
+fn names(rig: &Rig) -> Vec<String> {
+    let files = fs::read_dir(rig.file("")).unwrap();
+    files.map(|file| file.unwrap().file_name().into_string().unwrap()).collect()
+}
+
+fn cut(rig: &Rig, length: u64) {
+    fs::File::options().write(true).open(rig.file("presence.db")).unwrap().set_len(length).unwrap();
+}
+
+#[test]
+fn a_damaged_store_is_set_aside_and_every_handle_moves_on() {
+    let damages: [fn(&Rig); 7] = [
+        |rig| cut(rig, 0),
+        |rig| cut(rig, 50),
+        |rig| cut(rig, 8_192),
+        |rig| fs::write(rig.file("presence.db"), "not a database ".repeat(5_000)).unwrap(),
+        |rig| rig.sql().execute_batch("UPDATE sessions SET record = '{\"session\":'").unwrap(),
+        |rig| rig.sql().execute_batch("DROP TABLE journal").unwrap(),
+        |rig| rig.sql().execute_batch("DELETE FROM meta").unwrap(),
+    ];
+    for (index, damage) in damages.into_iter().enumerate() {
+        for by_a_new_handle in [false, true] {
+            println!("damage {index}, new handle: {by_a_new_handle}");
+            let rig = Rig::shared();
+            let other = rig.reopen();
+            rig.report("/a", "working");
+            let watcher = other.watch(Some(&other.cursor().unwrap())).unwrap();
+            damage(&rig);
+            let table = if by_a_new_handle { rig.reopen() } else { rig.table.clone() };
+            assert!(table.report(body("/a", "idle")).unwrap().created);
+            let hello = next(&watcher);
+            assert_eq!((hello.event, hello.records().len()), (Event::Hello, 1));
+            assert_eq!(rig.warnings(), ["store_replaced"]);
+            assert_eq!(names(&rig).iter().filter(|it| it.starts_with("damaged-")).count(), 1);
+        }
+    }
+}
+
+#[test]
+fn scribbles_anywhere_never_panic_and_reports_work_again() {
+    let rig = Rig::shared();
+    (0..20).for_each(|index| drop(rig.report(&format!("/{index}"), "working")));
+    let whole = fs::read(rig.file("presence.db")).unwrap();
+    // The header's version and write flags mean something else when changed, so start after it.
+    for start in (100..whole.len() - 64).step_by(509) {
+        let mut bytes = whole.clone();
+        bytes[start..start + 64].iter_mut().for_each(|byte| *byte = byte.wrapping_mul(31) ^ 0x5a);
+        fs::remove_file(rig.file("presence.db")).unwrap();
+        fs::write(rig.file("presence.db"), bytes).unwrap();
+        let table = rig.reopen();
+        table.status().unwrap();
+        let session = table.report(body("/new", "idle")).unwrap().record.session.clone();
+        table.watch(None).unwrap();
+        assert!(table.get(&session).is_ok(), "at {start}");
+    }
+}
+
+#[test]
+fn a_deleted_store_is_made_again_and_watchers_follow_the_new_one() {
+    for name in ["presence.db", ""] {
+        let rig = Rig::shared();
+        rig.report("/a", "working");
+        let other = rig.reopen();
+        let watcher = other.watch(Some(&other.cursor().unwrap())).unwrap();
+        assert!(watcher.signal().fd().is_some() && watcher.poll().unwrap().is_none());
+        fs::remove_file(rig.file(name)).or_else(|_| fs::remove_dir_all(rig.file(name))).unwrap();
+        assert_eq!(next(&watcher).event, Event::Hello);
+        rig.report("/b", "working");
+        assert_eq!(next(&watcher).event, Event::Started);
+        assert_eq!(rig.warnings(), [""; 0]);
+    }
+}
+
+#[test]
+fn after_a_reboot_rows_stay_and_cursors_do_not() {
+    let rig = Rig::shared();
+    rig.report("/a", "working");
+    let watcher = rig.watch();
+    rig.sql().execute("UPDATE meta SET boot = boot + 1", []).unwrap();
+    let hello = next(&watcher);
+    assert_eq!((hello.event, hello.records().len()), (Event::Hello, 1));
+    assert_eq!(events(&watcher), []);
+}
+
+#[test]
+fn after_a_reboot_a_torn_index_is_found() {
+    let rig = Rig::shared();
+    rig.report("/a", "working");
+    let tear = "UPDATE meta SET boot = boot + 1; PRAGMA writable_schema = ON;
+        UPDATE sqlite_schema SET sql = replace(sql, '(due)', '(revision)') WHERE name = 'sessions_due'";
+    rig.sql().execute_batch(tear).unwrap();
+    assert_eq!(rig.reopen().health().unwrap().sessions, 0);
+    assert_eq!(rig.warnings(), ["store_replaced"]);
+}
+
+#[test]
+fn the_files_are_private_and_a_folder_that_others_can_write_is_refused() {
+    let rig = Rig::shared();
+    rig.report("/a", "working");
+    let mode = |name: &str| fs::metadata(rig.file(name)).unwrap().permissions().mode() & 0o777;
+    assert_eq!(mode(""), 0o700);
+    assert_eq!(names(&rig).iter().map(|name| mode(name)).collect::<Vec<_>>(), [0o600; 3]);
+    chmod(rig.file(""), 0o755);
+    assert_eq!(rig.warnings(), ["permissions"]);
+    chmod(rig.file(""), 0o777);
+    let error = rig.open(|options| options).unwrap_err();
+    assert_eq!(error.code(), Code::StoreUnavailable);
+    assert!(error.message().contains("chmod 700") && error.message().contains("/store"));
+}
+
+#[test]
+fn text_that_has_left_the_table_and_the_journal_has_left_the_files() {
+    let rig = Rig::shared();
+    let in_files = || {
+        let holds = |name: &String| {
+            String::from_utf8_lossy(&fs::read(rig.file(name)).unwrap()).contains("SECRET")
+        };
+        names(&rig).iter().any(holds)
+    };
+    rig.table.report_as(asking("/SECRET", "SECRET"), Some("SECRET"), None).unwrap();
+    rig.table.end_session(Target::Key("SECRET"), None).unwrap();
+    assert!(in_files());
+    rig.advance(24 * HOUR + 1);
+    rig.table.snapshot().unwrap();
+    assert!(!in_files());
+}
+
+#[test]
+fn an_ordinary_sqlite_reader_makes_writers_wait_and_harms_nothing() {
+    let rig = Rig::new(true, |options| options.busy_timeout_ms(10));
+    let reader = rig.sql();
+    reader.execute_batch("BEGIN; UPDATE meta SET boot = boot").unwrap();
+    assert_eq!(code(rig.table.report(body("/a", "idle"))), Code::StoreBusy);
+    drop(reader);
+    assert!(rig.table.report(body("/a", "idle")).unwrap().created);
+    assert_eq!(rig.warnings(), [""; 0]);
+}
+
+#[test]
+fn a_hook_s_failure_is_a_warning() {
+    let rig = Rig::shared();
+    note_hook_failure(&rig.file(""), "the payload\nis not JSON");
+    let warning = rig.table.status().unwrap().warnings.remove(0);
+    assert_eq!(warning.code, "hook_failed");
+    assert!(warning.message.contains("the payload is not JSON"));
+}
+
+#[test]
+fn options_that_cannot_work_are_named() {
+    let scratch = tempfile::tempdir().unwrap();
+    let store = scratch.path().join("store");
+    for (result, field) in [
+        (Presence::new(Options::new().store(&store)), "store"),
+        (Presence::open(Options::new().store("")), "store"),
+        (Presence::open(Options::new().clock(|| 0)), "clock"),
+        (Presence::open(Options::new().mint(String::new)), "mint"),
+        (Presence::open(Options::new().store(&store).clock(|| -1)), "clock"),
+        (Presence::open(Options::new().store(&store).stale_after_ms(0)), "stale_after_ms"),
+    ] {
+        assert_eq!(result.unwrap_err().field(), Some(field));
+    }
+    assert!(!store.exists());
+    fs::write(&store, "").unwrap();
+    assert_eq!(code(Presence::open(Options::new().store(&store))), Code::StoreUnavailable);
+}

@@ -1,0 +1,10 @@
+//! One suite for both stores, and then what only the shared one can suffer.
+
+mod damage;
+mod format;
+mod processes;
+mod sessions;
+mod support;
+mod transcripts;
+mod waiting;
+mod watching;
