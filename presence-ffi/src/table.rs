@@ -1,0 +1,246 @@
+//! A table's life, and its calls that take and give JSON text.
+
+use std::mem::MaybeUninit;
+
+use presence_host::{Entry, Options, Presence, Result, Target};
+
+use crate::{
+    error::presence_error,
+    guard::{Guarded, Handle, call, call_on, free, offer, put, read},
+    names::presence_code,
+    options::{check_bits, nonzero, presence_options, read_struct},
+    text::{presence_str, presence_text, required},
+};
+
+/// A table of sessions. A forked child may go on using it.
+pub struct presence_table(Guarded<Presence>);
+
+impl Handle for presence_table {
+    const NAME: &str = "table";
+    type Value = Presence;
+    fn guarded(&self) -> &Guarded<Presence> {
+        &self.0
+    }
+}
+
+/// # Safety
+/// As for [`read_struct`].
+unsafe fn create(
+    options: *const presence_options,
+    make: fn(Options) -> Result<Presence>,
+) -> Result<Box<presence_table>> {
+    // SAFETY: passed on to the caller.
+    let options = unsafe { read_struct(options, "options") }?.convert()?;
+    Ok(Box::new(presence_table(Guarded::new(make(options)?))))
+}
+
+/// Makes a private table, in memory. Free it with presence_free.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn presence_new(
+    options: *const presence_options,
+    out: Option<&mut MaybeUninit<Box<presence_table>>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    // SAFETY: the crate's contract.
+    call(error, || put(out, || unsafe { create(options, Presence::new) }))
+}
+
+/// Opens the table that this user's processes share. Free it with presence_free. It takes a
+/// clock or a minter only together with `store`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn presence_open(
+    options: *const presence_options,
+    out: Option<&mut MaybeUninit<Box<presence_table>>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    // SAFETY: the crate's contract.
+    call(error, || put(out, || unsafe { create(options, Presence::open) }))
+}
+
+/// Wakes every thread that waits on the table; later calls give PRESENCE_ERR_CLOSED. Repeatable.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_close(table: Option<&presence_table>) {
+    call_on(table, None, |table| {
+        table.close();
+        Ok(())
+    });
+}
+
+/// Frees the handle without closing it: its watchers and sessions go on until they are freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_free(table: Option<Box<presence_table>>) {
+    free(table);
+}
+
+/// In presence_report_options.flags: give the record alone, not {record, created, event}.
+pub const PRESENCE_RECORD_ONLY: u32 = 2;
+
+/// What travels beside a report.
+#[repr(C)]
+pub struct presence_report_options {
+    struct_size: usize,
+    /// The session's key. Default: the checkout's path.
+    key: presence_str,
+    /// A process whose exit ends the session. Default: keep the tie that it has.
+    pid: u32,
+    /// PRESENCE_RECORD_ONLY.
+    flags: u32,
+}
+
+/// Starts or updates a session. `out` (or NULL) receives {record, created, event}. Fails as
+/// presence_validate_report does, with _TOO_MANY_SESSIONS, or with _SESSION_GONE for a dead `pid`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn presence_report(
+    table: Option<&presence_table>,
+    body: presence_str,
+    options: *const presence_report_options,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    call_on(table, error, |table| {
+        // SAFETY: the crate's contract.
+        let options = unsafe { read_struct(options, "options") }?;
+        let flags = check_bits(options.flags, PRESENCE_RECORD_ONLY, "flags")?;
+        let key = options.key.text("key")?;
+        let reported = table.report_as(body.body("body")?, key.as_deref(), nonzero(options.pid))?;
+        match flags {
+            PRESENCE_RECORD_ONLY => offer(out, Some(reported.record)),
+            _ => offer(out, Some(reported)),
+        }
+    })
+}
+
+/// Ends a checkout's unkeyed session. `out` (or NULL) receives the ended record. Fails as
+/// presence_validate_end does, or with PRESENCE_ERR_NOT_FOUND.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_end(
+    table: Option<&presence_table>,
+    body: presence_str,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    call_on(table, error, |table| offer(out, Some(table.end(body.body("body")?)?)))
+}
+
+/// Ends the session with this ref or this key: give exactly one. `out` (or NULL) receives the ended
+/// record. Fails with PRESENCE_ERR_NOT_FOUND or, unless `if_revision` is 0, _REVISION_CONFLICT.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_end_session(
+    table: Option<&presence_table>,
+    session: presence_str,
+    key: presence_str,
+    if_revision: u64,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    call_on(table, error, |table| {
+        let (session, key) = (session.text("session")?, key.text("key")?);
+        let target = Target::require(session.as_deref(), key.as_deref())?;
+        offer(out, Some(table.end_session(target, nonzero(if_revision))?))
+    })
+}
+
+/// Ages the table now. `out` (or NULL) receives the array of {event, data} that this caused.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_sweep(
+    table: Option<&presence_table>,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    call_on(table, error, |table| offer(out, Some(table.sweep()?)))
+}
+
+/// The record with this ref. If there is none, the call succeeds and `out->ptr` is NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_get(
+    table: Option<&presence_table>,
+    session: presence_str,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    read(table, out, error, |table| {
+        let record = table.get(&required(session.text("session")?, "session")?)?;
+        record.as_ref().map_or(Ok(presence_text::default()), presence_text::json)
+    })
+}
+
+/// In the `flags` of a read: replace local paths with pseudonyms and drop the remote.
+pub const PRESENCE_REDACT: u32 = 4;
+
+pub fn redacts(flags: u32) -> Result<bool> {
+    Ok(check_bits(flags, PRESENCE_REDACT, "flags")? != 0)
+}
+
+pub fn entries(table: &Presence, flags: u32) -> Result<Vec<Entry>> {
+    if redacts(flags)? { table.redacted().entries() } else { table.entries() }
+}
+
+/// The contract's snapshot. `flags` is 0 or PRESENCE_REDACT.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_snapshot(
+    table: Option<&presence_table>,
+    flags: u32,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    read(table, out, error, |table| {
+        let snapshot = if redacts(flags)? { table.redacted().snapshot() } else { table.snapshot() };
+        presence_text::json(&snapshot?)
+    })
+}
+
+/// An array of {record, key, pid, process, revision, needs_since, display_status}. `flags` is 0
+/// or PRESENCE_REDACT. presence_list_new gives the same without JSON.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_entries(
+    table: Option<&presence_table>,
+    flags: u32,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    read(table, out, error, |table| presence_text::json(&entries(table, flags)?))
+}
+
+/// The contract's health document.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_health(
+    table: Option<&presence_table>,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    read(table, out, error, |table| presence_text::json(&table.health()?))
+}
+
+/// The table's own state as JSON: versions, store, counts, reporters and warnings.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_status(
+    table: Option<&presence_table>,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    read(table, out, error, |table| presence_text::json(&table.status()?))
+}
+
+/// Whether a session's checkout has moved since it reported, as JSON. It reads the checkout and
+/// may run git. Fails with PRESENCE_ERR_NOT_FOUND.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_drift(
+    table: Option<&presence_table>,
+    session: presence_str,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    read(table, out, error, |table| {
+        presence_text::json(&table.drift(&required(session.text("session")?, "session")?)?)
+    })
+}
+
+/// The journal's end, as plain text (not JSON), for presence_watch and presence_wait.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_cursor(
+    table: Option<&presence_table>,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    read(table, out, error, |table| Ok(presence_text::new(table.cursor()?.into_bytes())))
+}

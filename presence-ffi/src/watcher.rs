@@ -1,0 +1,166 @@
+//! Following the journal, and waiting for a state.
+
+use std::{ffi::c_int, mem::MaybeUninit, sync::OnceLock, time::Duration};
+
+use presence_host::{Code, Error, Signal, Target, Until, Watcher};
+
+use crate::{
+    change::presence_change,
+    error::presence_error,
+    guard::{Guarded, Handle, call_on, free, offer, read},
+    names::presence_code,
+    options::{check_bits, read_struct, timeout},
+    table::{presence_table, redacts},
+    text::{presence_str, presence_text},
+};
+
+/// A position in a table's journal. One inherited through fork is closed.
+pub struct presence_watcher(Guarded<Following>);
+
+pub struct Following {
+    watcher: Watcher,
+    /// Keeps the descriptor open once C has it.
+    signal: OnceLock<Signal>,
+}
+
+impl Handle for presence_watcher {
+    const NAME: &str = "watcher";
+    type Value = Following;
+    fn guarded(&self) -> &Guarded<Following> {
+        &self.0
+    }
+}
+
+/// Follows the changes after `cursor`. With none, or after a gap, the first change is a hello
+/// with the whole table. `flags` is 0 or PRESENCE_REDACT. Free it with presence_watcher_free.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_watch(
+    table: Option<&presence_table>,
+    cursor: presence_str,
+    flags: u32,
+    out: Option<&mut MaybeUninit<Box<presence_watcher>>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    read(table, out, error, |table| {
+        let cursor = cursor.text("cursor")?;
+        let cursor = cursor.as_deref();
+        let watcher =
+            if redacts(flags)? { table.redacted().watch(cursor) } else { table.watch(cursor) };
+        let following = Following { watcher: watcher?, signal: OnceLock::new() };
+        Ok(Box::new(presence_watcher(Guarded::new(following))))
+    })
+}
+
+/// Takes the next change, to free with presence_change_free. It blocks for up to `timeout_ms`
+/// (0: not at all; or PRESENCE_FOREVER), and gives PRESENCE_ERR_TIMEOUT if there is none by then.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_watcher_next(
+    watcher: Option<&presence_watcher>,
+    timeout_ms: i64,
+    out: Option<&mut MaybeUninit<Box<presence_change>>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    read(watcher, out, error, |Following { watcher, .. }| {
+        let change = watcher.next_timeout(timeout(timeout_ms).unwrap_or(Duration::MAX))?;
+        let none = || Error::new(Code::Timeout, None, format!("no change within {timeout_ms} ms"));
+        Ok(Box::new(presence_change::new(change.ok_or_else(none)?)))
+    })
+}
+
+/// A descriptor for poll, select or epoll (Linux only). It is readable while presence_watcher_next
+/// is worth calling: call that with timeout 0 until it fails. It may wake with nothing to take.
+/// The watcher owns it until presence_watcher_free: never read or close it.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_watcher_fd(
+    watcher: Option<&presence_watcher>,
+    out: Option<&mut MaybeUninit<c_int>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    read(watcher, out, error, |Following { watcher, signal }| {
+        signal.get_or_init(|| watcher.signal()).fd().ok_or_else(|| {
+            let message =
+                "the system gave no descriptor: call presence_watcher_next with a timeout";
+            Error::new(Code::Internal, None, message)
+        })
+    })
+}
+
+/// Wakes a thread in presence_watcher_next, which gives PRESENCE_ERR_CLOSED from now on.
+/// Repeatable.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_watcher_close(watcher: Option<&presence_watcher>) {
+    call_on(watcher, None, |following| {
+        following.watcher.close();
+        Ok(())
+    });
+}
+
+/// Frees a watcher and closes its descriptor. Changes taken from it stay valid.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_watcher_free(watcher: Option<Box<presence_watcher>>) {
+    free(watcher);
+}
+
+/// For presence_wait: working, and not stale.
+pub const PRESENCE_UNTIL_WORKING: u32 = 1;
+/// For presence_wait: waiting.
+pub const PRESENCE_UNTIL_WAITING: u32 = 2;
+/// For presence_wait: blocked.
+pub const PRESENCE_UNTIL_BLOCKED: u32 = 4;
+/// For presence_wait: idle.
+pub const PRESENCE_UNTIL_IDLE: u32 = 8;
+/// For presence_wait: at least one open need.
+pub const PRESENCE_UNTIL_NEEDS_YOU: u32 = 16;
+/// For presence_wait: stale.
+pub const PRESENCE_UNTIL_STALE: u32 = 32;
+/// For presence_wait: a proper end, not a death or an expiry.
+pub const PRESENCE_UNTIL_DONE: u32 = 64;
+
+const UNTIL: [(u32, Until); Until::ALL.len()] = [
+    (PRESENCE_UNTIL_WORKING, Until::Working),
+    (PRESENCE_UNTIL_WAITING, Until::Waiting),
+    (PRESENCE_UNTIL_BLOCKED, Until::Blocked),
+    (PRESENCE_UNTIL_IDLE, Until::Idle),
+    (PRESENCE_UNTIL_NEEDS_YOU, Until::NeedsYou),
+    (PRESENCE_UNTIL_STALE, Until::Stale),
+    (PRESENCE_UNTIL_DONE, Until::Done),
+];
+
+/// Whom to wait for: at most one of `session`, `key` and `checkout`. Default: any session.
+#[repr(C)]
+pub struct presence_wait_options {
+    struct_size: usize,
+    /// A session's ref.
+    session: presence_str,
+    /// A session's key.
+    key: presence_str,
+    /// A folder in a checkout.
+    checkout: presence_str,
+    /// A cursor: only later changes count.
+    after: presence_str,
+}
+
+/// Blocks until a session is in one of the PRESENCE_UNTIL_* states or-ed in `until`, for up to
+/// `timeout_ms` (0: check once; or PRESENCE_FOREVER). `out` (or NULL) receives its record. Fails
+/// with PRESENCE_ERR_TIMEOUT, or _SESSION_GONE if the session is unknown or left in another way.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn presence_wait(
+    table: Option<&presence_table>,
+    until: u32,
+    options: *const presence_wait_options,
+    timeout_ms: i64,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    call_on(table, error, |table| {
+        check_bits(until, UNTIL.iter().map(|(bit, _)| bit).sum(), "until")?;
+        let states: Vec<_> =
+            UNTIL.iter().filter(|(bit, _)| until & bit != 0).map(|&(_, state)| state).collect();
+        // SAFETY: the crate's contract.
+        let options = unsafe { read_struct(options, "options") }?;
+        let (session, key) = (options.session.text("session")?, options.key.text("key")?);
+        let (checkout, after) = (options.checkout.path("checkout")?, options.after.text("after")?);
+        let target = Target::choose(session.as_deref(), key.as_deref(), checkout.as_deref())?;
+        offer(out, Some(table.wait(&states, target, after.as_deref(), timeout(timeout_ms))?))
+    })
+}
