@@ -24,6 +24,7 @@ pub struct Options {
     pub(crate) store: Option<PathBuf>,
     pub(crate) busy_timeout_ms: u64,
     pub(crate) binding: &'static str,
+    pub(crate) interrupt: fn() -> Result<()>,
 }
 
 impl Default for Options {
@@ -34,6 +35,7 @@ impl Default for Options {
             store: None,
             busy_timeout_ms: 2_000,
             binding: "rust",
+            interrupt: || Ok(()),
         }
     }
 }
@@ -112,6 +114,13 @@ impl Options {
     #[doc(hidden)]
     pub fn binding(mut self, name: &'static str) -> Self {
         self.binding = name;
+        self
+    }
+
+    /// Asked every 50 ms of a wait for the store's lock, with no lock held. An error ends the call.
+    #[doc(hidden)]
+    pub fn interrupt(mut self, check: fn() -> Result<()>) -> Self {
+        self.interrupt = check;
         self
     }
 }

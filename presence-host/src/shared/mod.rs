@@ -33,12 +33,15 @@ use crate::{
     signal::Bell,
 };
 
+const INTERRUPT_EVERY: Duration = Duration::from_millis(50);
+
 pub(crate) struct SharedStore {
     pub folder: Folder,
     dialect: Dialect,
     /// The binding and its version, as rows name their reporter.
     reporter: String,
     busy_timeout: Duration,
+    interrupt: fn() -> Result<()>,
     bell: Arc<Bell>,
     /// Empty during a transaction, so that a panic closes the connection and so rolls back.
     idle: Gated<Option<Database>>,
@@ -64,6 +67,7 @@ impl SharedStore {
             dialect: options.config.dialect,
             reporter: format!("{} {VERSION}", options.binding),
             busy_timeout: Duration::from_millis(options.busy_timeout_ms),
+            interrupt: options.interrupt,
             bell,
             idle: Gated::default(),
         }
@@ -106,12 +110,16 @@ impl SharedStore {
             Patience::Full => self.busy_timeout,
             Patience::AtMost(most) => most.min(self.busy_timeout),
         };
-        let mut first_refused = None;
+        let (mut first_refused, mut last_asked) = (None, None);
         loop {
             match self.try_locked(now, work) {
                 Err(Trouble::Busy)
                     if first_refused.get_or_insert_with(Instant::now).elapsed() < patience =>
                 {
+                    if last_asked.get_or_insert_with(Instant::now).elapsed() >= INTERRUPT_EVERY {
+                        last_asked = None;
+                        (self.interrupt)()?;
+                    }
                     thread::sleep(jitter());
                 }
                 result => return result.map_err(|trouble| trouble.into_error(&self.folder.path)),

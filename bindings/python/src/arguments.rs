@@ -1,0 +1,127 @@
+//! Reads arguments strictly, so that a wrong one is an `invalid_argument` that names it.
+
+use std::{convert::Infallible, path::PathBuf, str::FromStr, time::Duration};
+
+use presence_host::{Error, Result, Until, limits::MAX_BODY_BYTES};
+use pyo3::{
+    prelude::*,
+    types::{PyBool, PyInt, PyString},
+};
+
+use crate::calls::Object;
+
+/// An argument for which `None` differs from leaving it out.
+pub(crate) struct Given<'py>(pub Option<Object<'py>>);
+
+pub(crate) const OMITTED: Given<'static> = Given(None);
+
+impl<'py> FromPyObject<'_, 'py> for Given<'py> {
+    type Error = Infallible;
+
+    fn extract(value: Borrowed<'_, 'py, PyAny>) -> Result<Self, Infallible> {
+        Ok(Self(Some(value.to_owned())))
+    }
+}
+
+impl Given<'_> {
+    pub fn flag(&self, name: &str, default: bool) -> Result<bool> {
+        self.0.as_ref().map_or(Ok(default), |value| flag(name, value))
+    }
+
+    pub fn choice<T: FromStr<Err = Error>>(&self, name: &str, default: T) -> Result<T> {
+        self.0.as_ref().map_or(Ok(default), |value| choice(name, value))
+    }
+}
+
+/// Reads an argument that may be `None`.
+pub(crate) fn optional<'a, 'py, T>(
+    name: &str,
+    value: Option<&'a Object<'py>>,
+    read: impl FnOnce(&str, &'a Object<'py>) -> Result<T>,
+) -> Result<Option<T>> {
+    value.map(|value| read(name, value)).transpose()
+}
+
+pub(crate) fn type_name(value: &Object<'_>) -> String {
+    match value.get_type().name() {
+        Ok(_) if value.is_none() => "None".into(),
+        Ok(name) => name.to_string_lossy().into_owned(),
+        Err(_) => "an object".into(),
+    }
+}
+
+pub(crate) fn wrong_type(name: &str, wanted: &str, value: &Object<'_>) -> Error {
+    Error::argument(name, format_args!("must be {wanted}, not {}", type_name(value)))
+}
+
+pub(crate) fn text<'a>(name: &str, value: &'a Object<'_>) -> Result<&'a str> {
+    let text = value.cast::<PyString>().map_err(|_| wrong_type(name, "a str", value))?;
+    if text.code_point_len().is_ok_and(|length| length > MAX_BODY_BYTES) {
+        return Err(Error::argument(name, "is too long"));
+    }
+    // Unlike a body's text, a name is not mended: two different ones would become the same.
+    text.to_str().map_err(|_| Error::argument(name, "must not contain a lone surrogate"))
+}
+
+pub(crate) fn choice<T: FromStr<Err = Error>>(name: &str, value: &Object<'_>) -> Result<T> {
+    text(name, value)?.parse()
+}
+
+pub(crate) fn flag(name: &str, value: &Object<'_>) -> Result<bool> {
+    let flag = value.cast::<PyBool>().map_err(|_| wrong_type(name, "True or False", value))?;
+    Ok(flag.is_true())
+}
+
+pub(crate) fn count<T: TryFrom<u64>>(name: &str, value: &Object<'_>) -> Result<T> {
+    if !value.is_instance_of::<PyInt>() || value.is_instance_of::<PyBool>() {
+        return Err(wrong_type(name, "an int", value));
+    }
+    let count = value.extract::<u64>().ok().and_then(|count| T::try_from(count).ok());
+    count.ok_or_else(|| match value.lt(0) {
+        Ok(true) => Error::argument(name, "must not be negative"),
+        _ => Error::argument(name, "is too large"),
+    })
+}
+
+pub(crate) fn number(value: &Object<'_>) -> Option<f64> {
+    if value.is_instance_of::<PyBool>() { None } else { value.extract().ok() }
+}
+
+/// A timeout in seconds. `None` and infinity set no limit.
+pub(crate) fn timeout(value: Option<&Object<'_>>) -> Result<Option<Duration>> {
+    let Some(value) = value.filter(|value| !value.is_none()) else { return Ok(None) };
+    match number(value) {
+        Some(seconds) if seconds >= 0.0 => Ok(Duration::try_from_secs_f64(seconds).ok()),
+        Some(seconds) => {
+            Err(Error::argument("timeout", format_args!("must be 0 or more, not {seconds}")))
+        }
+        None => Err(wrong_type("timeout", "a number of seconds or None", value)),
+    }
+}
+
+pub(crate) fn path(name: &str, value: &Object<'_>) -> Result<PathBuf> {
+    let os = value.py().import("os").map_err(|error| Error::argument(name, error))?;
+    let path = os.call_method1("fspath", (value,));
+    let path = path.map_err(|_| wrong_type(name, "a str or a path", value))?;
+    if path.len().is_ok_and(|length| length > MAX_BODY_BYTES) {
+        return Err(Error::argument(name, "is too long"));
+    }
+    let path = os.call_method1("fsdecode", (path,)).and_then(|path| path.extract::<PathBuf>());
+    match path {
+        Ok(path) if !path.as_os_str().as_encoded_bytes().contains(&0) => Ok(path),
+        _ => Err(Error::argument(name, "must not contain a NUL or a lone surrogate")),
+    }
+}
+
+/// One state, or an iterable of them.
+pub(crate) fn states(value: &Object<'_>) -> Result<Vec<Until>> {
+    const MOST: usize = 64;
+    if value.is_instance_of::<PyString>() {
+        return Ok(vec![choice("until", value)?]);
+    }
+    let wrong = |_| wrong_type("until", "a str or a list of str", value);
+    let items = value.try_iter().map_err(wrong)?.take(MOST + 1);
+    let states: Vec<_> =
+        items.map(|item| choice("until", &item.map_err(wrong)?)).collect::<Result<_>>()?;
+    if states.len() > MOST { Err(Error::argument("until", "is too long")) } else { Ok(states) }
+}

@@ -1,0 +1,187 @@
+"""Ctrl-C, fork and exit, each in a process of its own."""
+
+import fcntl
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from presence import Presence
+from support import PATIENCE, command, drain, raises, report, run
+
+
+def interrupt(statement, before=lambda: None):
+    """Sends SIGINT to a process that is blocked in `statement`, and returns what it then says."""
+    source = f"""
+        import asyncio, signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        table = Presence.open(busy_timeout_ms=600_000)
+        watcher = table.watch(table.cursor())
+
+        async def follow():
+            await anext(watcher)
+
+        print("open", flush=True)
+        input()
+        try:
+            print("blocking", flush=True)
+            {statement}
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command(source), **pipes) as child:
+        try:
+            assert child.stdout.readline() == "open\n"
+            before()
+            print(file=child.stdin, flush=True)
+            assert child.stdout.readline() == "blocking\n"
+            while Path(f"/proc/{child.pid}/stat").read_text().rpartition(") ")[2][0] in "RD":
+                time.sleep(0.01)
+            child.send_signal(signal.SIGINT)
+            return child.communicate(timeout=PATIENCE)[0]
+        finally:
+            child.kill()
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["list(watcher)", "watcher.poll(None)", "table.wait('idle')", "asyncio.run(follow())"],
+)
+def test_ctrl_c_interrupts_a_wait(statement):
+    assert interrupt(statement) == "interrupted\n"
+
+
+@pytest.fixture
+def lock(tmp_path):
+    """Takes the store's lock, as a stopped writer would hold it."""
+    Presence.open().close()
+    (path,) = (tmp_path / "store").glob("*lock")
+    with path.open() as file:
+        yield lambda operation=fcntl.LOCK_EX: fcntl.flock(file, operation)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["table.report(BODY)", "table.session()", "Presence.open(busy_timeout_ms=600_000).entries()"],
+)
+def test_ctrl_c_interrupts_a_wait_for_the_lock(lock, statement):
+    assert interrupt(statement, before=lock) == "interrupted\n"
+    lock(fcntl.LOCK_UN)
+    assert Presence.open().health()["sessions"] == 0
+
+
+def test_a_signal_handler_may_use_the_table_that_it_interrupted(lock):
+    source = """
+        import fcntl, glob, signal
+        table = Presence.open(busy_timeout_ms=600_000)
+        me = table.session()
+        held = open(glob.glob(os.environ["ARCANE_PRESENCE_STORE"] + "/*lock")[0])
+        fcntl.flock(held, fcntl.LOCK_EX)
+
+        def leave(*_):
+            held.close()
+            print(me.end()["status"])
+            sys.exit()
+
+        signal.signal(signal.SIGALRM, leave)
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        me.update(status="idle")
+    """
+    assert run(command(source)).stdout == "done\n"
+
+
+def test_a_busy_store_fails_on_time(lock):
+    with Presence.open(busy_timeout_ms=150) as table:
+        lock()
+        with raises("store_busy"):
+            table.report(report())
+
+
+@pytest.mark.parametrize("table", ["Presence()", "Presence.open()"])
+def test_a_forked_child_leaves_the_parents_things_alone(table):
+    source = f"""
+        import queue
+        table, heard = {table}, queue.Queue()
+        watcher = table.watch(table.cursor())
+        stop = table.subscribe(heard.put, cursor=table.cursor())
+        with table.session() as me:
+            if os.fork() == 0:
+                try:
+                    watcher.poll()
+                except PresenceError as error:
+                    print(error.code)
+                stop()
+                own = table.watch(table.cursor())
+                table.report(BODY)
+                print(own.poll()["event"])
+                sys.exit()
+            assert os.wait()[1] == 0
+            print(me.update(status="idle")["status"], watcher.poll()["event"])
+            while heard.get()["data"]["status"] != "idle":
+                pass
+    """
+    assert run(command(source)).stdout == "closed\nsession.started\nidle session.started\n"
+
+
+def test_multiprocessing_while_another_thread_reports():
+    source = """
+        import multiprocessing, threading
+        shared, private = Presence.open(busy_timeout_ms=100_000), Presence()
+        done = threading.Event()
+
+        def keep_reporting():
+            while not done.is_set():
+                shared.report(BODY, key="parent"), private.report(BODY)
+
+        def work(n):
+            private.report(BODY)
+            return shared.report(BODY, key=str(n))["created"]
+
+        thread = threading.Thread(target=keep_reporting)
+        thread.start()
+        with multiprocessing.get_context("fork").Pool(3, maxtasksperchild=1) as pool:
+            assert all(pool.map(work, range(30), chunksize=1))
+        done.set()
+        thread.join()
+    """
+    run(command(source))
+    keys = {entry["key"] for entry in Presence.open().entries()}
+    assert keys == {"parent", *map(str, range(30))}
+
+
+def test_exit_is_clean_with_everything_still_live():
+    source = """
+        import threading, time
+        table = Presence.open(stale_after_ms=30)
+        ticking = Presence(clock=lambda: time.sleep(0.001) or 0)
+        me, watcher = table.session(), table.watch()
+        table.subscribe(lambda change: print(change["event"]))
+        ticking.subscribe(print)
+
+        def forever(call):
+            while True:
+                call()
+
+        for call in (lambda: list(watcher), lambda: table.wait("blocked"), me.beat, ticking.health):
+            threading.Thread(target=forever, args=[call], daemon=True).start()
+
+        class SlowExit:
+            # Gives each thread time to wake while the interpreter is shutting down.
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)
+
+        sys.modules["slow_exit"] = SlowExit()
+        time.sleep(0.05)
+    """
+    with Presence.open() as table:
+        watcher = table.watch()
+        assert run(command(source)).stderr == ""
+        assert table.entries() == []
+        assert drain(watcher)[-1]["cause"] == "process_exit"
+
+
+def test_importing_is_light():
+    source = "print(len(os.listdir('/proc/self/task')), 'asyncio' in sys.modules, os.listdir())"
+    assert run(command(source)).stdout == "1 False []\n"
