@@ -16,45 +16,45 @@ struct Column {
     title: &'static str,
     /// How far its text may be cut before a column is dropped.
     least: usize,
-    /// The column with the lowest is dropped first.
-    worth: u8,
+    /// Room is given to the lowest first.
+    rank: u8,
     cell: fn(&Entry, Timestamp) -> (Style, String),
 }
 
 const COLUMNS: [Column; 8] = [
-    Column { title: "STATUS", least: 7, worth: 7, cell: status },
+    Column { title: "STATUS", least: 7, rank: 0, cell: status },
     Column {
         title: "AGENT",
         least: 8,
-        worth: 2,
+        rank: 5,
         cell: |entry, _| (PLAIN, describe::agent(&entry.record).unwrap_or_default().into()),
     },
     Column {
         title: "HARNESS",
         least: 11,
-        worth: 1,
+        rank: 6,
         cell: |entry, _| (PLAIN, entry.record.harness.to_string()),
     },
     Column {
         title: "REPOSITORY",
         least: 10,
-        worth: 6,
+        rank: 1,
         cell: |entry, _| (BOLD, entry.record.repository.name.clone()),
     },
     Column {
         title: "BRANCH",
         least: 12,
-        worth: 5,
+        rank: 2,
         cell: |entry, _| (PLAIN, entry.record.checkout.branch.clone().unwrap_or_default()),
     },
-    Column { title: "AGE", least: 6, worth: 3, cell: |entry, now| (DIM, age(entry, now)) },
+    Column { title: "AGE", least: 6, rank: 4, cell: |entry, now| (DIM, age(entry, now)) },
     Column {
         title: "ID",
         least: 6,
-        worth: 0,
+        rank: 7,
         cell: |entry, _| (DIM, describe::id(&entry.record.session).into()),
     },
-    Column { title: "TASK", least: 20, worth: 4, cell: |entry, _| (PLAIN, task(entry)) },
+    Column { title: "TASK", least: 20, rank: 3, cell: |entry, _| (PLAIN, task(entry)) },
 ];
 
 fn status(entry: &Entry, _: Timestamp) -> (Style, String) {
@@ -169,11 +169,15 @@ fn fit(widest: impl Fn(usize) -> usize, room: usize) -> Vec<(usize, usize)> {
         filled.map(|(index, width)| (index, width.max(COLUMNS[index].title.len()))).collect();
     let least = |&(index, width): &(usize, usize)| width.min(COLUMNS[index].least);
     let room = room.saturating_add(GAP);
-    // The status and the repository always stay.
-    while columns.len() > 2 && columns.iter().map(|c| least(c) + GAP).sum::<usize>() > room {
-        let lowest = columns.iter().map(|&(index, _)| COLUMNS[index].worth).min();
-        columns.retain(|&(index, _)| Some(COLUMNS[index].worth) != lowest);
-    }
+    columns.sort_by_key(|&(index, _)| COLUMNS[index].rank);
+    let mut free = room;
+    columns.retain(|column| {
+        // The status and the repository always stay.
+        let stays = COLUMNS[column.0].rank < 2 || least(column) + GAP <= free;
+        free = free.saturating_sub(if stays { least(column) + GAP } else { 0 });
+        stays
+    });
+    columns.sort_unstable();
     let total: usize = columns.iter().map(|&(_, width)| width + GAP).sum();
     for _ in room..total {
         match columns.iter_mut().max_by_key(|column| column.1 - least(column)) {

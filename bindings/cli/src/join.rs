@@ -31,7 +31,12 @@ pub fn report(
     if own && let Some(reported) = report_to_ancestor(table, report, commit, sender.pid)? {
         return Ok(reported);
     }
-    let target = sender.key.map_or(Target::Checkout(Path::new(&report.checkout.path)), Target::Key);
+    let folder = Path::new(&report.checkout.path);
+    // A body's path is its key as it is written, even if here it leads to another checkout.
+    if sender.key.is_none() && presence_host::checkout_path(folder) != report.checkout.path {
+        return table.report_as(report, None, sender.pid);
+    }
+    let target = sender.key.map_or(Target::Checkout(folder), Target::Key);
     table
         .modify(target, sender.pid, |_| Ok(write(report.clone(), commit)))?
         .ok_or_else(|| Error::new(Code::Internal, None, "the report was not applied"))

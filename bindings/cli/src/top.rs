@@ -5,7 +5,9 @@ use std::{
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
+        mpsc,
     },
+    thread,
     time::{Duration, Instant},
 };
 
@@ -72,15 +74,22 @@ impl Top {
             signal_hook::flag::register_usize(signal, caught.clone(), signal as usize)?;
         }
         let mut screen = FullScreen::enter()?;
+        // A read can block on half an escape sequence, and never returns from a terminal that has gone.
+        let (sender, events) = mpsc::channel();
+        thread::spawn(move || while sender.send(event::read()).is_ok() {});
         let mut outdated = true;
         let mut size = (0, 0);
         while caught.load(Ordering::Relaxed) == 0 {
+            if !io::stdout().is_terminal() {
+                return Err(io::Error::other("it has gone"));
+            }
             if self.refresh() | outdated {
                 size = terminal::size()?;
                 screen.draw(self.frame(size.0.into(), size.1.into()))?;
             }
-            outdated = event::poll(TICK)?;
-            match outdated.then(event::read).transpose()? {
+            let event = events.recv_timeout(TICK).ok().transpose()?;
+            outdated = event.is_some();
+            match event {
                 Some(Event::Key(key)) if key.is_release() => {}
                 Some(Event::Key(key)) if quits(key) => return Ok(()),
                 #[cfg(unix)]

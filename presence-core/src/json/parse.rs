@@ -92,6 +92,7 @@ impl<'a> Parser<'a> {
             None if self.nodes.is_empty() => "it is empty",
             None => "it ends too early",
             Some('/' | '#') => "comments are not allowed",
+            Some('`') => "backticks, as in a Markdown code fence, are not allowed",
             Some('\'') => "strings take double quotes, not single quotes",
             Some('“' | '”' | '‘' | '’' | '„') => {
                 "strings take straight double quotes, not curly ones"

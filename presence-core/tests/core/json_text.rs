@@ -140,6 +140,7 @@ fn a_syntax_error_names_its_cause_and_place() {
         ("[1] # note", "comments are not allowed", 5),
         ("[1 , ]", "trailing commas are not allowed", 4),
         (r#"{"a":1,}"#, "trailing commas are not allowed", 7),
+        ("```json\n{}", "backticks, as in a Markdown code fence, are not allowed", 1),
         ("{'a':1}", "strings take double quotes, not single quotes", 2),
         ("{“a”:1}", "strings take straight double quotes, not curly ones", 2),
         ("[\u{a0}1]", "a no-break or other special space stands between values", 2),

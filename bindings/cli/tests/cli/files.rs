@@ -100,6 +100,17 @@ fn several_bodies_are_all_reported_or_none() {
 }
 
 #[test]
+fn a_bodys_path_is_kept_as_it_is_written() {
+    let scratch = Scratch::new();
+    fs::create_dir(scratch.repo.join("inner")).unwrap();
+    for path in [scratch.repo.join("inner"), "/work/a/".into(), r"C:\work\a".into()] {
+        let reported = report(&scratch, body(&path, "idle").to_string()).ok();
+        let reported: Value = serde_json::from_str(&reported).unwrap();
+        assert_eq!(reported["record"]["checkout"]["path"], json!(path));
+    }
+}
+
+#[test]
 fn habits_that_json_lacks_are_named_by_both_commands() {
     let scratch = Scratch::new();
     let pretty = format!("{:#}", sample());
@@ -111,6 +122,7 @@ fn habits_that_json_lacks_are_named_by_both_commands() {
         (pretty.replace("\n}", ",\n}"), "trailing commas"),
         (pretty.replace('"', "'"), "single quotes"),
         (pretty[..40].to_owned(), "it ends"),
+        (format!("```json\n{pretty}\n```"), "Markdown"),
         (format!("[{pretty}]"), "object"),
         (" \n".to_owned(), "empty"),
         ("[".repeat(100_000), "too large"),
