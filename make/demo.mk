@@ -1,0 +1,1 @@
+demo: demo-c demo-python demo-node demo-shared
