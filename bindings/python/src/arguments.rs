@@ -8,7 +8,7 @@ use pyo3::{
     types::{PyBool, PyInt, PyString},
 };
 
-use crate::calls::Object;
+use crate::{calls::Object, reenter::call_in};
 
 /// An argument for which `None` differs from leaving it out.
 pub(crate) struct Given<'py>(pub Option<Object<'py>>);
@@ -100,13 +100,12 @@ pub(crate) fn timeout(value: Option<&Object<'_>>) -> Result<Option<Duration>> {
 }
 
 pub(crate) fn path(name: &str, value: &Object<'_>) -> Result<PathBuf> {
-    let os = value.py().import("os").map_err(|error| Error::argument(name, error))?;
-    let path = os.call_method1("fspath", (value,));
-    let path = path.map_err(|_| wrong_type(name, "a str or a path", value))?;
+    let os = |function, path| call_in(value.py(), "os", function, (path,));
+    let path = os("fspath", value).map_err(|_| wrong_type(name, "a str or a path", value))?;
     if path.len().is_ok_and(|length| length > MAX_BODY_BYTES) {
         return Err(Error::argument(name, "is too long"));
     }
-    let path = os.call_method1("fsdecode", (path,)).and_then(|path| path.extract::<PathBuf>());
+    let path = os("fsdecode", &path).and_then(|path| path.extract::<PathBuf>());
     match path {
         Ok(path) if !path.as_os_str().as_encoded_bytes().contains(&0) => Ok(path),
         _ => Err(Error::argument(name, "must not contain a NUL or a lone surrogate")),

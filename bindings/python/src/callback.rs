@@ -8,6 +8,7 @@ use pyo3::{PyTraverseError, PyVisit, exceptions::PyException, prelude::*, types:
 use crate::{
     arguments::{self, type_name, wrong_type},
     calls::{Object, carry, exception},
+    reenter,
 };
 
 /// The only owner of a Python function, so that the garbage collector can account for it.
@@ -36,7 +37,7 @@ impl Callback {
         let (name, function) = (self.name, Arc::downgrade(&self.function));
         move || {
             let result = Python::try_attach(|py| {
-                let returned = function.upgrade()?.bind(py).call0();
+                let returned = reenter::call(function.upgrade()?.bind(py), None);
                 Some(returned.map_err(|cause| raised(py, name, cause)).and_then(|it| read(&it)))
             });
             result.flatten().unwrap_or_else(|| Err(Error::argument(name, "no longer exists")))

@@ -9,6 +9,8 @@ use std::{
 use presence_host::{Code, Error, Result, Signal};
 use pyo3::prelude::*;
 
+use crate::reenter::call_in;
+
 /// The longest that a blocked call goes without running Python's signal handlers.
 const SLICE: Duration = Duration::from_millis(100);
 
@@ -50,8 +52,7 @@ impl From<Failure> for PyErr {
 
 pub(crate) fn exception(py: Python<'_>, error: &Error) -> PyErr {
     let parts = (error.code().as_str(), error.message(), error.field());
-    let made = py.import("presence._errors").and_then(|errors| errors.call_method1("make", parts));
-    made.map_or_else(|failed| failed, PyErr::from_value)
+    call_in(py, "presence._errors", "make", parts).map_or_else(|failed| failed, PyErr::from_value)
 }
 
 /// An error that carries `exception` through the library, for `run` to raise.

@@ -7,6 +7,7 @@ mod calls;
 mod functions;
 mod options;
 mod output;
+mod reenter;
 mod session;
 mod table;
 mod watcher;

@@ -15,6 +15,7 @@ use crate::{
     calls::{Object, Outcome, block_on, run},
     options,
     output::to_python,
+    reenter::call_in,
     session::{self, Session},
     watcher::Watcher,
 };
@@ -183,8 +184,8 @@ impl Presence {
         if !r#fn.is_callable() {
             return Err(wrong_type("fn", "a function", r#fn).into());
         }
-        let threads = slf.py().import("presence._subscribe")?;
-        Ok(threads.call_method1("subscribe", (Self::watch(slf, cursor, redact)?, r#fn))?)
+        let watcher = Self::watch(slf, cursor, redact)?;
+        Ok(call_in(slf.py(), "presence._subscribe", "subscribe", (watcher, r#fn))?)
     }
 
     /// Blocks until a session is in one of the states `until`, and returns its record.

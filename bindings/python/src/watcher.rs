@@ -9,6 +9,7 @@ use crate::{
     arguments::{self, Given, OMITTED},
     calls::{Failure, Object, Outcome, block_on},
     output::to_python,
+    reenter::call_in,
     table::Presence,
 };
 
@@ -66,7 +67,7 @@ impl Watcher {
     }
 
     fn __anext__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        slf.py().import("presence._aio")?.call_method1("next_change", (slf,))
+        call_in(slf.py(), "presence._aio", "next_change", (slf,))
     }
 
     fn __enter__(slf: Py<Self>) -> Py<Self> {

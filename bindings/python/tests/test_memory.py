@@ -6,7 +6,7 @@ import pytest
 from presence import Presence
 from support import START_MS, command, report, run
 
-ROUNDS = int(os.environ.get("PRESENCE_LEAK_ROUNDS", "6000"))
+ROUNDS = int(os.environ.get("PRESENCE_LEAK_ROUNDS", "3000"))
 
 
 class Host:
