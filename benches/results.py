@@ -1,0 +1,107 @@
+"""Results as text, as a table and as a chart."""
+
+import os
+import platform
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+
+from lab import ROOT
+from rows import Row
+
+PAGE = ROOT / "docs/performance.md"
+CHART = PAGE.with_suffix(".svg")
+HEADER = ["Work", "Figure", "Baseline", "Its figure", "Ratio", "Target", "Result"]
+
+
+@dataclass(frozen=True)
+class Result:
+    row: Row
+    figure: float
+    baselines: list[float]
+
+    @property
+    def judged(self) -> float:
+        return self.figure / self.baselines[0] if self.baselines else self.figure
+
+    @property
+    def met(self) -> bool:
+        return self.judged <= self.row.target
+
+    def amount(self, figure: float) -> str:
+        digits = f"{figure:,.0f}" if figure >= 100 else f"{figure:#.3g}"
+        return f"{digits} {self.row.unit}"
+
+    def cells(self) -> list[list[str]]:
+        """One line under HEADER for each baseline."""
+        row = self.row
+        beside = [
+            [side.label, self.amount(figure), f"{self.figure / figure:.2f}×"]
+            for side, figure in zip(row.baselines, self.baselines, strict=True)
+        ]
+        target = f"≤ {row.target}×" if beside else f"≤ {row.target} {row.unit}"
+        first, *others = beside or [["", "", ""]]
+        verdict = "met" if self.met else "missed"
+        return [
+            [row.work.label, self.amount(self.figure), *first, target, verdict],
+            *(["", "", *other, "", ""] for other in others),
+        ]
+
+
+def aligned(cells: list[str]) -> str:
+    return "{:<56}{:>10}  {:<31}{:>10}{:>8}  {:<9}{}".format(*cells).rstrip()
+
+
+def machine() -> str:
+    def output(*command: str) -> str:
+        return subprocess.check_output(command, text=True).strip()
+
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    files = output("df", "--output=fstype", tempfile.gettempdir()).split()[-1]
+    return (
+        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores; "
+        f"Linux {platform.release().split('-')[0]}, {files}; "
+        f"Rust {output('rustc', '-V').split()[1]}, Python {platform.python_version()}, "
+        f"Node {output('node', '-v').lstrip('v')}."
+    )
+
+
+def chart(results: list[Result]) -> str:
+    """A bar for each ratio, with a tick at its target."""
+    results = [result for result in results if result.baselines]
+    left, width, step, top = 500, 320, 24, 34
+    bottom = top + step * len(results)
+    scale = width / max(max(result.judged, result.row.target) for result in results)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {left + width + 60} {bottom + 8}" '
+        'font-family="sans-serif" font-size="12">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        f'<text x="{left}" y="18">Time ÷ baseline; shorter is better. Tick: the target.</text>',
+        f'<path d="M{left + scale:.0f} {top - 6}V{bottom}" stroke="#bbb" stroke-dasharray="3"/>',
+    ]
+    for index, result in enumerate(results):
+        y, row = top + step * index, result.row
+        bar, tick = result.judged * scale, result.row.target * scale
+        label = escape(f"{row.work.label} ÷ {row.baselines[0].label}")
+        colour = "#3b7dd8" if result.met else "#d9730d"
+        parts += [
+            f'<text x="{left - 8}" y="{y + 12}" text-anchor="end">{label}</text>',
+            f'<rect x="{left}" y="{y}" width="{bar:.0f}" height="16" fill="{colour}"/>',
+            f'<path d="M{left + tick:.0f} {y - 2}v20" stroke="black" stroke-width="2"/>',
+            f'<text x="{left + max(bar, tick) + 6:.0f}" y="{y + 12}">{result.judged:.2f}×</text>',
+        ]
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def publish(results: list[Result]) -> None:
+    """Rewrites the chart, and what stands between the page's two markers."""
+    lines = [HEADER, ["---", "--:", "---", "--:", "--:", "---", "---"]]
+    lines += [cells for result in results for cells in result.cells()]
+    table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    marker = "<!-- figures -->\n"
+    before, _, after = PAGE.read_text().split(marker)
+    PAGE.write_text(f"{before}{marker}{table}\n\nMeasured on: {machine()}\n{marker}{after}")
+    CHART.write_text(chart(results))

@@ -1,0 +1,160 @@
+"""What is measured, beside what, and the target."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from lab import RELEASE, Lab, Measure, body
+from presence import Presence
+
+
+@dataclass(frozen=True)
+class Side:
+    label: str
+    start: Callable[[Lab], Measure]
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    work: Side
+    # The most that the ratio to the first baseline may be; with no baseline, the figure itself.
+    target: float
+    baselines: tuple[Side, ...] = ()
+    unit: str = "µs"
+
+
+def worker(label: str, language: str, *arguments: str, sessions: int = 100) -> Side:
+    return Side(label, lambda lab: lab.worker(language, *arguments, sessions=sessions))
+
+
+def fill_store(lab: Lab, sessions: int) -> None:
+    """Sessions as agents leave them: each tied to a live process of its own."""
+    with Presence.open(store=lab.store, stale_after_ms=3_600_000) as table:
+        for number in range(sessions):
+            table.report(body(number), pid=lab.start("cat").pid)
+
+
+def hook(lab: Lab) -> Measure:
+    fill_store(lab, 49)
+    repository = lab.folder / "oak"
+    repository.mkdir()
+    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+    for step in ("init -q", "commit -q --allow-empty -m First", "remote add origin /srv/oak.git"):
+        subprocess.run([*git, *step.split()], cwd=repository, env=lab.environment, check=True)
+    # Each of the two changes the status, so every run writes to the store.
+    common = {"session_id": "bench", "cwd": str(repository), "transcript_path": "/srv/t.jsonl"}
+    events = [
+        {**common, "hook_event_name": "UserPromptSubmit", "prompt": "Run the unit tests"},
+        {**common, "hook_event_name": "Stop", "stop_hook_active": False},
+    ]
+    payloads = lab.folder / "payloads.jsonl"
+    payloads.write_text("".join(json.dumps(event) + "\n" for event in events))
+    run = lab.worker("Rust", "start", payloads, RELEASE / "presence", "hook", "claude-code")
+
+    def measure(count: int) -> float:
+        # A hook exits 0 whatever happens, so look at what it did.
+        with Presence.open(store=lab.store) as table:
+            before = table.cursor()
+            figure = run(count)
+            if table.cursor() == before or table.health()["sessions"] != 50:
+                sys.exit(f"the hook did not report: {table.status()['warnings']}")
+        return figure
+
+    return measure
+
+
+def start_up(label: str, *command: str | Path) -> Side:
+    return Side(label, lambda lab: lab.worker("Rust", "start", "/dev/null", *command))
+
+
+def idle(language: str, lab: Lab) -> Measure:
+    fill_store(lab, 10)
+    return lab.worker(language, "idle")
+
+
+def scaling(case: str, what: str, store: str, few: int, target: float) -> Row:
+    def at(label: str, sessions: int) -> Side:
+        return worker(label, "Rust", case, store, f"store-{sessions}", sessions=sessions)
+
+    many = at(f"{what} at 10,000 sessions, {store} table", 10_000)
+    return Row(f"{case}-10000-{store}", many, target, (at(f"the same at {few:,}", few),))
+
+
+SQLITE = worker("a bare SQLite transaction", "Rust", "sqlite")
+
+ROWS = [
+    Row(
+        "private-c",
+        worker("Private report from C, text in and out", "C", "report", "private"),
+        1.5,
+        (worker("serde_json parse and serialize", "Rust", "serde"),),
+    ),
+    Row(
+        "private-python",
+        worker("Private report from Python, dict in and out", "Python", "report", "private"),
+        0.8,
+        (worker("pydantic model_validate alone", "Python", "pydantic"),),
+    ),
+    Row(
+        "private-node",
+        worker("Private report from Node, object in and out", "Node", "report", "private"),
+        0.5,
+        (worker("Ajv, Map and structuredClone", "Node", "ajv"),),
+    ),
+    *(
+        Row(
+            f"shared-{language.lower()}",
+            worker(f"Shared report from {language}", language, "report", "shared", "store"),
+            1.3,
+            (SQLITE,),
+        )
+        for language in ("Rust", "C", "Python", "Node")
+    ),
+    Row(
+        "daemon-node",
+        worker("Shared report from Node", "Node", "report", "shared", "store"),
+        0.7,
+        (
+            Side(
+                "a POST to a node:http daemon", lambda lab: lab.worker("Node", "post", lab.daemon())
+            ),
+            Side("Redis SET and XADD", lambda lab: lab.worker("Node", "redis", lab.redis())),
+        ),
+    ),
+    Row(
+        "hook",
+        Side("presence hook, start to exit", hook),
+        2.5,
+        (
+            start_up("an empty Rust binary", RELEASE / "presence-bench-empty"),
+            start_up("bare node", "node", "-e", "0"),
+            start_up("bare python", Path(sys.executable).resolve(), "-c", "0"),
+        ),
+    ),
+    Row(
+        "latency",
+        worker("Report to a watcher in another process", "Rust", "latency"),
+        2.5,
+        (Side("Redis XREAD BLOCK", lambda lab: lab.worker("Rust", "latency", lab.redis())),),
+    ),
+    *(scaling("report", "Report", store, 100, 1.5) for store in ("private", "shared")),
+    *(
+        scaling("snapshot", "Snapshot, per session,", store, 1_000, 1.3)
+        for store in ("private", "shared")
+    ),
+    Row("memory", worker("Memory per session", "Rust", "memory", sessions=10_000), 2, unit="KB"),
+    *(
+        Row(
+            f"idle-{language.lower()}",
+            Side(f"An idle watcher's CPU in {language}", partial(idle, language)),
+            0.1,
+            unit="%",
+        )
+        for language in ("Rust", "Python", "Node")
+    ),
+]

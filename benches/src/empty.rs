@@ -1,0 +1,3 @@
+//! The least that starting a Rust program costs.
+
+fn main() {}

@@ -1,0 +1,113 @@
+//! The Rust cases: `presence-bench BODIES CASE ARGUMENTS…`, as `Lab.worker` in `lab.py` describes.
+
+mod baselines;
+#[cfg(unix)]
+mod watching;
+
+use std::{
+    env, fs,
+    hint::black_box,
+    io::{self, Write},
+    process::{Command, Stdio},
+    time::Instant,
+};
+
+use presence_host::{Options, Presence};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let (file, case) = arguments.split_first().ok_or("usage: BODIES CASE ARGUMENTS...")?;
+    let text = fs::read_to_string(file)?;
+    let bodies: Vec<&str> = text.lines().collect();
+    match *case {
+        ["report", kind, store] => {
+            let table = filled(kind, store, &bodies)?;
+            timed(&bodies, |body| Ok(table.report(body)?))
+        }
+        ["snapshot", kind, store] => snapshot(&filled(kind, store, &bodies)?, bodies.len()),
+        ["memory"] => memory(&bodies),
+        ["start", inputs, program, ref arguments @ ..] => start(inputs, program, arguments),
+        ["serde"] => timed(&bodies, |body| baselines::parse_and_serialize(body)),
+        ["sqlite"] => baselines::sqlite(&bodies),
+        #[cfg(unix)]
+        ["latency", ref redis @ ..] => watching::latency(&bodies, redis.first().copied()),
+        #[cfg(unix)]
+        ["listen", ref redis @ ..] => watching::listen(redis.first().copied()),
+        #[cfg(unix)]
+        ["idle"] => watching::idle(),
+        _ => Err(format!("no such case: {case:?}").into()),
+    }
+}
+
+/// Answers each count on standard input with a figure.
+fn serve(mut measure: impl FnMut(usize) -> Result<f64>) -> Result<()> {
+    for line in io::stdin().lines() {
+        println!("{}", measure(line?.parse()?)?);
+    }
+    Ok(())
+}
+
+/// Serves the microseconds that `work` takes, over `inputs` in turn.
+fn timed<I, T>(inputs: &[I], mut work: impl FnMut(&I) -> Result<T>) -> Result<()> {
+    let mut inputs = inputs.iter().cycle();
+    serve(|count| {
+        let start = Instant::now();
+        for input in inputs.by_ref().take(count) {
+            black_box(work(black_box(input))?);
+        }
+        Ok(start.elapsed().as_secs_f64() * 1e6 / count as f64)
+    })
+}
+
+fn filled(kind: &str, store: &str, bodies: &[&str]) -> Result<Presence> {
+    let options = Options::new();
+    let table = match kind {
+        "private" => Presence::new(options)?,
+        _ => Presence::open(options.store(store))?,
+    };
+    for body in bodies {
+        table.report(body)?;
+    }
+    Ok(table)
+}
+
+fn snapshot(table: &Presence, sessions: usize) -> Result<()> {
+    serve(|count| {
+        let start = Instant::now();
+        for _ in 0..count {
+            black_box(serde_json::to_vec(&table.snapshot()?)?);
+        }
+        Ok(start.elapsed().as_secs_f64() * 1e6 / (count * sessions) as f64)
+    })
+}
+
+/// Each session reports twice, so that the journal is full.
+fn memory(bodies: &[&str]) -> Result<()> {
+    fn resident_kb() -> Result<f64> {
+        let status = fs::read_to_string("/proc/self/status")?;
+        let (_, rest) = status.split_once("RssAnon:").ok_or("no RssAnon")?;
+        Ok(rest.split_whitespace().next().unwrap_or_default().parse()?)
+    }
+    serve(|_| {
+        let before = resident_kb()?;
+        let _table = filled("private", "", &bodies.repeat(2))?;
+        Ok((resident_kb()? - before) / bodies.len() as f64)
+    })
+}
+
+/// Runs a program to its exit, with the next line of the file `inputs` on its standard input.
+fn start(inputs: &str, program: &str, arguments: &[&str]) -> Result<()> {
+    let inputs = fs::read_to_string(inputs)?;
+    let inputs: Vec<&str> = inputs.trim_end().split('\n').collect();
+    timed(&inputs, |input| {
+        let (reader, mut writer) = io::pipe()?;
+        writer.write_all(input.as_bytes())?;
+        drop(writer);
+        let status =
+            Command::new(program).args(arguments).stdin(reader).stdout(Stdio::null()).status()?;
+        if status.success() { Ok(()) } else { Err(format!("{program}: {status}").into()) }
+    })
+}

@@ -1,0 +1,36 @@
+# `make bench ROWS="python hook"` runs the rows whose names contain one of those words.
+.PHONY: bench bench-docs bench-parts lint-bench
+lint: lint-bench
+
+BENCH := $(CURDIR)/build/bench
+BENCH_RUN := PYTHONPATH="$(BENCH)/python" $(VENV)/bin/python benches/run.py
+
+bench: bench-parts
+	@$(BENCH_RUN) $(ROWS)
+
+# Also rewrites the figures and the chart of docs/performance.md.
+bench-docs: bench-parts
+	@$(BENCH_RUN) --publish
+
+# Release builds, kept apart from the debug ones that tests import.
+bench-parts: dist-python c-stage-release benches/node_modules/ready \
+		$(if $(shell command -v redis-server),,.tools/redis/bin/redis-server)
+	cargo build --locked --release -p presence-bench
+	cargo build --locked --release -p presence-cli
+	rm -rf "$(BENCH)"
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --target "$(BENCH)/python" dist/*.whl
+	node bindings/node/scripts/build.js "$(BENCH)/node/native"
+	cp -R bindings/node/lib bindings/node/package.json "$(BENCH)/node"
+	$(CC) -std=c99 -O2 $(C_WARNINGS) benches/workers/worker.c $(call c-flags,release) -o "$(BENCH)/worker"
+
+lint-bench: benches/node_modules/ready $(CURDIR)/scripts/node_modules/ready
+	scripts/node_modules/.bin/tsc -p benches
+	$(CC) -std=c99 $(C_WARNINGS) -fsyntax-only -Iinclude benches/workers/worker.c
+
+benches/node_modules/ready: benches/package-lock.json
+	cd benches && npm ci --silent --no-audit --no-fund
+	touch $@
+
+.tools/redis/bin/redis-server:
+	@command -v micromamba >/dev/null || { echo "make bench needs redis-server or micromamba on PATH" >&2; exit 1; }
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.tools/redis" -c conda-forge redis-server=8.8
