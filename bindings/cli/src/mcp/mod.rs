@@ -6,14 +6,17 @@ mod stdio;
 mod table;
 mod tools;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use tokio::sync::watch;
+use tokio::{sync::watch, time};
 
 use crate::{
     common::{DialectArg, Failure, Outcome, StoreArg},
     runtime,
 };
+
+/// How long a locked store may delay the exit.
+const LEAVE_GRACE: Duration = Duration::from_secs(3);
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,7 +48,7 @@ pub fn run(args: Args) -> Outcome {
             _ = service.waiting() => {}
             () = stop => {}
         }
-        table.leave().await;
+        let _ = time::timeout(LEAVE_GRACE, table.leave()).await;
         Ok(())
     })
 }

@@ -34,11 +34,18 @@ impl Table {
     ) -> Result<T> {
         let mut slot = self.reporter.clone().lock_owned().await;
         let (store, dialect) = (self.store.clone(), self.dialect);
-        blocking(move || match &mut *slot {
-            Some(reporter) => call(reporter),
-            None => call(slot.insert(Reporter::new(store.open(dialect)?))),
+        // The lock comes back with the result, so that answers keep their order too.
+        let (result, _slot) = blocking(move || {
+            let result = match &mut *slot {
+                Some(reporter) => call(reporter),
+                None => {
+                    store.open(dialect).and_then(|table| call(slot.insert(Reporter::new(table))))
+                }
+            };
+            Ok((result, slot))
         })
-        .await
+        .await?;
+        result
     }
 
     /// The changes from now on.

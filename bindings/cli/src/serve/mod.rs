@@ -24,7 +24,7 @@ use crate::{
 
 const MAX_CONNECTIONS: u32 = 128;
 const MAX_SUBSCRIBERS: usize = 32;
-/// How long requests under way may take once the server is told to stop.
+/// How long requests under way may take at a stop. arcane-cli's `stop` waits 3 s for the exit.
 const STOP_GRACE: Duration = Duration::from_millis(2_500);
 
 const EXAMPLES: &str = "\
@@ -87,13 +87,14 @@ pub fn run(args: Args) -> Outcome {
         let events = server.table.watch(Some(&server.table.cursor()?))?;
         let announcement =
             folder.announce(port, server.started_at, server.table.health()?.generator)?;
-        log::start(&announcement.url, events)?;
+        let log = log::Log::start(&announcement.url, events)?;
 
         let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS as usize));
         accept(listener, &server, &slots, stop).await;
         drop(announcement);
         server.stopping.send_replace(true);
         let _ = time::timeout(STOP_GRACE, slots.acquire_many(MAX_CONNECTIONS)).await;
+        log.finish();
         Ok(())
     })
 }
