@@ -72,7 +72,11 @@ const cases = {
   async redis(path) {
     const { createClient } = await import("@redis/client");
     const client = await createClient({ socket: { path, tls: false } }).connect();
-    const TRIM = /** @type {const} */ ({ strategyModifier: "~", threshold: 4096 });
+    const TRIM = /** @type {const} */ ({
+      strategy: "MAXLEN",
+      strategyModifier: "~",
+      threshold: 4096,
+    });
     return timed((body) => {
       const record = JSON.stringify(body);
       // Sent together, in one round trip.
