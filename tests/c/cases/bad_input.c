@@ -140,7 +140,6 @@ TEST(numbers_out_of_range) {
     REFUSES(presence_session_update(me, SIZED(presence_update, .clear = bits), &out, &error), "clear");
   }
   REFUSES(presence_wait(table, 0, NULL, 0, &out, &error), "until");
-  REFUSES(try_table((presence_options){.stale_after_ms = UINT64_MAX}, &table), "stale_after_ms");
   REFUSES(presence_report(table, WORKING, SIZED(presence_report_options, .pid = UINT32_MAX), &out, &error), "pid");
   REFUSES(presence_session_update(me, SIZED(presence_update, .status = PRESENCE_STATUS_UNKNOWN), &out, &error), "status");
   FAILS(presence_session_update(me, SIZED(presence_update, .status = PRESENCE_STATUS_DONE), &out, &error), INVALID_FIELD, "status");

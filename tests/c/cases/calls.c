@@ -65,6 +65,19 @@ TEST(options_take_effect) {
   presence_free(table);
 }
 
+TEST(the_largest_ages_mean_never) {
+  int64_t now = 1;
+  presence_table *table = table_with((presence_options){
+      .stale_after_ms = UINT64_MAX, .expire_after_ms = UINT64_MAX, .clock = read_clock, .userdata = &now});
+  presence_watcher *watcher = new_watcher(table);
+  OK(presence_report(table, WORKING, NULL, NULL, &error));
+  now = 200000000000000;
+  skip_change(watcher, PRESENCE_EVENT_STARTED);
+  GIVES(presence_snapshot(table, 0, &out, &error), "\"stale\":false");
+  presence_watcher_free(watcher);
+  presence_free(table);
+}
+
 TEST(the_default_store_is_under_home) {
   presence_table *writer, *reader;
   OK(presence_open(NULL, &writer, &error));
