@@ -1,0 +1,88 @@
+"""Writers that are killed or stopped."""
+
+import fcntl
+import itertools
+import os
+import random
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from world import LANGUAGES, body, eventually, failed, numbered, state
+
+
+def test_two_hundred_kills_lose_no_acknowledged_report(world):
+    def victim(n):
+        key, writer = f"victim-{n}", world.table(LANGUAGES[n % 3])
+        writer.flood(numbered(key, itertools.count(1)))
+        writer.result()
+        time.sleep(random.Random(n).uniform(0, 0.02))
+        writer.kill()
+        answers = writer.remaining()
+        assert not any(map(failed, answers))
+        return key, 1 + len(answers)
+
+    with ThreadPoolExecutor(4) as pool:
+        acknowledged = dict(pool.map(victim, range(200)))
+
+    entries = world.table("c").entries()
+    assert entries.keys() == acknowledged.keys()
+    for key, entry in entries.items():
+        # Reports may have been committed whose answers never got out.
+        assert entry["revision"] >= acknowledged[key]
+        assert entry["record"]["task"] == f"{key} {entry['revision']}"
+    # No report was half applied: the journal has counted exactly what the rows have.
+    changes = sum(entry["revision"] for entry in entries.values())
+    assert world.sql("SELECT max(seq) FROM journal") == [(changes,)]
+    world.assert_intact()
+
+
+def is_locked(world):
+    with (world.store / "lock").open() as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def stop_inside_a_write(world, writer):
+    def caught():
+        os.kill(writer.pid, signal.SIGSTOP)
+        eventually(lambda: state(writer.pid) == "T")
+        if is_locked(world) and (world.store / "presence.db-journal").exists():
+            return True
+        os.kill(writer.pid, signal.SIGCONT)
+
+    eventually(caught)
+
+
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGCONT], ids=["killed", "continued"])
+def test_a_stopped_lock_holder_makes_others_busy_until_it_is_gone(world, language, fate):
+    others = [world.table(each, busy_ms=1000) for each in LANGUAGES]
+    watcher, holder = world.watcher("c"), world.table(language)
+    go_on = True
+    holder.flood(numbered("holder", itertools.takewhile(lambda _: go_on, itertools.count())))
+    holder.result()
+    stop_inside_a_write(world, holder)
+    go_on = False
+
+    for other in others:
+        start = time.monotonic()
+        error = other.error("report", body(), "refused")
+        assert 1 <= time.monotonic() - start < 10
+        assert error["code"] == "store_busy" and str(world.store) in error["message"]
+    refused = world.command("report", "--status", "idle", "--key", "refused")
+    assert refused.returncode == 1 and "stayed locked" in refused.stderr
+    # A poll neither waits for the lock nor fails.
+    assert watcher.drain() == []
+
+    os.kill(holder.pid, fate)
+    last = world.table("c")
+    for n, other in enumerate(others):
+        other.call("report", body(), n)
+    ref = last.call("report", body(), "last")["record"]["session"]
+    eventually(lambda: ref in str(watcher.change()["data"]))
+    assert last.entries().keys() == {"holder", "0", "1", "2", "last"}
+    world.assert_intact()
