@@ -35,6 +35,10 @@ use crate::{
 
 const INTERRUPT_EVERY: Duration = Duration::from_millis(50);
 
+/// Whoever deletes the folder takes no lock, so any step may find its file gone. A fault that
+/// outlasts this many fresh starts is real.
+const RETRIES: u32 = 4;
+
 pub(crate) struct SharedStore {
     pub folder: Folder,
     dialect: Dialect,
@@ -110,9 +114,10 @@ impl SharedStore {
             Patience::Full => self.busy_timeout,
             Patience::AtMost(most) => most.min(self.busy_timeout),
         };
-        let (mut first_refused, mut last_asked) = (None, None);
+        let (mut first_refused, mut last_asked, mut mishaps) = (None, None, 0);
         loop {
             match self.try_locked(now, work) {
+                Err(Trouble::Unavailable { .. }) if mishaps < RETRIES => mishaps += 1,
                 Err(Trouble::Busy)
                     if first_refused.get_or_insert_with(Instant::now).elapsed() < patience =>
                 {
