@@ -41,13 +41,16 @@ int main(void) {
   check(presence_watch(table, PRESENCE_NONE, 0, &watcher, &error));
 
   presence_session_handle *me;
-  presence_update start = {.struct_size = sizeof start, .task = presence_cstr("Migrate the orders table")};
+  presence_update start = {.struct_size = sizeof start,
+                           .task = presence_cstr("Migrate the orders table")};
   check(presence_session(table, NULL, &start, &me, &error));
   print_changes(watcher);
 
   presence_need need = {presence_cstr("Approve the plan"), presence_cstr("it drops a column")};
-  presence_update ask = {
-      .struct_size = sizeof ask, .status = PRESENCE_STATUS_WAITING, .needs = &need, .need_count = 1};
+  presence_update ask = {.struct_size = sizeof ask,
+                         .status = PRESENCE_STATUS_WAITING,
+                         .needs = &need,
+                         .need_count = 1};
   check(presence_session_update(me, &ask, NULL, &error));
   print_changes(watcher);
 

@@ -26,7 +26,9 @@ static bool is(int index, const char *text) { return strcmp(word[index], text) =
 static presence_str text(int index) { return presence_cstr(word[index]); }
 static presence_str optional(int index) { return *word[index] ? text(index) : PRESENCE_NONE; }
 static int64_t number(int index) { return strtoll(word[index], NULL, 10); }
-static int32_t dialect(int index) { return is(index, "v1.23") ? PRESENCE_DIALECT_V1_23 : PRESENCE_DIALECT_V1_18; }
+static int32_t dialect(int index) {
+  return is(index, "v1.23") ? PRESENCE_DIALECT_V1_23 : PRESENCE_DIALECT_V1_18;
+}
 
 // new|open STORE DIALECT MODE BUSY_MS STALE_MS. MODE "clock" injects a clock; "script" also
 // numbers the refs and turns the automatic sweep off.
@@ -42,7 +44,8 @@ static presence_code make_table(presence_error **error) {
                               .userdata = &now};
   presence_free(table);
   table = NULL;
-  return is(0, "new") ? presence_new(&options, &table, error) : presence_open(&options, &table, error);
+  return is(0, "new") ? presence_new(&options, &table, error)
+                      : presence_open(&options, &table, error);
 }
 
 static presence_code next_change(presence_text *out, presence_error **error) {
@@ -61,7 +64,8 @@ static presence_code run(presence_text *out, presence_error **error) {
     return PRESENCE_OK;
   }
   if (is(0, "report")) {  // report BODY KEY PID
-    presence_report_options options = {.struct_size = sizeof options, .key = optional(2), .pid = (uint32_t)number(3)};
+    presence_report_options options = {
+        .struct_size = sizeof options, .key = optional(2), .pid = (uint32_t)number(3)};
     return presence_report(table, text(1), &options, out, error);
   }
   if (is(0, "watch")) {  // watch CURSOR
@@ -104,7 +108,8 @@ int main(void) {
     presence_error *error = NULL;
     presence_code code = run(&out, &error);
     if (code != PRESENCE_OK) presence_error_json(error, &out, NULL);
-    printf(code == PRESENCE_OK && is(0, "cursor") ? "\"%s\"\n" : "%s\n", out.ptr ? out.ptr : "null");
+    printf(code == PRESENCE_OK && is(0, "cursor") ? "\"%s\"\n" : "%s\n",
+           out.ptr ? out.ptr : "null");
     fflush(stdout);
     presence_text_free(&out);
     presence_error_free(error);

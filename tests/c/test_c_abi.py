@@ -18,5 +18,6 @@ def test_only_the_api_is_exported(library, which):
     assert symbols == {name for _, name in FUNCTIONS}
 
 
-def test_the_soname_has_the_major_version():
-    assert "[libpresence.so.0]" in run("readelf", "--dynamic", PREFIX / "lib/libpresence.so")
+def test_the_shared_library_has_its_soname_and_is_never_unloaded():
+    tags = run("readelf", "--dynamic", PREFIX / "lib/libpresence.so")
+    assert "[libpresence.so.0]" in tags and "NODELETE" in tags

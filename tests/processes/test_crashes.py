@@ -1,15 +1,15 @@
 """Writers that are killed or stopped."""
 
-import fcntl
 import itertools
 import os
 import random
+import shutil
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from world import LANGUAGES, body, eventually, failed, numbered, state
+from world import LANGUAGES, body, eventually, failed, numbered
 
 
 def test_two_hundred_kills_lose_no_acknowledged_report(world):
@@ -38,24 +38,15 @@ def test_two_hundred_kills_lose_no_acknowledged_report(world):
     world.assert_intact()
 
 
-def is_locked(world):
-    with (world.store / "lock").open() as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
-
-
-def stop_inside_a_write(world, writer):
-    def caught():
-        os.kill(writer.pid, signal.SIGSTOP)
-        eventually(lambda: state(writer.pid) == "T")
-        if is_locked(world) and (world.store / "presence.db-journal").exists():
-            return True
-        os.kill(writer.pid, signal.SIGCONT)
-
-    eventually(caught)
+def test_a_creator_killed_at_any_moment_leaves_nothing_damaged(world):
+    for n in range(60):
+        shutil.rmtree(world.store, ignore_errors=True)
+        creator = world.driver("c")
+        creator.flood([world.opening(), *numbered("a", range(3))])
+        eventually(world.store.exists)
+        time.sleep(random.Random(n).uniform(0, 0.002))
+        creator.kill()
+        world.assert_intact()
 
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGCONT], ids=["killed", "continued"])
@@ -65,7 +56,7 @@ def test_a_stopped_lock_holder_makes_others_busy_until_it_is_gone(world, languag
     go_on = True
     holder.flood(numbered("holder", itertools.takewhile(lambda _: go_on, itertools.count())))
     holder.result()
-    stop_inside_a_write(world, holder)
+    world.stop_inside_a_write(holder)
     go_on = False
 
     for other in others:

@@ -6,9 +6,8 @@ import random
 import shutil
 
 import pytest
-from world import LANGUAGES, body, eventually, numbered
-
 from presence import Presence
+from world import LANGUAGES, body, eventually, numbered
 
 PAGE = 4096
 

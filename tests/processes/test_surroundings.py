@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from world import COMMAND, Driver, body, failed
+from world import COMMAND, Driver, body, failed, numbered
 
 NOBODY = 65534
 # Runs a command with a tiny disk, which only it can see, at the folder that comes first.
@@ -116,6 +116,30 @@ def test_a_read_only_store_can_be_read_and_says_how_to_write(world, language, us
     for file in [world.store, *before]:
         file.chmod(0o700)
     assert table.call("report", body(), "new")["created"]
+
+
+@pytest.mark.parametrize("file_mode", [0o600, 0o400], ids=["folder", "folder and files"])
+def test_a_read_only_store_with_a_dead_writers_transaction_says_so(world, user, file_mode):
+    writer = as_user(world, "c", user)
+    writer.call(*world.opening())
+    writer.flood(numbered("a", itertools.count()))
+    writer.result()
+    world.stop_inside_a_write(writer)
+    writer.kill()
+    files = list(world.store.iterdir())
+    for file in files:
+        file.chmod(file_mode)
+    world.store.chmod(0o500)
+
+    table = as_user(world, "c", user)
+    error = table.error(*world.opening())
+    assert error["code"] == "store_unavailable"
+    assert_names_the_fix(world, error["message"])
+
+    for file in [world.store, *files]:
+        file.chmod(0o700)
+    table.call(*world.opening())
+    assert table.entries().keys() == {"a"}
 
 
 def test_a_store_that_cannot_be_created_says_so(world, language, user):

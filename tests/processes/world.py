@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import queue
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -192,6 +193,19 @@ class World:
         with contextlib.closing(sqlite3.connect(self.database, timeout=PATIENCE)) as db, db:
             return db.execute(statement).fetchall()
 
+    def stop_inside_a_write(self, writer):
+        """Leaves the store's only writer stopped, with the lock and a transaction under way."""
+        journal = self.store / "presence.db-journal"
+
+        def caught():
+            os.kill(writer.pid, signal.SIGSTOP)
+            eventually(lambda: state(writer.pid) == "T")
+            if journal.exists() and journal.stat().st_size > 0:
+                return True
+            os.kill(writer.pid, signal.SIGCONT)
+
+        eventually(caught)
+
     def assert_intact(self):
         assert self.table("c").warnings() == {}
         assert self.sql("PRAGMA integrity_check") == [("ok",)]
@@ -199,7 +213,7 @@ class World:
     def close(self):
         for process in self.started:
             if process.child.returncode is None:
-                os.killpg(process.pid, 9)
+                os.killpg(process.pid, signal.SIGKILL)
                 process.child.wait()
             with contextlib.suppress(BrokenPipeError):
                 process.child.stdin.close()

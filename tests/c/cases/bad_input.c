@@ -12,7 +12,8 @@ static presence_list *list;
 
 static void begin(void) {
   table = new_table();
-  OK(presence_session(table, SIZED(presence_session_options, .flags = PRESENCE_NO_HEARTBEAT), NULL, &me, &error));
+  OK(presence_session(table, SIZED(presence_session_options, .flags = PRESENCE_NO_HEARTBEAT), NULL,
+                      &me, &error));
   watcher = new_watcher(table);
 }
 
@@ -62,11 +63,14 @@ TEST(null_is_harmless_where_nothing_can_fail) {
   presence_error_free(NULL);
   presence_text_free(NULL);
   presence_text_free(&out);
-  CHECK(!presence_error_code(NULL) && !presence_error_field(NULL).ptr && !presence_error_message(NULL).ptr);
-  CHECK(!presence_change_event(NULL) && !presence_change_cause(NULL) && !presence_change_cursor(NULL).ptr);
+  CHECK(!presence_error_code(NULL) && !presence_error_field(NULL).ptr &&
+        !presence_error_message(NULL).ptr);
+  CHECK(!presence_change_event(NULL) && !presence_change_cause(NULL) &&
+        !presence_change_cursor(NULL).ptr);
   CHECK(!presence_change_record_count(NULL) && !presence_change_record(NULL, 0));
   CHECK(!presence_change_new_need_count(NULL) && !presence_change_new_need(NULL, 0));
-  CHECK(!presence_list_count(NULL) && !presence_list_entry(NULL, 0) && !presence_session_ref(NULL).ptr);
+  CHECK(!presence_list_count(NULL) && !presence_list_entry(NULL, 0) &&
+        !presence_session_ref(NULL).ptr);
   CHECK(!presence_entry_record(NULL) && !presence_entry_key(NULL).ptr && !presence_entry_pid(NULL));
   CHECK(!presence_entry_process(NULL) && !presence_entry_revision(NULL));
   CHECK(presence_entry_needs_since(NULL) == -1 && !presence_entry_display_status(NULL));
@@ -107,10 +111,14 @@ TEST(null_text_and_impossible_lengths) {
     REFUSES(presence_drift(table, bad[i], &out, &error), "session");
     REFUSES(presence_end_session(table, bad[i], PRESENCE_NONE, 0, &out, &error), "session");
     presence_need need = {bad[i], PRESENCE_NONE};
-    REFUSES(presence_session_update(me, SIZED(presence_update, .needs = &need, .need_count = 1), &out, &error), "needs.0.action");
+    REFUSES(presence_session_update(me, SIZED(presence_update, .needs = &need, .need_count = 1),
+                                    &out, &error),
+            "needs.0.action");
   }
-  REFUSES(presence_session_update(me, SIZED(presence_update, .need_count = 1), &out, &error), "needs");
-  REFUSES(presence_session_update(me, SIZED(presence_update, .task = bad[1]), &out, &error), "task");
+  REFUSES(presence_session_update(me, SIZED(presence_update, .need_count = 1), &out, &error),
+          "needs");
+  REFUSES(presence_session_update(me, SIZED(presence_update, .task = bad[1]), &out, &error),
+          "task");
   REFUSES(presence_watch(table, bad[1], 0, &watcher, &error), "cursor");
   REFUSES(presence_open(SIZED(presence_options, .store = bad[1]), &table, &error), "store");
   expect_no_change();
@@ -127,25 +135,43 @@ TEST(numbers_out_of_range) {
     REFUSES(presence_diagnose(WORKING, bad[i], 0, &out, &error), "kind");
     REFUSES(presence_diagnose(WORKING, 0, bad[i], &out, &error), "dialect");
     REFUSES(presence_discover(PRESENCE_NONE, bad[i], PRESENCE_NONE, &out, &error), "harness");
-    REFUSES(presence_report(table, WORKING, SIZED(presence_report_options, .flags = bits), &out, &error), "flags");
+    REFUSES(presence_report(table, WORKING, SIZED(presence_report_options, .flags = bits), &out,
+                            &error),
+            "flags");
     REFUSES(presence_snapshot(table, bits, &out, &error), "flags");
     REFUSES(presence_entries(table, bits, &out, &error), "flags");
     REFUSES(presence_list_new(table, bits, &list, &error), "flags");
     REFUSES(presence_watch(table, PRESENCE_NONE, bits, &watcher, &error), "flags");
     REFUSES(presence_wait(table, bits, NULL, 0, &out, &error), "until");
-    REFUSES(presence_session(table, SIZED(presence_session_options, .harness = bad[i]), NULL, &me, &error), "harness");
-    REFUSES(presence_session(table, SIZED(presence_session_options, .flags = bits), NULL, &me, &error), "flags");
-    REFUSES(presence_session(table, SIZED(presence_session_options, .reserved = bits), NULL, &me, &error), "reserved");
-    REFUSES(presence_session_update(me, SIZED(presence_update, .status = bad[i]), &out, &error), "status");
-    REFUSES(presence_session_update(me, SIZED(presence_update, .clear = bits), &out, &error), "clear");
+    REFUSES(presence_session(table, SIZED(presence_session_options, .harness = bad[i]), NULL, &me,
+                             &error),
+            "harness");
+    REFUSES(
+        presence_session(table, SIZED(presence_session_options, .flags = bits), NULL, &me, &error),
+        "flags");
+    REFUSES(presence_session(table, SIZED(presence_session_options, .reserved = bits), NULL, &me,
+                             &error),
+            "reserved");
+    REFUSES(presence_session_update(me, SIZED(presence_update, .status = bad[i]), &out, &error),
+            "status");
+    REFUSES(presence_session_update(me, SIZED(presence_update, .clear = bits), &out, &error),
+            "clear");
   }
   REFUSES(presence_wait(table, 0, NULL, 0, &out, &error), "until");
-  REFUSES(presence_report(table, WORKING, SIZED(presence_report_options, .pid = UINT32_MAX), &out, &error), "pid");
-  REFUSES(presence_session_update(me, SIZED(presence_update, .status = PRESENCE_STATUS_UNKNOWN), &out, &error), "status");
-  FAILS(presence_session_update(me, SIZED(presence_update, .status = PRESENCE_STATUS_DONE), &out, &error), INVALID_FIELD, "status");
+  REFUSES(presence_report(table, WORKING, SIZED(presence_report_options, .pid = UINT32_MAX), &out,
+                          &error),
+          "pid");
+  REFUSES(presence_session_update(me, SIZED(presence_update, .status = PRESENCE_STATUS_UNKNOWN),
+                                  &out, &error),
+          "status");
+  FAILS(presence_session_update(me, SIZED(presence_update, .status = PRESENCE_STATUS_DONE), &out,
+                                &error),
+        INVALID_FIELD, "status");
   presence_need needs[21];
   for (int i = 0; i < 21; i++) needs[i] = (presence_need){S("Approve"), PRESENCE_NONE};
-  FAILS(presence_session_update(me, SIZED(presence_update, .needs = needs, .need_count = SIZE_MAX), &out, &error), TOO_MANY_LINES, "needs_you");
+  FAILS(presence_session_update(me, SIZED(presence_update, .needs = needs, .need_count = SIZE_MAX),
+                                &out, &error),
+        TOO_MANY_LINES, "needs_you");
   expect_no_change();
 }
 
@@ -172,7 +198,8 @@ TEST(structs_may_be_older_or_newer) {
 }
 
 TEST(an_error_is_the_contracts_document) {
-  CHECK(presence_validate_report(REPORT("Working", "/a", ""), 0, NULL, &error) == PRESENCE_ERR_INVALID_FIELD);
+  CHECK(presence_validate_report(REPORT("Working", "/a", ""), 0, NULL, &error) ==
+        PRESENCE_ERR_INVALID_FIELD);
   CHECK(strstr(presence_error_message(error).ptr, "did you mean \"working\"?"));
   CHECK(presence_error_json(error, &out, NULL) == PRESENCE_OK);
   CHECK(take("{\"error\":{\"code\":\"invalid_field\",\"field\":\"status\",\"message\":"));
@@ -182,8 +209,10 @@ TEST(an_error_is_the_contracts_document) {
 TEST(broken_text) {
   begin();
   presence_str bad[] = {S(""), S("{"), S("\xff\xfe"), {"{}\0", 3}, S("{} {}")};
-  for (size_t i = 0; i < 5; i++) FAILS(presence_report(table, bad[i], NULL, &out, &error), INVALID_JSON, NULL);
-  GIVES(presence_validate_report(REPORT("idle", "/a", ",\"task\":\"\\ud83d\xf0\x9f\""), 0, &out, &error),
+  for (size_t i = 0; i < 5; i++)
+    FAILS(presence_report(table, bad[i], NULL, &out, &error), INVALID_JSON, NULL);
+  GIVES(presence_validate_report(REPORT("idle", "/a", ",\"task\":\"\\ud83d\xf0\x9f\""), 0, &out,
+                                 &error),
         "\"task\":\"\xef\xbf\xbd\xef\xbf\xbd\"");
   expect_no_change();
 }
@@ -201,7 +230,8 @@ static int32_t mint(void *userdata, char *buffer, size_t capacity) {
 }
 
 TEST(bad_clocks_and_minters) {
-  presence_options options = {.struct_size = sizeof options, .clock = read_clock, .mint = mint, .userdata = &now};
+  presence_options options = {
+      .struct_size = sizeof options, .clock = read_clock, .mint = mint, .userdata = &now};
   REFUSES(presence_open(&options, &table, &error), "clock");
   table = table_with(options);
   reference = "taken", length = 5;
@@ -211,7 +241,8 @@ TEST(bad_clocks_and_minters) {
   struct {
     const char *reference;
     int32_t length;
-  } refs[] = {{"", 0}, {"taken", 5}, {"a", -1}, {"a", 9}, {"a", 1024}, {"a", INT32_MAX}, {"\xff", 1}};
+  } refs[] = {{"", 0},     {"taken", 5},     {"a", -1},  {"a", 9},
+              {"a", 1024}, {"a", INT32_MAX}, {"\xff", 1}};
   for (size_t i = 0; i < sizeof refs / sizeof *refs; i++) {
     reference = refs[i].reference, length = refs[i].length;
     REFUSES(presence_report(table, WORKING, NULL, &out, &error), "mint");
@@ -246,21 +277,31 @@ static void refuse_huge_input(bool capped) {
   memset(bytes, '[', DEEP);
   memset(bytes + DEEP, ']', DEEP);
   refuse_as_body((presence_str){bytes, 2 * DEEP});
-  FAILS(presence_report(table, (presence_str){bytes + DEEP - FITS, 2 * FITS}, NULL, &out, &error), INVALID_FIELD, NULL);
-  FAILS(presence_report(table, (presence_str){bytes, 2 * FITS}, NULL, &out, &error), INVALID_JSON, NULL);
+  FAILS(presence_report(table, (presence_str){bytes + DEEP - FITS, 2 * FITS}, NULL, &out, &error),
+        INVALID_FIELD, NULL);
+  FAILS(presence_report(table, (presence_str){bytes, 2 * FITS}, NULL, &out, &error), INVALID_JSON,
+        NULL);
 
   presence_str huge = {memset(bytes, 0xff, HUGE), HUGE};
   presence_need need = {S("Approve"), huge};
   refuse_as_body(huge);
-  FAILS(presence_session_update(me, SIZED(presence_update, .task = huge), &out, &error), TOO_LARGE, NULL);
-  FAILS(presence_session(table, NULL, SIZED(presence_update, .needs = &need, .need_count = 1), &me, &error), TOO_LARGE, NULL);
-  REFUSES(presence_session(table, SIZED(presence_session_options, .cwd = huge), NULL, &me, &error), "cwd");
-  REFUSES(presence_report(table, WORKING, SIZED(presence_report_options, .key = huge), &out, &error), "key");
+  FAILS(presence_session_update(me, SIZED(presence_update, .task = huge), &out, &error), TOO_LARGE,
+        NULL);
+  FAILS(presence_session(table, NULL, SIZED(presence_update, .needs = &need, .need_count = 1), &me,
+                         &error),
+        TOO_LARGE, NULL);
+  REFUSES(presence_session(table, SIZED(presence_session_options, .cwd = huge), NULL, &me, &error),
+          "cwd");
+  REFUSES(
+      presence_report(table, WORKING, SIZED(presence_report_options, .key = huge), &out, &error),
+      "key");
   REFUSES(presence_end_session(table, PRESENCE_NONE, huge, 0, &out, &error), "key");
   REFUSES(presence_get(table, huge, &out, &error), "session");
   REFUSES(presence_drift(table, huge, &out, &error), "session");
   REFUSES(presence_watch(table, huge, 0, &watcher, &error), "cursor");
-  REFUSES(presence_wait(table, PRESENCE_UNTIL_DONE, SIZED(presence_wait_options, .after = huge), 0, &out, &error), "after");
+  REFUSES(presence_wait(table, PRESENCE_UNTIL_DONE, SIZED(presence_wait_options, .after = huge), 0,
+                        &out, &error),
+          "after");
   REFUSES(presence_discover(PRESENCE_NONE, 0, huge, &out, &error), "agent");
   REFUSES(presence_open(SIZED(presence_options, .store = huge), &table, &error), "store");
   expect_no_change();

@@ -19,8 +19,10 @@ TEST(numbers_have_names) {
 
 TEST(a_report_gives_its_result_its_record_or_nothing) {
   presence_table *table = new_table();
-  GIVES(presence_report(table, WORKING, NULL, &out, &error), "},\"created\":true,\"event\":\"session.started\"}");
-  OK(presence_report(table, ASKING, SIZED(presence_report_options, .flags = PRESENCE_RECORD_ONLY), &out, &error));
+  GIVES(presence_report(table, WORKING, NULL, &out, &error),
+        "},\"created\":true,\"event\":\"session.started\"}");
+  OK(presence_report(table, ASKING, SIZED(presence_report_options, .flags = PRESENCE_RECORD_ONLY),
+                     &out, &error));
   CHECK(strncmp(out.ptr, "{\"session\":", 11) == 0 && take("Approve"));
   OK(presence_report(table, WORKING, NULL, NULL, NULL));
   GIVES(presence_health(table, &out, &error), "\"sessions\":1");
@@ -42,7 +44,8 @@ TEST(keys_and_revisions) {
   OK(presence_report(table, WORKING, SIZED(presence_report_options, .key = S("a")), NULL, &error));
   OK(presence_report(table, ASKING, SIZED(presence_report_options, .key = S("b")), NULL, &error));
   GIVES(presence_entries(table, 0, &out, &error), "\"key\":\"b\"");
-  FAILS(presence_end_session(table, PRESENCE_NONE, S("b"), 7, &out, &error), REVISION_CONFLICT, "if_revision");
+  FAILS(presence_end_session(table, PRESENCE_NONE, S("b"), 7, &out, &error), REVISION_CONFLICT,
+        "if_revision");
   GIVES(presence_end_session(table, PRESENCE_NONE, S("b"), 1, &out, &error), "\"status\":\"done\"");
   CHECK(count_sessions(table) == 1);
   presence_free(table);
@@ -52,11 +55,16 @@ static int64_t read_clock(void *now) { return *(int64_t *)now; }
 
 TEST(options_take_effect) {
   int64_t now = 0;
-  presence_table *table = table_with((presence_options){
-      .dialect = PRESENCE_DIALECT_V1_23, .flags = PRESENCE_NO_AUTO_SWEEP, .stale_after_ms = 10,
-      .expire_after_ms = 100, .max_sessions = 1, .clock = read_clock, .userdata = &now});
+  presence_table *table = table_with((presence_options){.dialect = PRESENCE_DIALECT_V1_23,
+                                                        .flags = PRESENCE_NO_AUTO_SWEEP,
+                                                        .stale_after_ms = 10,
+                                                        .expire_after_ms = 100,
+                                                        .max_sessions = 1,
+                                                        .clock = read_clock,
+                                                        .userdata = &now});
   GIVES(presence_report(table, WORKING, NULL, &out, &error), "\"required_actions\":[]");
-  FAILS(presence_report(table, REPORT("idle", "/other", ""), NULL, &out, &error), TOO_MANY_SESSIONS, NULL);
+  FAILS(presence_report(table, REPORT("idle", "/other", ""), NULL, &out, &error), TOO_MANY_SESSIONS,
+        NULL);
   now = 50;
   GIVES(presence_snapshot(table, 0, &out, &error), "\"stale\":false");
   GIVES(presence_sweep(table, &out, &error), "session.stale");
@@ -67,8 +75,10 @@ TEST(options_take_effect) {
 
 TEST(the_largest_ages_mean_never) {
   int64_t now = 1;
-  presence_table *table = table_with((presence_options){
-      .stale_after_ms = UINT64_MAX, .expire_after_ms = UINT64_MAX, .clock = read_clock, .userdata = &now});
+  presence_table *table = table_with((presence_options){.stale_after_ms = UINT64_MAX,
+                                                        .expire_after_ms = UINT64_MAX,
+                                                        .clock = read_clock,
+                                                        .userdata = &now});
   presence_watcher *watcher = new_watcher(table);
   OK(presence_report(table, WORKING, NULL, NULL, &error));
   now = 200000000000000;
@@ -88,7 +98,9 @@ TEST(the_default_store_is_under_home) {
   presence_free(reader);
 }
 
-static void expect_redacted(void) { CHECK(!strstr(out.ptr, "/srv/oak") && take("\"remote\":null")); }
+static void expect_redacted(void) {
+  CHECK(!strstr(out.ptr, "/srv/oak") && take("\"remote\":null"));
+}
 
 TEST(every_read_can_be_redacted) {
   presence_table *table = new_table();
@@ -112,15 +124,21 @@ TEST(every_read_can_be_redacted) {
 }
 
 TEST(diagnose_lists_every_fault) {
-  OK(presence_diagnose(S("{\n \"checkout\": {\"path\": 1},\n \"x\": 1}"), PRESENCE_KIND_END, 0, &out, &error));
-  CHECK(strstr(out.ptr, "\"pointer\":\"/x\",\"line\":3") && take("\"pointer\":\"/checkout/path\",\"line\":2"));
-  GIVES(presence_diagnose(ASKING, PRESENCE_KIND_REPORT, PRESENCE_DIALECT_V1_18, &out, &error), "[]");
-  GIVES(presence_diagnose(ASKING, PRESENCE_KIND_REPORT, PRESENCE_DIALECT_V1_23, &out, &error), "unknown_field");
+  OK(presence_diagnose(S("{\n \"checkout\": {\"path\": 1},\n \"x\": 1}"), PRESENCE_KIND_END, 0,
+                       &out, &error));
+  CHECK(strstr(out.ptr, "\"pointer\":\"/x\",\"line\":3") &&
+        take("\"pointer\":\"/checkout/path\",\"line\":2"));
+  GIVES(presence_diagnose(ASKING, PRESENCE_KIND_REPORT, PRESENCE_DIALECT_V1_18, &out, &error),
+        "[]");
+  GIVES(presence_diagnose(ASKING, PRESENCE_KIND_REPORT, PRESENCE_DIALECT_V1_23, &out, &error),
+        "unknown_field");
 }
 
 TEST(discovery_and_drift_read_a_real_checkout) {
-  CHECK(system("git init -q -b trunk repo && git -C repo -c user.name=t -c user.email=t@example.test commit -q --allow-empty -m first") == 0);
-  GIVES(presence_discover(S("repo"), PRESENCE_HARNESS_CRON, PRESENCE_NONE, &out, &error), "\"harness\":\"cron\"");
+  CHECK(system("git init -q -b trunk repo && git -C repo -c user.name=t -c "
+               "user.email=t@example.test commit -q --allow-empty -m first") == 0);
+  GIVES(presence_discover(S("repo"), PRESENCE_HARNESS_CRON, PRESENCE_NONE, &out, &error),
+        "\"harness\":\"cron\"");
   presence_table *table = new_table();
   presence_session_handle *me;
   OK(presence_session(table, SIZED(presence_session_options, .cwd = S("repo")), NULL, &me, &error));
@@ -131,7 +149,8 @@ TEST(discovery_and_drift_read_a_real_checkout) {
   presence_session_free(me);
   presence_free(table);
   CHECK(chdir("repo") == 0);
-  GIVES(presence_discover(PRESENCE_NONE, PRESENCE_HARNESS_DETECT, PRESENCE_NONE, &out, &error), "\"branch\":\"topic\"");
+  GIVES(presence_discover(PRESENCE_NONE, PRESENCE_HARNESS_DETECT, PRESENCE_NONE, &out, &error),
+        "\"branch\":\"topic\"");
 }
 
 TEST(waiting_for_each_state) {
@@ -142,16 +161,23 @@ TEST(waiting_for_each_state) {
   OK(presence_cursor(table, &cursor, &error));
   presence_wait_options *a = SIZED(presence_wait_options, .key = S("a"));
   GIVES(presence_wait(table, PRESENCE_UNTIL_NEEDS_YOU, a, 0, &out, &error), "Approve");
-  OK(presence_wait(table, PRESENCE_UNTIL_IDLE | PRESENCE_UNTIL_WAITING, NULL, PRESENCE_FOREVER, NULL, &error));
-  FAILS(presence_wait(table, PRESENCE_UNTIL_WORKING | PRESENCE_UNTIL_BLOCKED, a, 5, &out, &error), TIMEOUT, NULL);
-  FAILS(presence_wait(table, PRESENCE_UNTIL_WAITING, SIZED(presence_wait_options, .checkout = S(".")), 0, &out, &error), TIMEOUT, NULL);
-  FAILS(presence_wait(table, PRESENCE_UNTIL_DONE, SIZED(presence_wait_options, .session = S("nobody")), 0, &out, &error), SESSION_GONE, NULL);
+  OK(presence_wait(table, PRESENCE_UNTIL_IDLE | PRESENCE_UNTIL_WAITING, NULL, PRESENCE_FOREVER,
+                   NULL, &error));
+  FAILS(presence_wait(table, PRESENCE_UNTIL_WORKING | PRESENCE_UNTIL_BLOCKED, a, 5, &out, &error),
+        TIMEOUT, NULL);
+  FAILS(presence_wait(table, PRESENCE_UNTIL_WAITING,
+                      SIZED(presence_wait_options, .checkout = S(".")), 0, &out, &error),
+        TIMEOUT, NULL);
+  FAILS(presence_wait(table, PRESENCE_UNTIL_DONE,
+                      SIZED(presence_wait_options, .session = S("nobody")), 0, &out, &error),
+        SESSION_GONE, NULL);
   a->after = S(cursor.ptr);
   FAILS(presence_wait(table, PRESENCE_UNTIL_WAITING, a, 0, &out, &error), TIMEOUT, NULL);
   now = 91000;
   GIVES(presence_wait(table, PRESENCE_UNTIL_STALE, a, PATIENCE_MS, &out, &error), "\"stale\":true");
   OK(presence_end_session(table, PRESENCE_NONE, S("a"), 0, NULL, &error));
-  GIVES(presence_wait(table, PRESENCE_UNTIL_DONE, a, PATIENCE_MS, &out, &error), "\"status\":\"done\"");
+  GIVES(presence_wait(table, PRESENCE_UNTIL_DONE, a, PATIENCE_MS, &out, &error),
+        "\"status\":\"done\"");
   presence_text_free(&cursor);
   presence_free(table);
 }

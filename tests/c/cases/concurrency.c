@@ -22,7 +22,8 @@ static pthread_t spawn(void *(*run)(void *), void *argument) {
 static void *report_many(void *key) {
   for (int i = 0; i < REPORTS; i++) {
     presence_str body = i % 2 ? WORKING : ASKING;
-    GIVES(presence_report(table, body, SIZED(presence_report_options, .key = S(key)), &out, &error), "record");
+    GIVES(presence_report(table, body, SIZED(presence_report_options, .key = S(key)), &out, &error),
+          "record");
   }
   return NULL;
 }
@@ -145,7 +146,8 @@ TEST(the_descriptor_is_level_triggered) {
 
 TEST(the_descriptor_wakes_for_deadlines) {
   int64_t now = 0;
-  presence_table *tables[] = {table_with((presence_options){.stale_after_ms = 200}), table_at(&now)};
+  presence_table *tables[] = {table_with((presence_options){.stale_after_ms = 200}),
+                              table_at(&now)};
   for (int i = 0; i < 2; i++) {
     watcher = new_watcher(tables[i]);
     OK(presence_report(tables[i], WORKING, NULL, NULL, &error));
@@ -168,7 +170,8 @@ TEST(the_descriptor_wakes_for_a_death) {
   expect_quiet();
   kill(child, SIGKILL);
   presence_change *change;
-  CHECK(read_when_ready(&change) == PRESENCE_OK && presence_change_cause(change) == PRESENCE_CAUSE_PROCESS_EXIT);
+  CHECK(read_when_ready(&change) == PRESENCE_OK &&
+        presence_change_cause(change) == PRESENCE_CAUSE_PROCESS_EXIT);
   waitpid(child, NULL, 0);
   FAILS(presence_report(table, WORKING, tied, &out, &error), SESSION_GONE, "pid");
   presence_change_free(change);
@@ -192,7 +195,8 @@ static void use_the_table_and_leave_the_rest(presence_session_handle *parents) {
 TEST(a_forked_child_leaves_its_parent_alone) {
   presence_session_handle *me;
   table = new_table();
-  OK(presence_session(table, SIZED(presence_session_options, .flags = PRESENCE_NO_HEARTBEAT), NULL, &me, &error));
+  OK(presence_session(table, SIZED(presence_session_options, .flags = PRESENCE_NO_HEARTBEAT), NULL,
+                      &me, &error));
   watcher = new_watcher(table);
   expect_quiet();
   pid_t child = fork();
@@ -212,7 +216,8 @@ static void *keep_busy(void *session) {
   while (!stop) {
     presence_change *change;
     OK(presence_session_update(session, NULL, NULL, &error));
-    if (presence_watcher_next(watcher, 0, &change, NULL) == PRESENCE_OK) presence_change_free(change);
+    if (presence_watcher_next(watcher, 0, &change, NULL) == PRESENCE_OK)
+      presence_change_free(change);
   }
   return NULL;
 }

@@ -33,12 +33,15 @@ int main(int argc, char **argv) {
 void check(bool passed, const char *what, const char *file, int line) {
   if (passed) return;
   fprintf(stderr, "%s:%d: expected %s\n", file, line, what);
-  if (error) fprintf(stderr, "%s: %s\n", presence_code_name(presence_error_code(error)), presence_error_message(error).ptr);
+  if (error)
+    fprintf(stderr, "%s: %s\n", presence_code_name(presence_error_code(error)),
+            presence_error_message(error).ptr);
   if (out.ptr) fprintf(stderr, "out: %s\n", out.ptr);
   _exit(1);
 }
 
-void expect(presence_code code, presence_code wanted, const char *field, const char *file, int line) {
+void expect(presence_code code, presence_code wanted, const char *field, const char *file,
+            int line) {
   check(code == wanted, presence_code_name(wanted), file, line);
   check(presence_error_code(error) == wanted, "an error object on failure alone", file, line);
   if (code == PRESENCE_OK) return;

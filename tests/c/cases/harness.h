@@ -10,8 +10,8 @@
 void register_test(const char *name, void (*run)(void));
 
 // Runs under the sanitizers, on a private table and on a shared one.
-#define TEST(name)                                                                  \
-  static void name(void);                                                           \
+#define TEST(name)                                                                          \
+  static void name(void);                                                                   \
   __attribute__((constructor)) static void add_##name(void) { register_test(#name, name); } \
   static void name(void)
 // The same without the sanitizers, whose allocator is not fork-safe and defeats a memory cap.
@@ -19,13 +19,18 @@ void register_test(const char *name, void (*run)(void));
 
 #define S presence_cstr
 #define SIZED(type, ...) (&(type){.struct_size = sizeof(type), __VA_ARGS__})
-#define AGENT "{\"ref\":null,\"slug\":\"lark\",\"name\":\"Lark\",\"origin\":null,\"definition_revision\":null,\"aliases\":[]}"
-#define REPORT(status, path, more)                                                               \
-  S("{\"status\":\"" status "\",\"harness\":\"codex\",\"agent\":" AGENT ",\"repository\":{\"root\":" \
-    "\"/srv/oak\",\"name\":\"oak\",\"remote\":{\"provider\":\"other\",\"url\":\"https://git.example/oak\"}}," \
+#define AGENT                                                                                  \
+  "{\"ref\":null,\"slug\":\"lark\",\"name\":\"Lark\",\"origin\":null,\"definition_revision\":" \
+  "null,\"aliases\":[]}"
+#define REPORT(status, path, more)                                                        \
+  S("{\"status\":\"" status "\",\"harness\":\"codex\",\"agent\":" AGENT                   \
+    ",\"repository\":{\"root\":"                                                          \
+    "\"/srv/oak\",\"name\":\"oak\",\"remote\":{\"provider\":\"other\",\"url\":\"https://" \
+    "git.example/oak\"}},"                                                                \
     "\"checkout\":{\"path\":\"" path "\",\"branch\":\"trunk\",\"linked_worktree\":true}" more "}")
 #define WORKING REPORT("working", "/srv/oak-1", "")
-#define ASKING REPORT("waiting", "/srv/oak-1", ",\"needs_you\":[{\"action\":\"Approve\",\"reason\":\"risky\"}]")
+#define ASKING \
+  REPORT("waiting", "/srv/oak-1", ",\"needs_you\":[{\"action\":\"Approve\",\"reason\":\"risky\"}]")
 #define END S("{\"checkout\":{\"path\":\"/srv/oak-1\"}}")
 
 enum { PATIENCE_MS = 60000 };
@@ -42,7 +47,8 @@ extern _Thread_local presence_text out;
 #define GIVES(call, part) (OK(call), check(take(part), part, __FILE__, __LINE__))
 
 void check(bool passed, const char *what, const char *file, int line);
-void expect(presence_code code, presence_code wanted, const char *field, const char *file, int line);
+void expect(presence_code code, presence_code wanted, const char *field, const char *file,
+            int line);
 bool take(const char *part);
 bool equal(presence_str text, const char *wanted);
 

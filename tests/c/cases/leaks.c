@@ -21,9 +21,13 @@ static void one_round(presence_table *table, presence_watcher *watcher) {
   presence_need need = {S("Approve"), S("risky")};
   GIVES(presence_report(table, WORKING, NULL, &out, &error), "session.started");
   skip_change(watcher, PRESENCE_EVENT_STARTED);
-  OK(presence_session(table, SIZED(presence_session_options, .key = S("mine"), .flags = PRESENCE_NO_HEARTBEAT), NULL, &me, &error));
+  OK(presence_session(
+      table, SIZED(presence_session_options, .key = S("mine"), .flags = PRESENCE_NO_HEARTBEAT),
+      NULL, &me, &error));
   skip_change(watcher, PRESENCE_EVENT_STARTED);
-  GIVES(presence_session_update(me, SIZED(presence_update, .needs = &need, .need_count = 1), &out, &error), "risky");
+  GIVES(presence_session_update(me, SIZED(presence_update, .needs = &need, .need_count = 1), &out,
+                                &error),
+        "risky");
   skip_change(watcher, PRESENCE_EVENT_NEEDS_YOU);
   GIVES(presence_get(table, presence_session_ref(me), &out, &error), "risky");
   GIVES(presence_wait(table, PRESENCE_UNTIL_NEEDS_YOU, NULL, PATIENCE_MS, &out, &error), "risky");
@@ -47,7 +51,8 @@ TEST(many_calls_leak_nothing) {
   size_t bytes = __sanitizer_get_current_allocated_bytes();
   int descriptors = open_descriptors();
   // A million on a private table; a shared one is slower by its transactions.
-  for (int calls = 0; calls < (shared ? 20000 : 1000000); calls += CALLS_A_ROUND) one_round(table, watcher);
+  for (int calls = 0; calls < (shared ? 20000 : 1000000); calls += CALLS_A_ROUND)
+    one_round(table, watcher);
   // SQLite's page cache may still be settling.
   CHECK(__sanitizer_get_current_allocated_bytes() < bytes + (shared ? 256 << 10 : 16 << 10));
   CHECK(open_descriptors() == descriptors);
