@@ -1,0 +1,224 @@
+//! Which payload gives which session, where, and in which state.
+
+use std::fs;
+
+use presence_host::{Harness, Status::*};
+use serde_json::{Value, json};
+
+use super::{Agent, bash, entries, entry, failure, feed, in_subagent, merged};
+use crate::support::{Scratch, project};
+
+fn labelled_lines() -> Vec<Value> {
+    let text = fs::read_to_string(project("tests/hooks/payloads.jsonl")).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn key(line: &Value) -> String {
+    let names = ["session_id", "sessionId", "thread-id", "conversation_id"];
+    let id = names.iter().find_map(|name| line["payload"][name].as_str()).unwrap();
+    format!("{}:{id}", line["harness"].as_str().unwrap())
+}
+
+fn replay(scratch: &Scratch, line: &Value) {
+    let (harness, event) = (line["harness"].as_str().unwrap(), line["event"].as_str().unwrap());
+    let payload = line["payload"].to_string().replace("$CHECKOUT", scratch.repo.to_str().unwrap());
+    let state = || entry(scratch, &key(line)).map(|it| (it.record.status, it.record.needs.len()));
+    let before = state();
+    let stdout = match event {
+        "notify" => feed(scratch, &[harness, event, &payload], b""),
+        _ => feed(scratch, &[harness, event], payload.as_bytes()),
+    };
+    assert_eq!(stdout, if harness == "cursor" { "{}\n" } else { "" }, "{line}");
+    let expect = &line["expect"];
+    let needs = expect["needs"].as_u64().unwrap() as usize;
+    let wanted = match expect["status"].as_str() {
+        Some(status) => Some((status.parse().unwrap(), needs)),
+        None => before.filter(|_| expect["ignore"] == true),
+    };
+    assert_eq!(state(), wanted, "{line}");
+    if let Some(entry) = entry(scratch, &key(line)) {
+        assert_eq!(entry.record.harness, harness.parse().unwrap_or(Harness::Other));
+        assert_eq!(entry.record.checkout.path, scratch.repo.to_str().unwrap());
+    }
+}
+
+#[test]
+fn every_labelled_payload_holds_in_order() {
+    let scratch = Scratch::new();
+    labelled_lines().iter().for_each(|line| replay(&scratch, line));
+    assert_eq!(entries(&scratch).len(), 2);
+}
+
+#[test]
+fn every_labelled_payload_holds_alone() {
+    let (scratch, lines) = (Scratch::new(), labelled_lines());
+    for line in &lines {
+        if line["expect"]["end"] == true {
+            replay(&scratch, lines.iter().find(|first| key(first) == key(line)).unwrap());
+        }
+        replay(&scratch, line);
+        fs::remove_dir_all(&scratch.store).unwrap();
+    }
+}
+
+#[test]
+fn the_payloads_shape_outranks_the_argument() {
+    let scratch = Scratch::new();
+    let cwd = json!({"cwd": scratch.repo});
+    let time = "2026-01-01T00:00:00Z";
+    for (key, status, payload) in [
+        ("copilot:1", Idle, json!({"session_id": "1", "hook_event_name": "Stop", "timestamp": time})),
+        ("copilot:2", Working, json!({"sessionId": "2", "hookEventName": "PostToolUse"})),
+        ("codex:3", Idle, json!({"session_id": "3", "hook_event_name": "Interrupt", "turn_id": "t"})),
+        ("gemini:4", Working, json!({"session_id": "4", "hook_event_name": "BeforeAgent"})),
+        (
+            "cursor:5",
+            Blocked,
+            json!({"conversation_id": "5", "hook_event_name": "stop", "status": "error"}),
+        ),
+    ] {
+        let payload = merged(payload, cwd.clone()).to_string();
+        let stdout = feed(&scratch, &["claude-code", "SessionEnd"], payload.as_bytes());
+        assert_eq!(stdout == "{}\n", key == "cursor:5");
+        assert_eq!(entry(&scratch, key).expect(key).record.status, status, "{key}");
+    }
+    // Copilot's permission request asks nobody, even through Claude Code's hook.
+    let copilot = Agent { id: "1", ..Agent::new(&scratch) };
+    copilot.send("PermissionRequest", merged(bash("ls"), json!({"timestamp": time})));
+    Agent { harness: "copilot", ..copilot }.is(Idle, &[]);
+    assert_eq!(entries(&scratch).len(), 5);
+}
+
+#[test]
+fn codex_notify_needs_no_event_argument() {
+    let scratch = Scratch::new();
+    feed(&scratch, &["codex", r#"{"type":"agent-turn-complete","thread-id":"a"}"#], b"");
+    Agent { harness: "codex", ..Agent::new(&scratch) }.is(Idle, &[]);
+}
+
+#[test]
+fn sessions_in_one_checkout_stay_apart() {
+    let scratch = Scratch::new();
+    let a = Agent::new(&scratch);
+    a.send("PermissionRequest", bash("make"));
+    for b in [Agent { id: "b", ..a }, Agent { harness: "codex", ..a }] {
+        b.on("UserPromptSubmit").send("PostToolUse", bash("make")).is(Working, &[]);
+        assert_eq!(entries(&scratch).len(), 2);
+        assert!(b.on("Stop").on("SessionEnd").entry().is_none());
+        a.is(Waiting, &["Approve Bash"]);
+    }
+}
+
+#[test]
+fn only_a_start_or_a_prompt_revives_an_ended_session() {
+    let scratch = Scratch::new();
+    let agent = Agent::new(&scratch);
+    agent.on("UserPromptSubmit").on("SessionStart").is(Working, &[]).on("SessionEnd");
+    for late in ["PostToolUse", "PermissionRequest", "Stop", "StopFailure"] {
+        assert!(agent.send(late, bash("make")).entry().is_none(), "{late}");
+    }
+    assert!(agent.send("SessionStart", json!({"source": "compact"})).entry().is_none());
+    agent.send("SessionStart", json!({"source": "resume"})).is(Idle, &[]);
+    agent.on("SessionEnd").on("UserPromptSubmit").is(Working, &[]);
+}
+
+#[test]
+fn background_agents_keep_a_finished_turn_working() {
+    let scratch = Scratch::new();
+    let agent = Agent::new(&scratch);
+    let tasks = |kind, status| json!({"background_tasks": [{"id": "s", "type": kind, "status": status}]});
+    let idle_prompt = json!({"notification_type": "idle_prompt"});
+    agent.send("Stop", tasks("workflow", "running")).is(Working, &[]);
+    agent.send("Notification", idle_prompt.clone()).is(Working, &[]);
+    agent.send("SubagentStop", in_subagent("s", tasks("subagent", "running"))).is(Working, &[]);
+    agent.send("Notification", idle_prompt).is(Idle, &[]);
+    agent.send("Stop", tasks("shell", "running")).is(Idle, &[]);
+    agent.send("Stop", tasks("subagent", "completed")).is(Idle, &[]);
+}
+
+#[test]
+fn a_failure_says_why_until_work_resumes() {
+    let scratch = Scratch::new();
+    let agent = Agent::new(&scratch);
+    let message = || agent.entry().unwrap().record.message.clone();
+    agent.send("StopFailure", json!({"error": "billing_error"}));
+    agent.is(Blocked, &["Check the account's billing"]);
+    agent.send("StopFailure", json!({"error": "rate_limit"})).is(Blocked, &[]);
+    assert_eq!(message().as_deref(), Some("Rate limit reached"));
+    agent.on("UserPromptSubmit").is(Working, &[]);
+    assert_eq!(message(), None);
+}
+
+#[test]
+fn a_session_follows_its_main_agent_and_records_the_commit() {
+    let scratch = Scratch::new();
+    let (here, tree) = (Agent::new(&scratch), scratch.worktree("fix"));
+    let there = Agent { cwd: &tree, ..here };
+    let branch = || here.entry().unwrap().record.checkout.branch.clone().unwrap();
+    here.on("UserPromptSubmit");
+    there.send("PostToolUse", in_subagent("s", bash("ls")));
+    assert_eq!(branch(), "main");
+
+    scratch.git(&["commit", "-q", "--allow-empty", "-m", "More"]);
+    let session = here.send("PostToolUse", bash("git commit")).entry().unwrap().record.session.clone();
+    let reported = scratch.table().drift(&session).unwrap().reported;
+    assert_eq!(reported.commit, Some(scratch.git(&["rev-parse", "HEAD"])));
+
+    there.send("PostToolUse", bash("ls"));
+    assert_eq!(branch(), "fix");
+}
+
+#[test]
+fn a_deleted_worktree_still_updates_and_ends() {
+    let scratch = Scratch::new();
+    let tree = scratch.worktree("fix");
+    let agent = Agent { cwd: &tree, ..Agent::new(&scratch) };
+    let checkout = agent.on("UserPromptSubmit").entry().unwrap().record.checkout.clone();
+    scratch.git(&["worktree", "remove", tree.to_str().unwrap()]);
+    agent.on("Stop").is(Idle, &[]);
+    assert_eq!(agent.entry().unwrap().record.checkout, checkout);
+    assert!(agent.on("SessionEnd").entry().is_none());
+
+    let first_seen_now = Agent { id: "b", ..agent };
+    let record = first_seen_now.send("PermissionRequest", bash("ls")).entry().unwrap().record;
+    assert_eq!(record.checkout.path, checkout.path);
+}
+
+#[test]
+fn store_and_cwd_flags_are_taken() {
+    let scratch = Scratch::new();
+    let (tree, store) = (scratch.worktree("fix"), scratch.root.join("other"));
+    let flag = format!("--store={}", store.display());
+    let payload = Agent::new(&scratch).payload("Stop", json!({}));
+    feed(&scratch, &["--cwd", tree.to_str().unwrap(), "claude-code", &flag], payload.as_bytes());
+    assert!(!scratch.store.exists());
+    let other = Scratch { store, ..scratch };
+    assert_eq!(entries(&other)[0].record.checkout.branch.as_deref(), Some("fix"));
+}
+
+#[test]
+fn no_prompt_or_command_reaches_the_store() {
+    let scratch = Scratch::new();
+    let agent = Agent::new(&scratch);
+    let text = json!({"prompt": "SECRET", "message": "SECRET", "error_details": "SECRET",
+        "error": "SECRET", "last_assistant_message": "SECRET", "user_email": "SECRET",
+        "notification_type": "permission_prompt"});
+    for event in ["UserPromptSubmit", "Notification", "Stop", "StopFailure", "Elicitation"] {
+        agent.send(event, text.clone());
+    }
+    agent.send("PermissionRequest", bash("echo SECRET"));
+    let question = json!({"questions": [{"question": "SECRET"}]});
+    agent.send("PreToolUse", json!({"tool_name": "AskUserQuestion", "tool_input": question}));
+    let assert_clean = || {
+        for file in fs::read_dir(&scratch.store).unwrap() {
+            let bytes = fs::read(file.unwrap().path()).unwrap();
+            assert!(!String::from_utf8_lossy(&bytes).contains("SECRET"));
+        }
+    };
+    let broken = r#"{"prompt": "SECRET" SECRET}"#;
+    for args in [&["codex"][..], &["codex", broken], &[broken], &["codex", "say SECRET"]] {
+        feed(&scratch, args, broken.as_bytes());
+        assert_ne!(failure(&scratch), "");
+        assert_clean();
+    }
+}

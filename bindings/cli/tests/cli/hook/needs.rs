@@ -1,0 +1,166 @@
+//! Who owns a need, and what clears it.
+
+use std::thread;
+
+use presence_host::{Need, Status, Status::*, discover};
+use serde_json::json;
+
+use super::{Agent, bash, feed, in_subagent, merged};
+use crate::support::Scratch;
+
+const BASH: &str = "Approve Bash";
+
+#[test]
+fn a_subagent_leaves_its_parents_need_and_raises_no_second_alert() {
+    let scratch = Scratch::new();
+    let agent = Agent::new(&scratch);
+    let table = scratch.table();
+    let watcher = table.watch(None).unwrap();
+    agent.send("PermissionRequest", bash("make"));
+    for event in ["PreToolUse", "PostToolUse", "Stop", "SubagentStop", "SessionEnd"] {
+        agent.send(event, in_subagent("s", bash("make"))).is(Waiting, &[BASH]);
+    }
+    agent.send("PermissionRequest", bash("make"));
+    agent.send("Notification", json!({"notification_type": "permission_prompt"}));
+    let changes = std::iter::from_fn(|| watcher.poll().unwrap());
+    assert_eq!(changes.map(|change| change.new_needs.len()).sum::<usize>(), 1);
+}
+
+#[test]
+fn a_subagents_need_outlasts_the_main_agents_turn() {
+    let scratch = Scratch::new();
+    let agent = Agent::new(&scratch);
+    agent.send("PermissionRequest", in_subagent("s", bash("make")));
+    agent.send("PostToolUse", bash("make")).is(Waiting, &[BASH]);
+    agent.on("UserPromptSubmit").on("Stop").is(Waiting, &[BASH]);
+    agent.send("SubagentStop", in_subagent("other", json!({}))).is(Waiting, &[BASH]);
+    agent.send("SubagentStop", in_subagent("s", json!({}))).is(Idle, &[]);
+    // A type alone only means that the harness was started with `--agent`.
+    agent.send("PermissionRequest", merged(bash("make"), json!({"agent_type": "Plan"})));
+    agent.on("Stop").is(Idle, &[]);
+}
+
+#[test]
+fn a_need_is_cleared_by_its_own_call() {
+    let scratch = Scratch::new();
+    let agent = Agent::new(&scratch);
+    let tool = |name, input| json!({"tool_name": name, "tool_input": input});
+    agent.send("PermissionRequest", bash("make")).send("PreToolUse", bash("ls"));
+    agent.send("PostToolUse", bash("ls")).is(Waiting, &[BASH]);
+    agent.send("PostToolUse", tool("Other", json!({"command": "make"}))).is(Waiting, &[BASH]);
+    agent.send("PermissionDenied", bash("make")).is(Working, &[]);
+
+    agent.send("PermissionRequest", tool("db", json!({"table": "a", "description": "Drop"})));
+    agent.send("PostToolUse", tool("db", json!({"table": "b"}))).is(Waiting, &["Approve db"]);
+    agent.send("PostToolUse", tool("db", json!({"table": "a"}))).is(Working, &[]);
+
+    for event in ["PreToolUse", "PermissionRequest"] {
+        agent.send(event, tool("ExitPlanMode", json!({"plan": "first"})));
+        agent.is(Waiting, &["Approve the plan"]);
+    }
+    agent.send("PostToolUse", tool("ExitPlanMode", json!({"plan": "edited"}))).is(Working, &[]);
+}
+
+#[test]
+fn a_need_without_a_tool_goes_with_its_answer_or_the_next_tool() {
+    let scratch = Scratch::new();
+    let agent = Agent::new(&scratch);
+    let server = |name| json!({"mcp_server_name": name});
+    agent.send("Elicitation", server("docs")).send("ElicitationResult", server("mail"));
+    agent.is(Waiting, &["Answer a question from docs"]);
+    agent.send("ElicitationResult", server("docs")).is(Working, &[]);
+
+    let reminder = json!({"notification_type": "permission_prompt"});
+    agent.send("Notification", reminder.clone()).send("PreToolUse", bash("ls"));
+    agent.is(Waiting, &["Approve a tool"]).send("PostToolUse", bash("ls")).is(Working, &[]);
+    agent.send("Notification", reminder).send("PermissionRequest", bash("ls")).is(Waiting, &[BASH]);
+}
+
+#[test]
+fn parallel_hooks_merge_their_needs() {
+    let scratch = Scratch::new();
+    let agent = Agent::new(&scratch);
+    let all_at_once = |event: &str, commands: std::ops::Range<u32>| {
+        thread::scope(|scope| {
+            for n in commands {
+                scope.spawn(move || _ = agent.send(event, bash(&format!("make {n}"))));
+            }
+        });
+    };
+    all_at_once("PermissionRequest", 0..8);
+    agent.is(Waiting, &[BASH; 8]);
+    let needs = agent.entry().unwrap().record.needs.clone();
+    assert_eq!(needs.iter().collect::<std::collections::HashSet<_>>().len(), 8);
+    all_at_once("PostToolUse", 1..8);
+    agent.is(Waiting, &[BASH]).send("PostToolUse", bash("make 0")).is(Working, &[]);
+}
+
+/// What `presence report` does once it has joined the agent's session.
+fn report(scratch: &Scratch, status: Status, lines: &[&str]) {
+    let mut report = discover(&scratch.repo).unwrap().report(status);
+    report.needs = Some(lines.iter().copied().map(Need::from).collect());
+    report.task = Some(Some("Migrate".into()));
+    scratch.table().report_as(report, Some("claude-code:a"), None).unwrap();
+}
+
+#[test]
+fn a_reported_need_lasts_until_the_next_report_or_prompt() {
+    let scratch = Scratch::new();
+    let agent = Agent::new(&scratch);
+    for status in [Waiting, Blocked] {
+        agent.send("PermissionRequest", bash("presence report"));
+        report(&scratch, status, &["Pick a name — two fit"]);
+        for event in ["PostToolUse", "PreToolUse", "Stop"] {
+            agent.send(event, bash("presence report")).is(status, &["Pick a name"]);
+        }
+        agent.send("Notification", json!({"notification_type": "idle_prompt"}));
+        agent.send("PermissionRequest", bash("make")).is(Waiting, &["Pick a name", BASH]);
+        agent.send("PostToolUse", bash("make")).is(status, &["Pick a name"]);
+        agent.on("UserPromptSubmit").is(Working, &[]);
+    }
+    report(&scratch, Waiting, &["Pick a name"]);
+    report(&scratch, Working, &[]);
+    agent.on("Stop").is(Idle, &[]);
+    assert_eq!(agent.entry().unwrap().record.task.as_deref(), Some("Migrate"));
+}
+
+#[test]
+fn a_full_list_of_needs_does_not_lose_the_event() {
+    let scratch = Scratch::new();
+    report(&scratch, Blocked, &["Look"; 20]);
+    Agent::new(&scratch).send("PermissionRequest", bash("make")).is(Waiting, &["Look"; 20]);
+}
+
+#[test]
+fn escapes_in_a_need_reach_no_screen() {
+    let scratch = Scratch::new();
+    let nasty = "a\u{1b}[2J\u{7}\u{9b}\u{202e}\nb";
+    let folder = scratch.home.join(nasty);
+    std::fs::create_dir(&folder).unwrap();
+    let agent = Agent { cwd: &folder, ..Agent::new(&scratch) };
+    agent.send("PermissionRequest", json!({"tool_name": nasty}));
+    agent.is(Waiting, &["Approve a [2J  \u{202e} b"]);
+    let listing = scratch.ok(&["ls"]);
+    assert!(listing.contains("Approve a"), "{listing}");
+    assert!(!listing.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']), "{listing:?}");
+    assert!(!listing.contains("\nb"), "{listing:?}");
+}
+
+#[test]
+fn half_an_emoji_loses_no_event_and_cuts_fall_between_characters() {
+    let scratch = Scratch::new();
+    let agent = Agent::new(&scratch);
+    let send_half = |event, fields| {
+        let payload = agent.payload(event, fields).replace("HALF", r"\ud83d");
+        feed(&scratch, &["claude-code"], payload.as_bytes());
+    };
+    send_half("PermissionRequest", json!({"tool_name": "xHALF"}));
+    agent.is(Waiting, &["Approve x\u{fffd}"]);
+    send_half("Stop", json!({"last_assistant_message": "Done HALF"}));
+    agent.is(Idle, &[]);
+
+    let long = "x".repeat(255 - "Approve ".len());
+    agent.send("PermissionRequest", json!({"tool_name": format!("{long}😀😀")}));
+    agent.is(Waiting, &[&format!("Approve {long}😀")]);
+    agent.send("PostToolUse", json!({"tool_name": format!("{long}😀😀")})).is(Working, &[]);
+}

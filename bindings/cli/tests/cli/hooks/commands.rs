@@ -1,0 +1,77 @@
+//! The installed command lines, run through `sh` as a harness runs them.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::{FILES, settings, tree};
+use crate::{
+    hook::patiently,
+    support::{BINARY, Scratch, run},
+};
+
+/// Each event of a settings file with its one handler.
+fn handlers(scratch: &Scratch, file: &str) -> Vec<(String, Value)> {
+    let handler = |(event, list): (&String, &Value)| {
+        assert_eq!(list.as_array().unwrap().len(), 1, "{event}");
+        (event.clone(), list[0].get("hooks").map_or(&list[0], |group| &group[0]).clone())
+    };
+    settings(scratch, file)["hooks"].as_object().unwrap().iter().map(handler).collect()
+}
+
+#[track_caller]
+fn run_handler(scratch: &Scratch, harness: &str, handler: &Value, payload: &Value) {
+    let line = handler.get("bash").unwrap_or(&handler["command"]).as_str().unwrap();
+    let input = payload.to_string();
+    let ran = patiently(|| run(scratch.program("sh").args(["-c", line]), input.as_bytes()));
+    assert_eq!(ran.stderr, "");
+    assert_eq!(ran.ok(), if harness == "cursor" { "{}\n" } else { "" }, "{line}");
+}
+
+#[test]
+fn every_installed_line_reports_and_outlives_the_binary() {
+    let scratch = Scratch::new();
+    let folder = scratch.root.join(r#"it's "my" $HOME `id` \n; é hook codex "#);
+    fs::create_dir(&folder).unwrap();
+    let (program, store) = (folder.join("presence"), folder.join("the store"));
+    run(scratch.program("cp").arg(BINARY).arg(&program), b"").ok();
+    let before = tree(&scratch.home);
+    let mut install = scratch.program(&program);
+    install.args(["hooks", "install", "--store"]).arg(&store).args(FILES.map(|(name, _)| name));
+    run(&mut install, b"").ok();
+    let scratch = Scratch { store, ..scratch };
+
+    for (harness, file) in FILES {
+        for (event, handler) in handlers(&scratch, file) {
+            let timeout = handler.get("timeoutSec").unwrap_or(&handler["timeout"]).as_u64();
+            let unit = if harness == "gemini" { 1000 } else { 1 };
+            assert!((1..=5).contains(&(timeout.unwrap() / unit)) && handler.get("async").is_none());
+
+            // No event name, so only the installed argument can tell it.
+            let payload = json!({"session_id": event, "notification_type": "permission_prompt"});
+            run_handler(&scratch, harness, &handler, &payload);
+            let key = Some(format!("{harness}:{event}"));
+            let listed = scratch.table().entries().unwrap().iter().any(|entry| entry.key == key);
+            let creates = !["SessionEnd", "sessionEnd", "SubagentStop"].contains(&event.as_str());
+            assert_eq!(listed, creates, "{key:?}");
+        }
+    }
+
+    fs::remove_file(&program).unwrap();
+    for (harness, file) in FILES {
+        run_handler(&scratch, harness, &handlers(&scratch, file)[0].1, &json!({}));
+    }
+    scratch.ok(&["hooks", "uninstall"]);
+    assert_eq!(tree(&scratch.home), before);
+}
+
+#[test]
+fn a_link_on_path_is_preferred_to_where_it_points() {
+    let scratch = Scratch::new();
+    let link = scratch.root.join("presence");
+    std::os::unix::fs::symlink(BINARY, &link).unwrap();
+    run(scratch.command(&["hooks", "install", "copilot"]).env("PATH", &scratch.root), b"").ok();
+    let handlers = handlers(&scratch, FILES[2].1);
+    assert!(handlers[0].1["bash"].as_str().unwrap().contains(link.to_str().unwrap()));
+    assert!(handlers.iter().all(|(event, _)| event != "preToolUse"));
+}
