@@ -115,7 +115,8 @@ impl<'a> Value<'a> {
         matching.last().map(|(_, value)| value)
     }
 
-    pub(crate) fn at(self) -> usize {
+    /// Its byte offset in the parsed text, after any byte order mark.
+    pub fn at(self) -> usize {
         self.0[0].at as usize
     }
 
