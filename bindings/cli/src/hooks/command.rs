@@ -25,7 +25,9 @@ impl Command {
         };
         let actual = env::current_exe()?.canonicalize()?;
         // A link on PATH outlasts an upgrade that moves what it points to.
-        let link = on_path(NAME).find(|path| path.canonicalize().is_ok_and(|it| it == actual));
+        let mut on_path = which::which_all_global(NAME).into_iter().flatten();
+        let link = on_path
+            .find(|path| path.is_absolute() && path.canonicalize().is_ok_and(|it| it == actual));
         let store = store.map(|folder| text(std::path::absolute(folder)?)).transpose()?;
         Ok(Self { program: text(link.unwrap_or(actual))?, store })
     }
@@ -44,13 +46,6 @@ impl Command {
         let known = name == Some(NAME.as_ref()) || name == Path::new(&self.program).file_name();
         known && hook == "hook" && harness == adapter.name
     }
-}
-
-/// The files of that name in the folders of PATH.
-pub fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
-    let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    let files = folders.into_iter().map(move |folder| folder.join(name));
-    files.filter(|file| file.is_absolute() && file.is_file())
 }
 
 /// Keeps the command quiet and successful after the program has been deleted.

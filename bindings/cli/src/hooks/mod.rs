@@ -155,7 +155,7 @@ impl<'a> Target<'a> {
     }
 
     fn is_found(&self) -> bool {
-        self.folder.is_dir() || command::on_path(self.adapter.process.program).next().is_some()
+        self.folder.is_dir() || which::which_global(self.adapter.process.program).is_ok()
     }
 
     fn with_editor<T>(&self, edit: impl FnOnce(&Editor) -> T) -> T {

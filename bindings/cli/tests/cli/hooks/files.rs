@@ -53,7 +53,7 @@ fn without_a_name_it_takes_the_harnesses_it_finds() {
     };
     install().fails(1, "found no harness");
     fs::create_dir(scratch.home.join(".gemini")).unwrap();
-    write(&scratch, "bin/codex", "");
+    fs::set_permissions(write(&scratch, "bin/codex", ""), Permissions::from_mode(0o755)).unwrap();
     install().ok();
     let made = FILES.iter().filter(|(_, file)| scratch.home.join(file).exists());
     assert_eq!(made.map(|(name, _)| *name).collect::<Vec<_>>(), ["codex", "gemini"]);
