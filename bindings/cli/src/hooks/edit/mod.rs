@@ -29,6 +29,8 @@ pub struct Undo {
     /// The text of each object or list that was there but empty, by its path.
     empty: BTreeMap<String, String>,
     added_version: bool,
+    /// Whether the person's own hooks were there without a version.
+    unversioned_hooks: bool,
 }
 
 impl Editor<'_> {
@@ -63,6 +65,7 @@ impl Editor<'_> {
             let root = document.root();
             if self.versioned && root.member("version").is_none() {
                 undo.added_version = true;
+                undo.unversioned_hooks = has_hooks(&root);
                 return Some(document.append(&root, r#""version":1"#, &style));
             }
             let Some(events) = root.member("hooks") else {
@@ -93,11 +96,10 @@ impl Editor<'_> {
         let (bom, text) = decode(bytes)?;
         let mut text = self.repeat(text, |document| {
             let root = document.root();
-            // Hooks that the person has added since then need the version too.
-            let unused = || root.member("hooks").is_none_or(|it| is_hollow(&it));
             match self.hooks(document).last() {
                 Some(hook) => Some(hook.remove(document, undo)),
-                None if undo.added_version && unused() => {
+                // Hooks that the person has added since then need the version too.
+                None if undo.added_version && (undo.unversioned_hooks || !has_hooks(&root)) => {
                     let version = root.member("version")?;
                     Some(take_out(document, &[(String::new(), root)], &version, undo))
                 }
@@ -217,9 +219,9 @@ fn take_out(document: &Document, parents: &[(String, Node)], child: &Node, undo:
     }
 }
 
-/// Whether an object holds nothing but empty lists.
-fn is_hollow(events: &Node) -> bool {
-    events.children().iter().all(|list| list.children().is_empty())
+fn has_hooks(root: &Node) -> bool {
+    let lists = root.member("hooks").map(|events| events.children()).unwrap_or_default();
+    lists.iter().any(|list| !list.children().is_empty())
 }
 
 /// Checks the shape of what we add to, and remembers the parts that are empty.

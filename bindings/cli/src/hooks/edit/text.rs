@@ -120,8 +120,9 @@ impl<'a> Document<'a> {
         };
         let rest = self.text[end..].trim_start_matches([' ', '\t']);
         let ends_line = rest.starts_with(['\r', '\n']);
-        // A comment before it must keep the line break that ends it.
-        let cut = if ends_line || lead == before.len() && comma.is_some() {
+        // A `//` comment before it would swallow what follows, unless it keeps its line break.
+        let swallows = blank_comments(&format!("{},", &self.text[before.len()..lead])).ends_with(' ');
+        let cut = if ends_line || !swallows && comma.is_some() {
             lead..end
         } else {
             child.start..self.text.len() - rest.len()
