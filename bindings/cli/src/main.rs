@@ -7,6 +7,7 @@ mod describe;
 mod drift;
 mod end;
 mod hook;
+mod hooks;
 mod input;
 mod join;
 mod ls;
@@ -71,7 +72,9 @@ enum Command {
     Validate(validate::Args),
     /// Turn a harness's hook payload into a report
     // Here for `presence help hook` and completions; `main` dispatches it without clap.
-    Hook,
+    Hook(hook::Args),
+    /// Add our hooks to the harnesses' settings, or take them out
+    Hooks(hooks::Args),
     /// Serve the table over HTTP on 127.0.0.1, with arcane-cli's /v0/ routes
     Serve(serve::Args),
     /// Serve the table to an agent over MCP on stdio
@@ -92,7 +95,8 @@ impl Command {
             Self::Drift(args) => drift::run(args),
             Self::Prune(args) => prune::run(args),
             Self::Validate(args) => validate::run(args),
-            Self::Hook => Ok(()),
+            Self::Hook(_) => Ok(()),
+            Self::Hooks(args) => hooks::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Mcp(args) => mcp::run(args),
             Self::Completions(args) => completions::run(args),
@@ -102,9 +106,8 @@ impl Command {
 
 fn main() -> ExitCode {
     // A hook runs on every tool call and must exit 0 whatever its arguments, so it skips clap.
-    let mut args = env::args_os().skip(1);
-    if args.next().is_some_and(|first| first == "hook") {
-        hook::main(args.collect());
+    if let Some(args) = hook::arguments(env::args_os().skip(1).collect()) {
+        hook::main(args);
         return ExitCode::SUCCESS;
     }
     Cli::parse().command.run().map_or_else(common::Failure::exit, |()| ExitCode::SUCCESS)

@@ -102,7 +102,7 @@ fn apply(
 ) -> Result<Option<Reported>, Stop> {
     let (report, mut commit, extra, session) = match (edit, row) {
         (Edit::Skip, _) | (Edit::Touch | Edit::End, None) => return Ok(None),
-        (Edit::Touch, Some(row)) => return Ok(Some(pass.beat(row)?)),
+        (Edit::Touch, Some(row)) => return Ok(Some(pass.beat(row, tie)?)),
         (Edit::End, Some(row)) => {
             let record = pass.end(row, Cause::End)?;
             return Ok(Some(Reported { record, created: false, event: Event::Ended }));

@@ -164,8 +164,9 @@ impl Pass<'_> {
         Err(Stop::Refused(Error::new(Code::TooManySessions, None, message)))
     }
 
-    pub fn beat(&mut self, row: &Row) -> Result<Reported> {
-        let fresh = rules::beat(row, self.now, &self.table.config);
+    pub fn beat(&mut self, row: &Row, tie: Option<Tie>) -> Result<Reported> {
+        let mut fresh = rules::beat(row, self.now, &self.table.config);
+        fresh.tie = tie.or(fresh.tie);
         let record = Arc::clone(&fresh.record);
         let event = rules::event_of(Some(&row.record), &record);
         if event == Event::Resumed {

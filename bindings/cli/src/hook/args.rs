@@ -4,6 +4,16 @@ use std::{ffi::OsString, path::PathBuf};
 
 use super::adapter::{self, Adapter};
 
+/// The other words of a command line that runs the hook; none for another command, or for help.
+pub fn arguments(mut words: Vec<OsString>) -> Option<Vec<OsString>> {
+    let at = match words.first()?.as_encoded_bytes() {
+        b"--store" => 2,
+        first => usize::from(first.starts_with(b"--store=")),
+    };
+    let wants_help = matches!(words.get(at + 1..)?, [only] if only == "--help" || only == "-h");
+    (words.remove(at) == "hook" && !wants_help).then_some(words)
+}
+
 #[derive(Default)]
 pub struct Arguments {
     pub adapter: Option<&'static Adapter>,

@@ -19,7 +19,7 @@ use std::{
 
 use adapter::{Adapter, Collector};
 use args::Arguments;
-pub use args::names;
+pub use args::{arguments, names};
 
 /// When to stop reading a value that is too large to keep, and use what came before it.
 const READ_LIMIT: Duration = Duration::from_millis(450);

@@ -65,7 +65,7 @@ fn quote(word: &str) -> String {
         return word.to_owned();
     }
     // Some harnesses expand `$NAME` before the shell sees any quotes, and fish reads `\` in them.
-    let escape = |c| if "'$\\".contains(c) { format!("'\\{c}'") } else { c.to_string() };
+    let escape = |c: char| if "'$\\".contains(c) { format!("'\\{c}'") } else { c.to_string() };
     format!("'{}'", word.chars().map(escape).collect::<String>())
 }
 

@@ -1,6 +1,8 @@
 //! Tests of the built `presence` binary.
 #![cfg(unix)]
 
+mod hook;
+mod hooks;
 mod checks;
 mod explain;
 mod files;

@@ -118,14 +118,12 @@ fn a_locked_store_is_given_up() {
     agent.on("UserPromptSubmit");
     let payload = agent.payload("Stop", json!({}));
     eventually("the hook says why", || {
-        let files = fs::read_dir(&scratch.store).unwrap();
-        let held: Vec<_> = files.map(|file| File::open(file.unwrap().path()).unwrap()).collect();
-        let is_lock = |file: &&File| file.metadata().unwrap().len() == 0;
-        held.iter().filter(is_lock).for_each(|file| file.lock().unwrap());
+        let held = File::open(scratch.store.join("LOCKNAME")).unwrap();
+        held.lock().unwrap();
         let ran = run(&mut scratch.command(&["hook", "claude-code"]), payload.as_bytes());
         assert_eq!(ran.ok(), "");
-        held.iter().for_each(|file| file.unlock().unwrap());
-        failure(&scratch).contains("busy").then_some(())
+        held.unlock().unwrap();
+        failure(&scratch).contains("stayed locked").then_some(())
     });
     agent.is(Working, &[]);
 }

@@ -5,7 +5,7 @@ use std::fs;
 use presence_host::{Harness, Status::*};
 use serde_json::{Value, json};
 
-use super::{Agent, bash, entries, entry, failure, feed, in_subagent, merged};
+use super::{Agent, bash, entries, entry, failure, feed, in_subagent, merged, patiently};
 use crate::support::{Scratch, project};
 
 fn labelled_lines() -> Vec<Value> {
@@ -186,14 +186,19 @@ fn a_deleted_worktree_still_updates_and_ends() {
 
 #[test]
 fn store_and_cwd_flags_are_taken() {
-    let scratch = Scratch::new();
+    let mut scratch = Scratch::new();
     let (tree, store) = (scratch.worktree("fix"), scratch.root.join("other"));
     let flag = format!("--store={}", store.display());
     let payload = Agent::new(&scratch).payload("Stop", json!({}));
     feed(&scratch, &["--cwd", tree.to_str().unwrap(), "claude-code", &flag], payload.as_bytes());
     assert!(!scratch.store.exists());
-    let other = Scratch { store, ..scratch };
-    assert_eq!(entries(&other)[0].record.checkout.branch.as_deref(), Some("fix"));
+    scratch.store = store;
+    assert_eq!(entries(&scratch)[0].record.checkout.branch.as_deref(), Some("fix"));
+
+    let end = Agent::new(&scratch).payload("SessionEnd", json!({}));
+    let flag_first = ["--store", scratch.store.to_str().unwrap(), "hook", "claude-code", &end];
+    assert_eq!(patiently(|| scratch.ok(&flag_first)), "");
+    assert!(entries(&scratch).is_empty());
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn run_handler(scratch: &Scratch, harness: &str, handler: &Value, payload: &Valu
 
 #[test]
 fn every_installed_line_reports_and_outlives_the_binary() {
-    let scratch = Scratch::new();
+    let mut scratch = Scratch::new();
     let folder = scratch.root.join(r#"it's "my" $HOME `id` \n; é hook codex "#);
     fs::create_dir(&folder).unwrap();
     let (program, store) = (folder.join("presence"), folder.join("the store"));
@@ -39,7 +39,7 @@ fn every_installed_line_reports_and_outlives_the_binary() {
     let mut install = scratch.program(&program);
     install.args(["hooks", "install", "--store"]).arg(&store).args(FILES.map(|(name, _)| name));
     run(&mut install, b"").ok();
-    let scratch = Scratch { store, ..scratch };
+    scratch.store = store;
 
     for (harness, file) in FILES {
         for (event, handler) in handlers(&scratch, file) {
