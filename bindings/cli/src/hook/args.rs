@@ -69,7 +69,8 @@ impl Arguments {
 
     /// The command as far as it was understood, to head a failure's note.
     pub fn summary(&self) -> String {
-        let words = [Some("hook"), self.adapter.map(|it| it.name), self.event.as_deref().map(shown)];
+        let words =
+            [Some("hook"), self.adapter.map(|it| it.name), self.event.as_deref().map(shown)];
         words.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 }

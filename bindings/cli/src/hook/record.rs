@@ -103,7 +103,11 @@ fn edit(event: &Event, place: &Place, current: &Current) -> Edit {
     // Most events are tool calls that change nothing: those wake no watcher.
     let stays = record.is_some_and(|record| record.checkout == place.checkout);
     if stays && after == before && !is_news {
-        return if matches!(event.step, Step::SubagentStop { .. }) { Edit::Skip } else { Edit::Touch };
+        return if matches!(event.step, Step::SubagentStop { .. }) {
+            Edit::Skip
+        } else {
+            Edit::Touch
+        };
     }
     let mut extra = current.extra.clone();
     extra.insert(MEMORY_KEY.into(), serde_json::json!(after.memory));

@@ -121,7 +121,8 @@ fn adapters() -> impl Iterator<Item = &'static Adapter> {
 impl Selection {
     fn choose<'a>(&self, command: &'a Command) -> Outcome<Vec<Target<'a>>> {
         let all = self.harnesses.is_empty();
-        let named = adapters().filter(|it| all || self.harnesses.iter().any(|name| name == it.name));
+        let named =
+            adapters().filter(|it| all || self.harnesses.iter().any(|name| name == it.name));
         let mut targets = named.map(|it| Target::new(it, command)).collect::<Outcome<Vec<_>>>()?;
         targets.retain(|target| !all || target.is_found());
         Ok(targets)
@@ -176,10 +177,12 @@ impl<'a> Target<'a> {
     fn install(&self, dry_run: bool) -> Edited {
         let file = SettingsFile::read(&self.file)?;
         let events = self.adapter.settings.events.iter();
-        let commands: Vec<_> = events.map(|it| (*it, self.command.line(self.adapter, it))).collect();
+        let commands: Vec<_> =
+            events.map(|it| (*it, self.command.line(self.adapter, it))).collect();
         // A receipt is void once its hooks have been removed by hand.
         let mut receipt = if self.is_installed() { file.receipt() } else { Receipt::default() };
-        let bytes = self.with_editor(|it| it.install(file.bytes(), &commands, &mut receipt.undo))?;
+        let bytes =
+            self.with_editor(|it| it.install(file.bytes(), &commands, &mut receipt.undo))?;
         let changes = bytes != file.bytes();
         if changes {
             file.check_writable()?;

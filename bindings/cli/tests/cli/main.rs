@@ -1,11 +1,11 @@
 //! Tests of the built `presence` binary.
 #![cfg(unix)]
 
-mod hook;
-mod hooks;
 mod checks;
 mod explain;
 mod files;
+mod hook;
+mod hooks;
 mod list;
 mod manners;
 mod manual;

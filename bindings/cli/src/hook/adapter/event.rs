@@ -28,8 +28,12 @@ pub enum Step {
     /// The person is being asked something, which an `Ask` may have told already.
     Remind(Need),
     /// The turn is over. `busy` is whether subagents work on, when the payload tells.
-    Stop { busy: Option<bool> },
-    SubagentStop { busy: Option<bool> },
+    Stop {
+        busy: Option<bool>,
+    },
+    SubagentStop {
+        busy: Option<bool>,
+    },
     /// The turn failed, for a reason in our own words, and perhaps only the person can mend it.
     Fail(&'static str, Option<Need>),
     End,

@@ -31,10 +31,12 @@ impl<'a> Node<'a> {
         let items = self.value.items().map(|value| (value.at(), None, value));
         let all: Vec<_> = members.chain(items).collect();
         let limits = all.iter().skip(1).map(|(start, ..)| *start).chain([self.end - 1]);
-        let node = |(&(start, key, value), limit): (&(usize, Option<&'a str>, Value<'a>), usize)| {
-            let through = self.code[..limit].trim_end_matches(|c| c == ',' || BLANK.contains(&c));
-            Self { value, key, start, end: through.len(), code: self.code }
-        };
+        let node =
+            |(&(start, key, value), limit): (&(usize, Option<&'a str>, Value<'a>), usize)| {
+                let through =
+                    self.code[..limit].trim_end_matches(|c| c == ',' || BLANK.contains(&c));
+                Self { value, key, start, end: through.len(), code: self.code }
+            };
         all.iter().zip(limits).map(node).collect()
     }
 
@@ -121,7 +123,8 @@ impl<'a> Document<'a> {
         let rest = self.text[end..].trim_start_matches([' ', '\t']);
         let ends_line = rest.starts_with(['\r', '\n']);
         // A `//` comment before it would swallow what follows, unless it keeps its line break.
-        let swallows = blank_comments(&format!("{},", &self.text[before.len()..lead])).ends_with(' ');
+        let swallows =
+            blank_comments(&format!("{},", &self.text[before.len()..lead])).ends_with(' ');
         let cut = if ends_line || !swallows && comma.is_some() {
             lead..end
         } else {

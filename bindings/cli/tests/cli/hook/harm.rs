@@ -21,7 +21,11 @@ fn bad_input_and_arguments_are_noted_and_change_nothing() {
     let good = Agent::new(&scratch).payload("Stop", json!({}));
     let deep = format!("{{\"a\":{}", "[".repeat(100_000));
     for (args, input, noted) in [
-        (&["copilot", "agentStop"][..], "", "hook copilot agentStop: the payload is not valid JSON"),
+        (
+            &["copilot", "agentStop"][..],
+            "",
+            "hook copilot agentStop: the payload is not valid JSON",
+        ),
         (&["copilot", "agentStop"], r#"{"sessionId":"#, "it ends too early"),
         (&["copilot"], r#"{"sessionId":"a"}"#, "names no event"),
         (&["copilot", "agentStop"], r#"{"sessionId":7}"#, "no session id"),
@@ -118,7 +122,7 @@ fn a_locked_store_is_given_up() {
     agent.on("UserPromptSubmit");
     let payload = agent.payload("Stop", json!({}));
     eventually("the hook says why", || {
-        let held = File::open(scratch.store.join("LOCKNAME")).unwrap();
+        let held = File::open(scratch.store.join("lock")).unwrap();
         held.lock().unwrap();
         let ran = run(&mut scratch.command(&["hook", "claude-code"]), payload.as_bytes());
         assert_eq!(ran.ok(), "");
@@ -137,7 +141,8 @@ fn a_store_that_cannot_be_written_harms_nobody_and_gets_no_twin() {
     fs::create_dir(&temporary).unwrap();
     let quiet = |args: &[&str]| {
         let mut hook = scratch.command(&["hook", "claude-code"]);
-        let ran = run(hook.args(args).env_remove("HOME").env("TMPDIR", &temporary), payload.as_bytes());
+        let ran =
+            run(hook.args(args).env_remove("HOME").env("TMPDIR", &temporary), payload.as_bytes());
         assert_eq!((ran.code, &*ran.stdout, &*ran.stderr), (Some(0), "", ""));
     };
     quiet(&[]);

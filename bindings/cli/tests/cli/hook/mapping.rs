@@ -67,9 +67,17 @@ fn the_payloads_shape_outranks_the_argument() {
     let cwd = json!({"cwd": scratch.repo});
     let time = "2026-01-01T00:00:00Z";
     for (key, status, payload) in [
-        ("copilot:1", Idle, json!({"session_id": "1", "hook_event_name": "Stop", "timestamp": time})),
+        (
+            "copilot:1",
+            Idle,
+            json!({"session_id": "1", "hook_event_name": "Stop", "timestamp": time}),
+        ),
         ("copilot:2", Working, json!({"sessionId": "2", "hookEventName": "PostToolUse"})),
-        ("codex:3", Idle, json!({"session_id": "3", "hook_event_name": "Interrupt", "turn_id": "t"})),
+        (
+            "codex:3",
+            Idle,
+            json!({"session_id": "3", "hook_event_name": "Interrupt", "turn_id": "t"}),
+        ),
         ("gemini:4", Working, json!({"session_id": "4", "hook_event_name": "BeforeAgent"})),
         (
             "cursor:5",
@@ -126,7 +134,8 @@ fn only_a_start_or_a_prompt_revives_an_ended_session() {
 fn background_agents_keep_a_finished_turn_working() {
     let scratch = Scratch::new();
     let agent = Agent::new(&scratch);
-    let tasks = |kind, status| json!({"background_tasks": [{"id": "s", "type": kind, "status": status}]});
+    let tasks =
+        |kind, status| json!({"background_tasks": [{"id": "s", "type": kind, "status": status}]});
     let idle_prompt = json!({"notification_type": "idle_prompt"});
     agent.send("Stop", tasks("workflow", "running")).is(Working, &[]);
     agent.send("Notification", idle_prompt.clone()).is(Working, &[]);
@@ -160,7 +169,8 @@ fn a_session_follows_its_main_agent_and_records_the_commit() {
     assert_eq!(branch(), "main");
 
     scratch.git(&["commit", "-q", "--allow-empty", "-m", "More"]);
-    let session = here.send("PostToolUse", bash("git commit")).entry().unwrap().record.session.clone();
+    let session =
+        here.send("PostToolUse", bash("git commit")).entry().unwrap().record.session.clone();
     let reported = scratch.table().drift(&session).unwrap().reported;
     assert_eq!(reported.commit, Some(scratch.git(&["rev-parse", "HEAD"])));
 

@@ -61,7 +61,8 @@ fn a_pid_is_attached_only_when_it_is_surely_the_harness() {
 #[test]
 fn a_shared_servers_sessions_are_placed_by_payload_alone() {
     let scratch = Scratch::new();
-    let mut server = Harness::start(&scratch, "codex", "app-server", "CLAUDECODE=1 presence hook codex");
+    let mut server =
+        Harness::start(&scratch, "codex", "app-server", "CLAUDECODE=1 presence hook codex");
     for name in ["one", "two"] {
         let tree = scratch.worktree(name);
         let agent = Agent { harness: "codex", id: name, cwd: &tree, scratch: &scratch };
@@ -98,7 +99,8 @@ fn a_resumed_session_is_tied_to_its_new_process() {
 fn the_agents_own_report_joins_its_row() {
     let scratch = Scratch::new();
     let agent = Agent::new(&scratch);
-    let tool = "presence hook claude-code; presence report --status waiting --needs-you Choose >/dev/null
+    let tool =
+        "presence hook claude-code; presence report --status waiting --needs-you Choose >/dev/null
         echo '{\"session_id\":\"a\"}' | presence hook claude-code Stop";
     let mut claude = Harness::start(&scratch, "claude", "-", tool);
     claude.send(agent.payload("UserPromptSubmit", json!({})));

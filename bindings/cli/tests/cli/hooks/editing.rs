@@ -76,7 +76,8 @@ fn new_text_follows_the_files_habits() {
     let scratch = Scratch::new();
     let install = |original| round_trip(&scratch, "cursor", CURSOR, original);
     let tabs = install("\u{feff}{\r\n\t\"version\": 1\r\n}");
-    let start = "\u{feff}{\r\n\t\"version\": 1,\r\n\t\"hooks\": {\r\n\t\t\"sessionStart\": [\r\n\t\t\t{";
+    let start =
+        "\u{feff}{\r\n\t\"version\": 1,\r\n\t\"hooks\": {\r\n\t\t\"sessionStart\": [\r\n\t\t\t{";
     assert!(tabs.starts_with(start) && tabs.ends_with("\t\t]\r\n\t}\r\n}"), "{tabs}");
     assert_eq!(tabs.matches('\n').count(), tabs.matches("\r\n").count());
     let compact = install(r#"{"version":1}"#);
@@ -153,11 +154,15 @@ fn changes_made_since_the_install_survive_an_uninstall() {
 #[test]
 fn an_older_install_is_brought_up_to_date() {
     let scratch = Scratch::new();
-    let old = json!({"command": "/old/presence hook cursor x 2>/dev/null || echo '{}'", "timeout": 9});
+    let old =
+        json!({"command": "/old/presence hook cursor x 2>/dev/null || echo '{}'", "timeout": 9});
     let hooks = json!({"stop": [old, old], "retired": [old]});
     write(&scratch, CURSOR, json!({"version": 1, "hooks": hooks}).to_string());
     scratch.ok(&["hooks", "install", "cursor"]);
     let hooks = settings(&scratch, CURSOR)["hooks"].take();
     assert!(!hooks.to_string().contains("/old/") && hooks.get("retired").is_none(), "{hooks}");
-    assert_eq!((hooks["stop"].as_array().unwrap().len(), &hooks["stop"][0]["timeout"]), (1, &json!(9)));
+    assert_eq!(
+        (hooks["stop"].as_array().unwrap().len(), &hooks["stop"][0]["timeout"]),
+        (1, &json!(9))
+    );
 }

@@ -14,8 +14,13 @@ use super::{
 };
 
 /// In the order in which they are asked whether they sent a payload: the plainest shape is last.
-pub static ADAPTERS: &[&Adapter] =
-    &[&cursor::ADAPTER, &gemini::ADAPTER, &copilot::ADAPTER, &codex::ADAPTER, &claude_code::ADAPTER];
+pub static ADAPTERS: &[&Adapter] = &[
+    &cursor::ADAPTER,
+    &gemini::ADAPTER,
+    &copilot::ADAPTER,
+    &codex::ADAPTER,
+    &claude_code::ADAPTER,
+];
 
 pub fn find(name: &str) -> Option<&'static Adapter> {
     ADAPTERS.iter().copied().find(|adapter| adapter.name == name)
