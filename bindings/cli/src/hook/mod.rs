@@ -7,7 +7,7 @@ mod record;
 
 use std::{
     ffi::OsString,
-    io::{self, Read, Write},
+    io::{self, Read},
     panic, process,
     sync::{
         Arc, Once,
@@ -22,7 +22,7 @@ use args::Arguments;
 pub use args::{arguments, names};
 
 /// When to stop reading a value that is too large to keep, and use what came before it.
-const READ_LIMIT: Duration = Duration::from_millis(450);
+const READ_LIMIT: Duration = Duration::from_millis(600);
 /// When to give up. The tightest harness allows 1 s, which includes starting a shell.
 const TIME_LIMIT: Duration = Duration::from_millis(800);
 /// How long saying so may take.
@@ -64,6 +64,9 @@ pub fn main(words: Vec<OsString>) {
         let place = info.location().map(ToString::to_string).unwrap_or_default();
         panicking.note(&format!("internal error at {place}"));
     }));
+    // Past a file size limit, a write must fail rather than kill us.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
     let watched = Arc::clone(&run);
     // Without a thread to spare, a report is still better than none.
     let _ = thread::Builder::new().spawn(move || watched.enforce_time_limit());
@@ -124,7 +127,7 @@ impl Run {
     /// Answers a harness that wants an answer, once.
     fn reply(&self, adapter: &Adapter) {
         if !adapter.reply.is_empty() {
-            self.replied.call_once(|| _ = writeln!(io::stdout(), "{}", adapter.reply));
+            self.replied.call_once(|| _ = crate::common::print(adapter.reply));
         }
     }
 

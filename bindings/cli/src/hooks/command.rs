@@ -52,7 +52,7 @@ impl Command {
 fn guard(adapter: &Adapter) -> String {
     match adapter.reply {
         "" => " 2>/dev/null || true".into(),
-        reply => format!(" 2>/dev/null || echo {}", quote(reply)),
+        reply => format!(" 2>/dev/null || printf {}", quote(reply)),
     }
 }
 

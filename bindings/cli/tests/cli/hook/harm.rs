@@ -42,7 +42,7 @@ fn bad_input_and_arguments_are_noted_and_change_nothing() {
         assert_eq!(feed(&scratch, args, input.as_bytes()), "", "{args:?}");
         assert!(failure(&scratch).contains(noted), "{noted}: {}", failure(&scratch));
     }
-    assert_eq!(feed(&scratch, &["--fast", "cursor"], b"\xff"), "{}\n");
+    assert_eq!(feed(&scratch, &["--fast", "cursor"], b"\xff"), "{}");
     assert_eq!(run(scratch.command(&["hook"]).arg(OsStr::from_bytes(b"\xff")), b"").ok(), "");
     assert!(entries(&scratch).is_empty());
 }
@@ -162,6 +162,19 @@ fn a_store_that_cannot_be_written_harms_nobody_and_gets_no_twin() {
     set_modes(0o700, 0o600);
     assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
     assert_eq!(scratch.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn a_store_that_hangs_or_may_not_grow_harms_nobody() {
+    let scratch = Scratch::new();
+    let payload = Agent::new(&scratch).on("UserPromptSubmit").payload("Stop", json!({}));
+    // Opening a FIFO blocks like a dead network disk, here for the note as well.
+    let hang = "cd ~/.arcane/presence; for f in * hook-failure; do rm -f $f; mkfifo $f; done";
+    for trouble in ["ulimit -f 0", hang] {
+        let script = format!("{trouble}; exec presence hook claude-code");
+        let ran = run(scratch.program("sh").args(["-c", &script]), payload.as_bytes());
+        assert_eq!((ran.code, &*ran.stdout, &*ran.stderr), (Some(0), "", ""), "{trouble}");
+    }
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn replay(scratch: &Scratch, line: &Value) {
         "notify" => feed(scratch, &[harness, event, &payload], b""),
         _ => feed(scratch, &[harness, event], payload.as_bytes()),
     };
-    assert_eq!(stdout, if harness == "cursor" { "{}\n" } else { "" }, "{line}");
+    assert_eq!(stdout, if harness == "cursor" { "{}" } else { "" }, "{line}");
     let expect = &line["expect"];
     let needs = expect["needs"].as_u64().unwrap() as usize;
     let wanted = match expect["status"].as_str() {
@@ -87,7 +87,7 @@ fn the_payloads_shape_outranks_the_argument() {
     ] {
         let payload = merged(payload, cwd.clone()).to_string();
         let stdout = feed(&scratch, &["claude-code", "SessionEnd"], payload.as_bytes());
-        assert_eq!(stdout == "{}\n", key == "cursor:5");
+        assert_eq!(stdout == "{}", key == "cursor:5");
         assert_eq!(entry(&scratch, key).expect(key).record.status, status, "{key}");
     }
     // Copilot's permission request asks nobody, even through Claude Code's hook.

@@ -25,7 +25,7 @@ fn run_handler(scratch: &Scratch, harness: &str, handler: &Value, payload: &Valu
     let input = payload.to_string();
     let ran = patiently(|| run(scratch.program("sh").args(["-c", line]), input.as_bytes()));
     assert_eq!(ran.stderr, "");
-    assert_eq!(ran.ok(), if harness == "cursor" { "{}\n" } else { "" }, "{line}");
+    assert_eq!(ran.ok(), if harness == "cursor" { "{}" } else { "" }, "{line}");
 }
 
 #[test]
