@@ -2,6 +2,8 @@
 
 use std::{env, fs};
 
+use presence_host::lineage;
+
 use super::adapter::Adapter;
 
 /// What may stand between a harness and its hook.
@@ -13,10 +15,9 @@ const INTERPRETERS: &[&str] = &["node", "nodejs", "bun"];
 /// The pid of the harness process that runs this hook's session and no shared server.
 pub fn harness_pid(adapter: &Adapter) -> Option<u32> {
     let harness = &adapter.process;
-    let ancestors = presence_host::ancestors();
     let declared = harness.pid_variable.and_then(|name| env::var(name).ok()?.parse().ok());
-    let declared = declared.filter(|pid| ancestors.contains(pid));
-    for &pid in &ancestors {
+    let declared = declared.filter(|&declared| lineage().any(|pid| pid == declared));
+    for pid in lineage() {
         if Some(pid) == declared {
             break;
         }
