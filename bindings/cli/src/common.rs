@@ -62,6 +62,31 @@ pub struct DialectArg {
     pub dialect: Dialect,
 }
 
+/// The flags of a subcommand that opens the table and prints.
+#[derive(clap::Args)]
+pub struct TableArgs {
+    #[command(flatten)]
+    json: JsonArg,
+    #[command(flatten)]
+    dialect: DialectArg,
+    #[command(flatten)]
+    pub store: StoreArg,
+}
+
+impl TableArgs {
+    pub fn open(&self) -> Result<Presence, Error> {
+        self.store.open(self.dialect())
+    }
+
+    pub fn json(&self) -> bool {
+        self.json.json
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.dialect.dialect
+    }
+}
+
 /// Parses one of a vocabulary's names, and lists them in help and completions.
 pub fn named<T>(values: &[T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
 where

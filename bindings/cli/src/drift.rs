@@ -6,7 +6,7 @@ use presence_host::{Code, Drift, Head, Record};
 use serde::Serialize;
 
 use crate::{
-    common::{DialectArg, JsonArg, Outcome, StoreArg, print_json, print_line},
+    common::{Outcome, TableArgs, print_json, print_line},
     describe,
     screen::{self, BAD, BOLD, DIM, GOOD, Line, PLAIN, URGENT},
 };
@@ -25,11 +25,7 @@ pub struct Args {
     #[arg(value_name = "REF")]
     session: Option<String>,
     #[command(flatten)]
-    json: JsonArg,
-    #[command(flatten)]
-    dialect: DialectArg,
-    #[command(flatten)]
-    store: StoreArg,
+    table: TableArgs,
 }
 
 #[derive(Serialize)]
@@ -45,7 +41,7 @@ struct SharedCheckout<'a> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let table = args.store.open(args.dialect.dialect)?;
+    let table = args.table.open()?;
     let only = args.session.map(|id| describe::full_ref(&table, id)).transpose()?;
     let records = table.snapshot()?.sessions;
     let every = records.iter().map(|record| &record.session);
@@ -58,7 +54,7 @@ pub fn run(args: Args) -> Outcome {
         }
     }
     let shared_checkouts = shared(&records, only.as_deref());
-    if args.json.json {
+    if args.table.json() {
         return print_json(&DriftList { sessions: drifts.iter().collect(), shared_checkouts });
     }
     if drifts.is_empty() {

@@ -5,7 +5,7 @@ use std::{env, path::PathBuf, sync::Arc};
 use presence_host::{Code, Error, Presence, Record, Target, checkout_path};
 
 use crate::{
-    common::{CwdArg, DialectArg, Failure, JsonArg, Outcome, StoreArg, print_json},
+    common::{CwdArg, Failure, Outcome, TableArgs, print_json},
     describe, join,
 };
 
@@ -31,21 +31,17 @@ pub struct Args {
     #[command(flatten)]
     cwd: CwdArg,
     #[command(flatten)]
-    json: JsonArg,
-    #[command(flatten)]
-    dialect: DialectArg,
-    #[command(flatten)]
-    store: StoreArg,
+    table: TableArgs,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let table = args.store.open(args.dialect.dialect)?;
+    let table = args.table.open()?;
     let session = args.session.map(|id| describe::full_ref(&table, id)).transpose()?;
     let ended = match Target::choose(session.as_deref(), args.key.as_deref(), None)? {
         Some(target) => table.end_session(target, None)?,
         None => end_here(&table, &args.cwd)?,
     };
-    if args.json.json { print_json(&ended) } else { Ok(()) }
+    if args.table.json() { print_json(&ended) } else { Ok(()) }
 }
 
 fn end_here(table: &Presence, cwd: &CwdArg) -> Outcome<Arc<Record>> {

@@ -11,7 +11,7 @@ use presence_host::{Code, Entry, Liveness, Presence, Record, Timestamp};
 use serde::Serialize;
 
 use crate::{
-    common::{DialectArg, Failure, JsonArg, Outcome, StoreArg, print_json, print_line},
+    common::{Failure, Outcome, TableArgs, print_json, print_line},
     describe,
     screen::{self, Line},
 };
@@ -34,11 +34,7 @@ pub struct Args {
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
-    json: JsonArg,
-    #[command(flatten)]
-    dialect: DialectArg,
-    #[command(flatten)]
-    store: StoreArg,
+    table: TableArgs,
 }
 
 #[derive(Serialize)]
@@ -73,13 +69,13 @@ enum Fate {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let table = args.store.open(args.dialect.dialect)?;
+    let table = args.table.open()?;
     let (entries, now) = (table.entries()?, table.now()?);
     let candidate = |entry| Candidate::of(entry, now, args.stale_for);
     let mut sessions: Vec<_> = entries.into_iter().filter_map(candidate).collect();
     let preview: Vec<_> = sessions.iter().map(Candidate::preview).collect();
     let counted = describe::count(sessions.len(), "session");
-    let asks = !args.yes && !args.json.json && !sessions.is_empty();
+    let asks = !args.yes && !args.table.json() && !sessions.is_empty();
     if asks {
         screen::show(&preview)?;
     }
@@ -87,7 +83,7 @@ pub fn run(args: Args) -> Outcome {
     if confirmed {
         sessions.iter_mut().try_for_each(|candidate| candidate.end(&table))?;
     }
-    if args.json.json {
+    if args.table.json() {
         print_json(&Pruning { stale_for_ms: args.stale_for.as_millis(), sessions })
     } else if sessions.is_empty() {
         print_line("nothing to prune")

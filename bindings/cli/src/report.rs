@@ -6,7 +6,7 @@ use clap::builder::{OsStringValueParser, TypedValueParser};
 use presence_host::{BodyKind, Harness, Need, Report, Status, discover, discover_as};
 
 use crate::{
-    common::{CwdArg, DialectArg, Failure, JsonArg, Outcome, StoreArg, named, print_json, warn},
+    common::{CwdArg, Failure, Outcome, TableArgs, named, print_json, warn},
     input::Input,
     join::{self, Sender},
 };
@@ -60,11 +60,7 @@ pub struct Args {
     #[command(flatten)]
     cwd: CwdArg,
     #[command(flatten)]
-    json: JsonArg,
-    #[command(flatten)]
-    dialect: DialectArg,
-    #[command(flatten)]
-    store: StoreArg,
+    table: TableArgs,
 }
 
 /// Half an emoji must not lose a report.
@@ -81,14 +77,14 @@ pub fn run(args: Args) -> Outcome {
         (None, Some(status)) => vec![args.compose(status)?],
         (None, None) => return Err(Failure::usage("give --status or --file")),
     };
-    let table = args.store.open(args.dialect.dialect)?;
+    let table = args.table.open()?;
     let relayed = reports.windows(2).any(|two| two[0].0.checkout.path != two[1].0.checkout.path);
     let sender = Sender { key: args.key.as_deref(), pid: args.pid, relayed };
     let apply =
         |(report, commit): &Prepared| join::report(&table, report, commit.as_deref(), sender);
     // Printing comes last, so that a closed pipe cannot stop a file halfway.
     let reported = reports.iter().map(apply).collect::<Result<Vec<_>, _>>()?;
-    if args.json.json { reported.iter().try_for_each(print_json) } else { Ok(()) }
+    if args.table.json() { reported.iter().try_for_each(print_json) } else { Ok(()) }
 }
 
 impl Args {
@@ -101,14 +97,14 @@ impl Args {
             needs: Some(self.needs_you.iter().map(|line| Need::from(line.as_str())).collect()),
             ..found.report(status)
         };
-        Ok((presence_host::validate_report(report, self.dialect.dialect)?, found.commit))
+        Ok((presence_host::validate_report(report, self.table.dialect())?, found.commit))
     }
 
     /// Checks every body before any is reported.
     fn read(&self, file: &Path) -> Outcome<Vec<Prepared>> {
         let input = Input::read(file).map_err(Failure::new)?;
         input.warnings.iter().for_each(warn);
-        let dialect = self.dialect.dialect;
+        let dialect = self.table.dialect();
         let mut reports = Vec::new();
         for body in input.bodies() {
             if let Some(fault) = body.faults(BodyKind::Report, dialect).first() {

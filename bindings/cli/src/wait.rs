@@ -6,7 +6,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use presence_host::{Target, Until};
 
 use crate::{
-    common::{DialectArg, JsonArg, Outcome, StoreArg, print_json},
+    common::{Outcome, TableArgs, print_json},
     describe,
     screen::{self, Line},
 };
@@ -41,11 +41,7 @@ pub struct Args {
     #[arg(long, value_name = "TIME", value_parser = describe::parse_span)]
     timeout: Option<Duration>,
     #[command(flatten)]
-    json: JsonArg,
-    #[command(flatten)]
-    dialect: DialectArg,
-    #[command(flatten)]
-    store: StoreArg,
+    table: TableArgs,
 }
 
 /// Also takes `needs-you`, as the flags spell it.
@@ -59,11 +55,11 @@ fn state() -> impl TypedValueParser<Value = Until> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let table = args.store.open(args.dialect.dialect)?;
+    let table = args.table.open()?;
     let session = args.session.map(|id| describe::full_ref(&table, id)).transpose()?;
     let target = Target::choose(session.as_deref(), args.key.as_deref(), args.checkout.as_deref())?;
     let record = table.wait(&args.until, target, args.after.as_deref(), args.timeout)?;
-    if args.json.json {
+    if args.table.json() {
         print_json(&record)
     } else {
         screen::show(&[Line::plain(describe::session(&record))])
