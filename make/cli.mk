@@ -1,9 +1,13 @@
-.PHONY: cli-dev install-cli
+.PHONY: cli-dev cli-listing install-cli
 install: install-cli
 
 # A debug build, as $(TARGET)/debug/presence.
 cli-dev:
 	cargo build --locked -p presence-cli
+
+# Rewrites the committed listing of subcommands and flags, after an intended change.
+cli-listing:
+	UPDATE_LISTING=1 cargo test --locked -p presence-cli --bin presence listing
 
 install-cli:
 	cargo build --locked --release -p presence-cli

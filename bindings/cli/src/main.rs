@@ -10,6 +10,8 @@ mod hook;
 mod hooks;
 mod input;
 mod join;
+#[cfg(test)]
+mod listing;
 mod ls;
 mod mcp;
 mod prune;
@@ -17,6 +19,7 @@ mod report;
 mod runtime;
 mod screen;
 mod serve;
+mod status;
 mod top;
 mod validate;
 mod view;
@@ -64,6 +67,8 @@ enum Command {
     Report(report::Args),
     /// End a session
     End(end::Args),
+    /// Explain the table: its store, reporters, hooks and warnings
+    Status(status::Args),
     /// Compare what sessions reported with their checkouts
     Drift(drift::Args),
     /// End abandoned sessions
@@ -92,6 +97,7 @@ impl Command {
             Self::Wait(args) => wait::run(args),
             Self::Report(args) => report::run(args),
             Self::End(args) => end::run(args),
+            Self::Status(args) => status::run(args),
             Self::Drift(args) => drift::run(args),
             Self::Prune(args) => prune::run(args),
             Self::Validate(args) => validate::run(args),
