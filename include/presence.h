@@ -633,6 +633,7 @@ presence_code presence_open(const struct presence_options *options,
                             struct presence_error **error);
 
 // Wakes every thread that waits on the table; later calls give PRESENCE_ERR_CLOSED. Repeatable.
+// It stops heartbeats but ends no session, so end those first.
 void presence_close(const struct presence_table *table);
 
 // Frees the handle without closing it: its watchers and sessions go on until they are freed.

@@ -58,6 +58,7 @@ pub unsafe extern "C" fn presence_open(
 }
 
 /// Wakes every thread that waits on the table; later calls give PRESENCE_ERR_CLOSED. Repeatable.
+/// It stops heartbeats but ends no session, so end those first.
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_close(table: Option<&presence_table>) {
     call_on(table, None, |table| {

@@ -23,7 +23,7 @@ use presence_core::{
     Dialect, Result, Timestamp, VERSION,
     store::{Patience, Store, Txn},
 };
-use trouble::Trouble;
+use trouble::{MAKE_WRITABLE, Trouble};
 use txn::SqlTxn;
 
 use crate::{
@@ -153,6 +153,10 @@ impl SharedStore {
                 if known.is_some() && known != self.folder.database_id() =>
             {
                 Err(Trouble::Busy)
+            }
+            // SQLite calls it an I/O error when it may not delete a dead writer's rollback journal.
+            Err(Trouble::Unavailable { problem, .. }) if !self.folder.is_writable() => {
+                Err(Trouble::unavailable(problem, MAKE_WRITABLE))
             }
             result => result,
         }
