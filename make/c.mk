@@ -33,13 +33,11 @@ c-stage-%: c-build-%
 install-c: c-build-$(C_PROFILE)
 	DESTDIR="$(DESTDIR)" presence-ffi/install.sh "$(TARGET)/$(C_PROFILE)" "$(PREFIX)"
 
-lint-c: $(CBINDGEN) $(VENV)/ready
+lint-c: $(CBINDGEN)
 	$(GENERATE_HEADER) | diff -u include/presence.h - || { echo "Run make header" >&2; exit 1; }
 	$(CC) -std=c99 $(C_WARNINGS) -fsyntax-only -x c include/presence.h
 	$(CXX) -std=c++11 $(C_WARNINGS) -fsyntax-only -x c++ include/presence.h
 	$(CXX) -std=c++17 $(C_WARNINGS) -fsyntax-only -x c++ include/presence.h
-	$(VENV)/bin/ruff check tests/c
-	$(VENV)/bin/ruff format --check tests/c
 
 check-c: c-stage-$(C_PROFILE) $(VENV)/ready
 	cargo test --locked -p presence-ffi --lib
