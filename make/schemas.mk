@@ -1,11 +1,15 @@
-.PHONY: schemas lint-schemas
+.PHONY: schemas lint-schemas check-manifest
 lint: lint-schemas
+check: check-manifest
 
-# Rewrites everything that is generated from the schemas.
+SCHEMA_SCRIPTS := scripts/derive_schemas.py scripts/list_schema_fields.py scripts/api_table.py
+
+# Rewrites everything that is generated from the schemas and the manifest.
 schemas:
-	$(PYTHON) scripts/derive_schemas.py
-	$(PYTHON) scripts/list_schema_fields.py
+	for script in $(SCHEMA_SCRIPTS); do $(PYTHON) $$script; done
 
 lint-schemas:
-	$(PYTHON) scripts/derive_schemas.py --check
-	$(PYTHON) scripts/list_schema_fields.py --check
+	for script in $(SCHEMA_SCRIPTS); do $(PYTHON) $$script --check; done
+
+check-manifest: python-dev node-dev cli-dev
+	PRESENCE_BIN=$(TARGET)/debug/presence $(VENV)/bin/pytest -q tests/manifest

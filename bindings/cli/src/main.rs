@@ -13,6 +13,7 @@ mod join;
 #[cfg(test)]
 mod listing;
 mod ls;
+mod manifest;
 mod mcp;
 mod prune;
 mod report;
@@ -84,6 +85,8 @@ enum Command {
     Serve(serve::Args),
     /// Serve the table to an agent over MCP on stdio
     Mcp(mcp::Args),
+    /// Print every operation's names, schemas and example as JSON
+    Manifest(manifest::Args),
     /// Print a shell's completions
     Completions(completions::Args),
 }
@@ -105,6 +108,7 @@ impl Command {
             Self::Hooks(args) => hooks::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Mcp(args) => mcp::run(args),
+            Self::Manifest(args) => manifest::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }
