@@ -1,12 +1,12 @@
 //! The list that `ls` and `top` draw.
 
 use clap::builder::styling::Style;
-use presence_host::{DisplayStatus, Entry, Timestamp};
+use presence_host::{DisplayStatus, Entry, Harness, Timestamp};
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
     common::safe,
-    describe,
+    describe, hook, hooks,
     screen::{BAD, BOLD, DIM, GOOD, Line, PLAIN, URGENT, cut},
 };
 
@@ -33,7 +33,7 @@ const COLUMNS: [Column; 8] = [
         title: "HARNESS",
         least: 11,
         rank: 6,
-        cell: |entry, _| (PLAIN, entry.record.harness.to_string()),
+        cell: |entry, _| (PLAIN, harness(entry).into()),
     },
     Column {
         title: "REPOSITORY",
@@ -66,6 +66,20 @@ fn status(entry: &Entry, _: Timestamp) -> (Style, String) {
         _ => DIM,
     };
     (style, entry.display_status.to_string())
+}
+
+/// The contract calls Gemini and Cursor `other`, but the key that their hooks use names them.
+fn harness(entry: &Entry) -> &str {
+    let prefix = entry.key.as_deref().and_then(|key| Some(key.split_once(':')?.0));
+    let named = prefix
+        .filter(|name| entry.record.harness == Harness::Other && hook::names().contains(name));
+    named.unwrap_or(entry.record.harness.as_str())
+}
+
+/// What to tell someone whose list is empty because nothing reports yet.
+pub fn first_step() -> Option<Line> {
+    let advice = "Run `presence hooks install` to make your agents appear here.";
+    hooks::installed().is_empty().then(|| Line::new(DIM, advice))
 }
 
 fn age(entry: &Entry, now: Timestamp) -> String {

@@ -56,14 +56,20 @@ pub fn need(need: &Need) -> String {
 
 /// A whole record on one line.
 pub fn session(record: &Record) -> String {
-    let status =
-        if record.stale && record.ended_at.is_none() { "stale" } else { record.status.as_str() };
-    let mut line = format!("{} {}: {status}", id(&record.session), who(record));
-    if let Some(task) = record.task.as_ref().filter(|task| !task.is_empty()) {
-        line += &format!(": {task}");
+    let live = record.ended_at.is_none();
+    let status = if live && record.stale { "stale" } else { record.status.as_str() };
+    let needs = record.needs.iter().filter(|_| live);
+    state(record, status)
+        + &needs.map(|open| format!("; needs you: {}", need(open))).collect::<String>()
+}
+
+/// Such as `3f9a1c codex in shop (main): working: Fix the test`.
+pub fn state(record: &Record, state: &str) -> String {
+    let line = format!("{} {}: {state}", id(&record.session), who(record));
+    match record.task.as_deref() {
+        None | Some("") => line,
+        Some(task) => format!("{line}: {task}"),
     }
-    line.extend(record.needs.iter().map(|open| format!("; needs you: {}", need(open))));
-    line
 }
 
 /// Such as `1 session` or `2 sessions`.

@@ -1,6 +1,10 @@
 //! `presence end`.
 
-use std::{env, path::PathBuf, sync::Arc};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use presence_host::{Code, Error, Presence, Record, Target, checkout_path};
 
@@ -52,20 +56,29 @@ fn end_here(table: &Presence, cwd: &CwdArg) -> Outcome<Arc<Record>> {
             Err(error) if missing(&error) => {}
             ended => return Ok(ended?),
         }
+        // Nobody works in a deleted folder, so there a key need not protect its session.
+        if let (Ok(false), [only]) = (folder.try_exists(), &sessions_in(table, folder)?[..]) {
+            return Ok(table.end_session(Target::Session(only), None)?);
+        }
     }
     // Only the shell still knows the name of a working folder that has been deleted.
     let deleted = env::var_os("PWD").filter(|_| cwd.cwd.is_none() && env::current_dir().is_err());
     let folder = deleted.map_or_else(|| cwd.path().to_owned(), PathBuf::from);
     match join::end(table, &folder) {
-        Err(error) if missing(&error) => Err(nothing_to_end(table, &checkout_path(&folder))?),
+        Err(error) if missing(&error) => Err(nothing_to_end(table, &folder)?),
         ended => Ok(ended?),
     }
 }
 
-fn nothing_to_end(table: &Presence, checkout: &str) -> Outcome<Failure> {
-    let sessions = table.snapshot()?.sessions;
+fn sessions_in(table: &Presence, folder: &Path) -> Outcome<Vec<String>> {
+    let (sessions, checkout) = (table.snapshot()?.sessions, checkout_path(folder));
     let here = sessions.iter().filter(|record| record.checkout.path == checkout);
-    let ids: Vec<_> = here.map(|record| describe::id(&record.session)).collect();
+    Ok(here.map(|record| record.session.clone()).collect())
+}
+
+fn nothing_to_end(table: &Presence, folder: &Path) -> Outcome<Failure> {
+    let (sessions, checkout) = (sessions_in(table, folder)?, checkout_path(folder));
+    let ids: Vec<_> = sessions.iter().map(|session| describe::id(session)).collect();
     Ok(Failure::new(if ids.is_empty() {
         format!("there is no session in {checkout}")
     } else {

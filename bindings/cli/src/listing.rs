@@ -29,7 +29,11 @@ fn describe(arg: &Arg) -> String {
     words.extend(arg.get_index().map(|index| format!("argument {index}")));
     if arg.get_action().takes_values() {
         let values = arg.get_possible_values();
-        let values: Vec<_> = values.iter().flat_map(|value| value.get_name_and_aliases()).collect();
+        let values: Vec<_> = values
+            .iter()
+            .filter(|value| !value.is_hide_set())
+            .flat_map(|value| value.get_name_and_aliases())
+            .collect();
         words.push(if values.is_empty() { "VALUE".into() } else { values.join("|") });
         words.extend(arg.get_default_values().iter().map(|it| format!("default={}", it.display())));
     }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::builder::{OsStringValueParser, TypedValueParser};
-use presence_host::{BodyKind, Harness, Need, Report, Status, discover, discover_as};
+use clap::builder::{OsStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
+use presence_host::{Agent, BodyKind, Harness, Need, Report, Status, discover, discover_as};
 
 use crate::{
     common::{CwdArg, Failure, Outcome, TableArgs, named, print_json, warn},
@@ -26,7 +26,7 @@ is exactly one, and else uses the checkout. To finish a session, run `presence e
 pub struct Args {
     /// What the session is doing
     #[arg(long, required_unless_present = "file")]
-    #[arg(value_parser = named(Status::REPORTABLE, Status::as_str))]
+    #[arg(value_parser = status())]
     status: Option<Status>,
     /// The task, in one line [default: as last reported]
     #[arg(long, value_name = "LINE", value_parser = line())]
@@ -63,6 +63,15 @@ pub struct Args {
     table: TableArgs,
 }
 
+/// Lets `done` through unlisted, so that the refusal can name `presence end`.
+fn status() -> impl TypedValueParser<Value = Status> {
+    let value = |status: &Status| PossibleValue::new(status.as_str()).hide(*status == Status::Done);
+    PossibleValuesParser::new(Status::ALL.iter().map(value)).try_map(|name| match name.parse() {
+        Ok(Status::Done) | Err(_) => Err("to finish a session, run `presence end`"),
+        Ok(status) => Ok(status),
+    })
+}
+
 /// Half an emoji must not lose a report.
 fn line() -> impl TypedValueParser<Value = String> {
     OsStringValueParser::new().map(|text| text.to_string_lossy().into_owned())
@@ -90,6 +99,9 @@ pub fn run(args: Args) -> Outcome {
 impl Args {
     fn compose(&self, status: Status) -> Outcome<Prepared> {
         let found = discover_as(self.cwd.path(), self.harness, self.agent.as_deref())?;
+        if let Some(name) = self.agent.as_ref().filter(|_| found.agent == Agent::default()) {
+            warn(format_args!("warning: --agent is ignored, as no roster here names {name:?}"));
+        }
         let report = Report {
             task: self.task.clone().map(Some),
             spell: self.spell.clone().map(Some),

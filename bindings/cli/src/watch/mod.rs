@@ -5,7 +5,7 @@ mod exec;
 
 use std::{ffi::OsString, time::Duration};
 
-use presence_host::{Change, ChangeData, Code, Event, Presence, Timestamp, Watcher};
+use presence_host::{Cause, Change, ChangeData, Code, Event, Presence, Timestamp, Watcher};
 
 use self::{alerts::Alerts, exec::Program};
 use crate::{
@@ -74,18 +74,24 @@ fn follow(args: &Args, view: &View, watcher: Watcher) -> Outcome {
 }
 
 fn line(change: &Change, now: Timestamp) -> Line {
-    let (time, mut text) = match &change.data {
+    let (time, text) = match &change.data {
         ChangeData::Record(record) => {
             let aged = matches!(change.event, Event::Stale | Event::Expired);
             let time = if aged { now } else { record.ended_at.unwrap_or(record.reported_at) };
-            (time, describe::session(record))
+            // The record of a killed agent says `done` too.
+            let text = match (change.cause, change.event) {
+                (Some(Cause::ProcessExit), _) => describe::state(record, "its process exited"),
+                (Some(Cause::Prune), _) => describe::state(record, "pruned"),
+                (_, Event::Expired) => describe::state(record, "silent for too long"),
+                _ => describe::session(record),
+            };
+            (time, text)
         }
         _ => {
             let open = describe::count(change.new_needs.len(), "open need");
             (now, format!("{}, {open}", describe::count(change.records().len(), "session")))
         }
     };
-    text.extend(change.cause.map(|cause| format!(" ({cause})")));
     let style = if change.new_needs.is_empty() { PLAIN } else { URGENT };
     Line::new(DIM, format!("{time} ")).and(style, format!("{:17} ", change.event)).and(PLAIN, text)
 }

@@ -60,12 +60,20 @@ fn half_an_emoji_in_an_argument_loses_no_report() {
 fn a_refused_report_names_its_cause_and_changes_nothing() {
     let scratch = Scratch::new();
     scratch.run(&["report"]).fails(2, "--status");
+    scratch.run(&["report", "--status", "done"]).fails(2, "run `presence end`");
     scratch.run(&["report", "--status", "Working"]).fails(2, "'working'");
     scratch.run(&["report", "--status", "idle", "--file", "-"]).fails(2, "cannot be used with");
     scratch.run(&["report", "--status", "idle", "--needs-you", " "]).fails(1, "needs_you.0.action");
     let gone = scratch.idle_process().child.id().to_string();
     scratch.run(&["report", "--status", "idle", "--pid", &gone]).fails(3, &gone);
     assert_eq!(scratch.ok(&["ls"]), "no sessions\n");
+}
+
+#[test]
+fn an_agent_that_no_roster_names_is_not_dropped_in_silence() {
+    let scratch = Scratch::new();
+    scratch.run(&["report", "--status", "idle", "--agent", "lark"]).fails(0, "no roster");
+    assert_eq!(scratch.listed()[0]["agent"]["name"], json!(null));
 }
 
 #[test]
@@ -153,6 +161,16 @@ fn sessions_of_a_deleted_worktree_are_listed_and_can_leave() {
     assert_eq!(scratch.listed().len(), 1);
     drop(process);
     assert_eq!(scratch.listed().len(), 0);
+}
+
+#[test]
+fn the_only_session_of_a_deleted_worktree_ends_by_its_path_despite_a_key() {
+    let scratch = Scratch::new();
+    let (own, path) = (tie(&scratch, "agent"), scratch.worktree("fix").display().to_string());
+    scratch.reported(&["--status", "idle", "--cwd", &path, "--key", "hooked"]);
+    scratch.git(&["worktree", "remove", &path]);
+    assert_eq!(scratch.json(&["end", "--json", "--cwd", &path])["checkout"]["path"], path);
+    assert_eq!(scratch.listed()[0]["session"], own);
 }
 
 #[test]

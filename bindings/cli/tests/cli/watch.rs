@@ -39,12 +39,25 @@ fn each_change_is_a_line_and_a_cursor_resumes() {
 
     assert!(text.line().ends_with("codex in shop (main): working: Migrate"));
     assert!(text.line().ends_with("waiting: Migrate; needs you: Approve — why"));
-    assert!(text.line().ends_with("(end)"));
+    assert!(text.line().ends_with("(main): done: Migrate"));
     let changes = [(); 3].map(|()| parsed(json.line()));
     changes.iter().for_each(|change| conforms(change, "v1.23/change"));
     let cursor = changes[0]["cursor"].as_str().unwrap();
     let resumed = Running::start(&mut scratch.command(&["watch", "--json", "--cursor", cursor]));
     assert_eq!(parsed(resumed.line())["event"], "session.needs_you");
+}
+
+#[test]
+fn a_killed_agent_is_not_called_done() {
+    let scratch = Scratch::new();
+    let process = scratch.idle_process();
+    scratch
+        .table()
+        .report_as(needing("/work/a", &["Approve"]), None, Some(process.child.id()))
+        .unwrap();
+    let changes = watch(&scratch, &[]);
+    drop(process);
+    assert!(changes.line().ends_with("codex in a (main): its process exited"));
 }
 
 #[test]
