@@ -1,8 +1,11 @@
 //! `presence ls`.
 
+use std::io::{self, IsTerminal};
+
 use crate::{
+    board,
     common::{DialectArg, JsonArg, Outcome, print_json, print_line},
-    screen,
+    screen::{self, Line},
     view::ViewArgs,
 };
 
@@ -35,8 +38,13 @@ pub fn run(args: Args) -> Outcome {
         return print_json(&view.snapshot()?);
     }
     let board = view.board()?;
-    if args.summary || board.is_empty() {
+    if args.summary {
         return print_line(board.summary());
+    }
+    if board.is_empty() {
+        let mut lines = vec![Line::plain(board.summary())];
+        lines.extend(io::stdout().is_terminal().then(board::first_step).flatten());
+        return screen::show(&lines);
     }
     let width = screen::width();
     screen::show_within(&board.lines(width), width)

@@ -22,7 +22,7 @@ use presence_host::{Dialect, Watcher};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::{
-    board::Board,
+    board::{self, Board},
     common::{Failure, Outcome},
     screen::{self, BAD, BOLD, DIM, Line, PLAIN, URGENT},
     view::{View, ViewArgs},
@@ -141,9 +141,7 @@ impl Top {
         let mut rows = self.board.lines(width).into_iter();
         lines.extend(rows.next());
         if self.board.is_empty() {
-            lines.push(Line::plain(
-                "Agents appear here once you have run `presence hooks install`.",
-            ));
+            lines.extend(board::first_step());
         }
         let (total, room) = (rows.len(), height.saturating_sub(3));
         self.scroll = self.scroll.min(total.saturating_sub(room));

@@ -44,6 +44,8 @@ pub struct Args {
     harness: String,
     /// The event, for a payload that does not name it
     event: Option<String>,
+    /// The payload, for Codex's `notify`, which does not use stdin
+    payload: Option<String>,
     #[command(flatten)]
     cwd: crate::common::CwdArg,
     #[command(flatten)]

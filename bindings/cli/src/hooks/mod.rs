@@ -23,7 +23,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  presence hooks install                  every harness found on this machine
+  presence hooks install                  # every harness found on this machine
   presence hooks install codex --dry-run
   presence hooks uninstall")]
 pub struct Args {

@@ -79,6 +79,15 @@ fn colour_needs_a_terminal_and_obeys_no_color() {
 }
 
 #[test]
+fn a_new_user_is_led_to_hooks_and_sees_their_harness() {
+    let scratch = Scratch::new();
+    Terminal::start(&scratch.command(&["ls"]), 80, 9).shows("presence hooks install");
+    let payload = br#"{"session_id": "s", "hook_event_name": "BeforeAgent"}"#;
+    run(&mut scratch.command(&["hook", "gemini"]), payload).ok();
+    assert!(scratch.ok(&["ls"]).contains("working  gemini "));
+}
+
+#[test]
 fn redaction_hides_local_paths() {
     let scratch = Scratch::new();
     let home = scratch.home.to_str().unwrap();
