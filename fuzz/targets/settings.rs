@@ -1,0 +1,48 @@
+//! A harness's settings file: installing twice is installing once, and uninstalling undoes it.
+#![no_main]
+
+#[allow(dead_code, unused_imports)]
+#[path = "../../bindings/cli/src/hook/adapter/mod.rs"]
+mod adapter;
+#[allow(dead_code)]
+#[path = "../../bindings/cli/src/hooks/edit/mod.rs"]
+mod edit;
+
+use adapter::ADAPTERS;
+use edit::{Editor, Undo};
+use libfuzzer_sys::fuzz_target;
+
+fuzz_target!(|bytes: &[u8]| {
+    let Some((harness, original)) = bytes.split_first() else { return };
+    let settings = &ADAPTERS[usize::from(*harness) % ADAPTERS.len()].settings;
+    let editor = Editor {
+        allows_comments: settings.allows_comments,
+        versioned: settings.versioned,
+        entry: settings.entry,
+        is_ours: &|command| command.starts_with("presence "),
+    };
+    // Each event is another edit of the same kind, so two will do.
+    let commands: Vec<_> = settings.events[..2]
+        .iter()
+        .map(|event| (*event, format!("presence \"{event}\"")))
+        .collect();
+
+    let Ok(was_installed) = editor.is_installed(original) else {
+        return assert!(editor.install(original, &commands, &mut Undo::default()).is_err());
+    };
+    let removed = editor.uninstall(original, &Undo::default()).unwrap();
+    assert_eq!(editor.is_installed(&removed), Ok(false));
+
+    let mut undo = Undo::default();
+    let installed = match editor.install(original, &commands, &mut undo) {
+        Ok(installed) => installed,
+        Err(why) => return assert!(why.ends_with("an object") || why.ends_with("a list"), "{why}"),
+    };
+    assert_eq!(editor.is_installed(&installed), Ok(true));
+    assert_eq!(editor.install(&installed, &commands, &mut undo).as_ref(), Ok(&installed));
+    let removed = editor.uninstall(&installed, &undo).unwrap();
+    assert_eq!(editor.is_installed(&removed), Ok(false));
+    if !was_installed {
+        assert_eq!(String::from_utf8_lossy(&removed), String::from_utf8_lossy(original));
+    }
+});
