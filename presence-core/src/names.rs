@@ -72,7 +72,8 @@ macro_rules! names {
 
         impl Serialize for $type {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.serialize_str(self.as_str())
+                // As a variant, the name is static, so a binding can make its string once.
+                serializer.serialize_unit_variant(stringify!($type), *self as u32, self.as_str())
             }
         }
 

@@ -207,3 +207,16 @@ def test_a_session_beats_by_itself(make_table):
                 return
             threading.Event().wait(0.01)
     pytest.fail("no beat came")
+
+
+def test_a_report_soon_after_another_moves_the_deadline_exactly(make_table):
+    clock = Clock()
+    table = make_table(clock=clock)
+    table.report(report())
+    clock.now += 1_000
+    ref = table.report(report())["record"]["session"]
+    watcher = table.watch(table.cursor())
+    clock.now += 89_999
+    assert (table.get(ref)["stale"], drain(watcher)) == (False, [])
+    clock.now += 1
+    assert [change["event"] for change in drain(watcher)] == ["session.stale"]

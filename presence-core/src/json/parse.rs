@@ -59,6 +59,25 @@ impl<'a> Json<'a> {
     }
 }
 
+/// How many bytes come before a quote, a backslash or a control character, eight at a time.
+#[inline]
+fn plain_length(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 0xff;
+    // Sets the top bit of the first byte under `limit`, and of none before it.
+    let under = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
+    let equal = |word: u64, byte: u8| under(word ^ (ONES * u64::from(byte)), 1);
+    let (words, tail) = bytes.as_chunks();
+    for (index, &word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(word);
+        let found = (under(word, 0x20) | equal(word, b'"') | equal(word, b'\\')) & (ONES << 7);
+        if found != 0 {
+            return index * 8 + found.trailing_zeros() as usize / 8;
+        }
+    }
+    let plain = tail.iter().take_while(|byte| !matches!(byte, ..0x20 | b'"' | b'\\'));
+    words.len() * 8 + plain.count()
+}
+
 struct Parser<'a> {
     text: &'a str,
     at: usize,
@@ -112,7 +131,7 @@ impl<'a> Parser<'a> {
         let first = self.skip_space();
         let at = self.at as u32;
         let kind = match first {
-            Some(b'"') => Kind::String(self.string()?),
+            Some(b'"') => return self.string().map(|()| true),
             Some(bracket @ (b'{' | b'[')) => return self.container(bracket),
             Some(b'-' | b'0'..=b'9') => Kind::Number(self.number()?.into()),
             _ if self.eat("null") => Kind::Null,
@@ -146,9 +165,7 @@ impl<'a> Parser<'a> {
         if self.byte() != Some(b'"') {
             return self.fail("expected a key in double quotes");
         }
-        let at = self.at as u32;
-        let kind = Kind::String(self.string()?);
-        self.nodes.push(Node { kind, at, span: 1 });
+        self.string()?;
         self.skip_space();
         if self.eat(":") { Ok(()) } else { self.fail("expected a colon after the key") }
     }
@@ -211,28 +228,31 @@ impl<'a> Parser<'a> {
         if count == 0 { self.fail("expected a digit") } else { Ok(()) }
     }
 
-    #[inline]
-    fn string(&mut self) -> Parsed<Cow<'a, str>> {
+    /// Adds the node itself: handing the text back through a `Result` took a tenth of a report.
+    fn string(&mut self) -> Parsed<()> {
         let quote = self.at;
         self.at += 1;
         let run = self.plain_run();
+        let node = |text| Node { kind: Kind::String(text), at: quote as u32, span: 1 };
         if self.eat("\"") {
-            Ok(run.into())
+            self.nodes.push(node(Cow::Borrowed(run)));
         } else {
-            self.escaped_string(quote, run).map(Cow::Owned)
+            let text = self.escaped_string(quote, run)?;
+            self.nodes.push(node(Cow::Owned(text)));
         }
+        Ok(())
     }
 
     /// The text up to the next quote, backslash or control character.
-    #[inline]
+    #[inline(always)]
     fn plain_run(&mut self) -> &'a str {
         let rest = &self.text[self.at..];
-        let special = |b: u8| b == b'"' || b == b'\\' || b < 0x20;
-        let length = rest.bytes().position(special).unwrap_or(rest.len());
+        let length = plain_length(rest.as_bytes());
         self.at += length;
         &rest[..length]
     }
 
+    #[cold]
     fn escaped_string(&mut self, quote: usize, start: &str) -> Parsed<String> {
         let mut text = start.to_owned();
         while !self.eat("\"") {
@@ -284,5 +304,20 @@ impl<'a> Parser<'a> {
     fn code_unit(&self) -> Option<u16> {
         let hex = self.text.get(self.at..self.at + 6)?.strip_prefix("\\u")?;
         hex.chars().try_fold(0, |unit, c| Some(unit * 16 + c.to_digit(16)? as u16))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_plain_run_ends_at_each_special_byte_in_each_place() {
+        for (byte, filler) in (0..=255).flat_map(|byte| [b' ', b'#', 0xff].map(|it| (byte, it))) {
+            for place in 0..19 {
+                let mut bytes = [filler; 19];
+                bytes[place] = byte;
+                let special = byte < 0x20 || byte == b'"' || byte == b'\\';
+                assert_eq!(super::plain_length(&bytes), if special { place } else { 19 });
+            }
+        }
     }
 }

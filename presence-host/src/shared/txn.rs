@@ -110,21 +110,27 @@ impl<'a> SqlTxn<'a> {
         let since = codec::times_text(&row.needs_since)?;
         let (revision, due) = (row.revision as i64, row.due());
         let state =
-            params![revision, due, row.stale_at, row.expires_at, since, row.commit, extra, record];
+            params![revision, row.stale_at, row.expires_at, since, row.commit, extra, record];
         let mut id = row.id;
         if previous.is_some() {
             self.execute(
-                "UPDATE sessions SET revision = ?, due = ?, stale_at = ?, expires_at = ?,
-                 needs_since = ?, commit_id = ?, extra = ?, record = ?,
-                 reporter = coalesce(?, reporter) WHERE id = ?",
+                "UPDATE sessions SET revision = ?, stale_at = ?, expires_at = ?, needs_since = ?,
+                 commit_id = ?, extra = ?, record = ?, reporter = coalesce(?, reporter)
+                 WHERE id = ?",
                 &*[state, params![reporter, id]].concat(),
+            )?;
+            // An early `due` costs one needless look, and spares frequent reports the index's page.
+            let slack = if reported { due.saturating_sub(self.now.as_millis()) / 8 } else { 0 };
+            self.execute(
+                "UPDATE sessions SET due = ?2 WHERE id = ?3 AND due NOT BETWEEN ?1 AND ?2",
+                [due - slack, due, id],
             )?;
         } else {
             let address = codec::address(row.address());
             self.execute(
-                "INSERT INTO sessions (revision, due, stale_at, expires_at, needs_since, commit_id,
-                 extra, record, reporter, address, session) VALUES (?,?,?,?,?,?,?,?,?,?,?)",
-                &*[state, params![reporter, address, row.record.session]].concat(),
+                "INSERT INTO sessions (revision, stale_at, expires_at, needs_since, commit_id,
+                 extra, record, due, reporter, address, session) VALUES (?,?,?,?,?,?,?,?,?,?,?)",
+                &*[state, params![due, reporter, address, row.record.session]].concat(),
             )?;
             id = self.database.connection.last_insert_rowid();
             self.resize(1)?;
