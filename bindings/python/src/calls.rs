@@ -11,8 +11,9 @@ use pyo3::prelude::*;
 
 use crate::reenter::call_in;
 
-/// The longest that a blocked call goes without running Python's signal handlers.
-const SLICE: Duration = Duration::from_millis(100);
+/// The longest that a blocked call goes without running Python's signal handlers. On Linux a real
+/// signal ends the wait at once, so waking often would only cost an idle watcher CPU time.
+const SLICE: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 500 } else { 100 });
 
 thread_local! {
     /// The exception that the library error on its way back to `run` stands for.

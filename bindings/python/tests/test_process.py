@@ -53,6 +53,19 @@ def test_ctrl_c_interrupts_a_wait(statement):
     assert interrupt(statement) == "interrupted\n"
 
 
+def test_an_interrupt_that_is_no_signal_ends_a_wait_too():
+    source = """
+        import _thread, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            threading.Timer(0.2, _thread.interrupt_main).start()
+            Presence().wait("idle")
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    assert run(command(source)).stdout == "interrupted\n"
+
+
 @pytest.fixture
 def lock(tmp_path):
     """Takes the store's lock, as a stopped writer would hold it."""

@@ -10,7 +10,7 @@ use std::{
 use rustix::{
     event::{EventfdFlags, PollFd, PollFlags, Timespec, epoll, eventfd, poll},
     fs::inotify::{self, WatchFlags},
-    io::{Errno, read, write},
+    io::{read, write},
     time::{
         Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, timerfd_create,
         timerfd_settime,
@@ -49,13 +49,9 @@ impl Descriptor {
     }
 
     pub fn wait(&self, give_up: Option<Instant>) -> bool {
-        loop {
-            let left = give_up.map(|it| timespec(it.saturating_duration_since(Instant::now())));
-            match poll(&mut [PollFd::new(&self.all, PollFlags::IN)], left.as_ref()) {
-                Err(Errno::INTR) => {}
-                result => return result != Ok(0),
-            }
-        }
+        let left = give_up.map(|it| timespec(it.saturating_duration_since(Instant::now())));
+        // An interruption counts as ready, so that a host can run its signal handlers at once.
+        poll(&mut [PollFd::new(&self.all, PollFlags::IN)], left.as_ref()) != Ok(0)
     }
 
     pub fn notify(&self) {
