@@ -7,40 +7,42 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Result, timed};
 
-#[derive(Serialize, Deserialize)]
-struct Report {
-    status: String,
-    harness: String,
-    agent: presence_host::Agent,
-    repository: presence_host::Repository,
-    checkout: presence_host::Checkout,
-    spell: Option<String>,
-    task: Option<String>,
-    message: Option<String>,
-    needs_you: Vec<presence_host::Need>,
+/// Structs of plain strings, which check nothing but the shape.
+macro_rules! shapes {
+    ($($name:ident { $($(#[$meta:meta])* $field:ident: $type:ty),+ })+) => {$(
+        #[derive(Serialize, Deserialize)]
+        struct $name { $($(#[$meta])* $field: $type),+ }
+    )+};
+}
+
+shapes! {
+    Alias { value: String, context: String }
+    Agent {
+        r#ref: Option<String>, slug: Option<String>, name: Option<String>, origin: Option<String>,
+        definition_revision: Option<String>, aliases: Vec<Alias>
+    }
+    Remote { provider: String, url: String }
+    Repository { root: String, name: String, remote: Option<Remote> }
+    Checkout { path: String, branch: Option<String>, linked_worktree: bool }
+    Need { action: String, reason: Option<String> }
+    Record {
+        agent: Agent, harness: String, repository: Repository, checkout: Checkout,
+        spell: Option<String>, task: Option<String>, message: Option<String>, status: String,
+        needs_you: Vec<Need>,
+        #[serde(skip_deserializing)] session: &'static str,
+        #[serde(skip_deserializing)] started_at: &'static str,
+        #[serde(skip_deserializing)] reported_at: &'static str,
+        #[serde(skip_deserializing)] ended_at: Option<&'static str>,
+        #[serde(skip_deserializing)] stale: bool
+    }
 }
 
 /// Parses a report into a struct, and serializes it with the fields that make it a record.
 pub fn parse_and_serialize(body: &str) -> Result<Vec<u8>> {
-    #[derive(Serialize)]
-    struct Record {
-        session: &'static str,
-        #[serde(flatten)]
-        report: Report,
-        started_at: &'static str,
-        reported_at: &'static str,
-        ended_at: Option<&'static str>,
-        stale: bool,
-    }
     let time = "2027-12-04T03:01:14.731Z";
-    let record = Record {
-        session: "arcane:session:01a2b3c4-d5e6-7f01-9234-56789abcdef0",
-        report: serde_json::from_str(body)?,
-        started_at: time,
-        reported_at: time,
-        ended_at: None,
-        stale: false,
-    };
+    let mut record: Record = serde_json::from_str(body)?;
+    record.session = "arcane:session:01a2b3c4-d5e6-7f01-9234-56789abcdef0";
+    (record.started_at, record.reported_at) = (time, time);
     let mut text = Vec::with_capacity(1024);
     serde_json::to_writer(&mut text, &record)?;
     Ok(text)

@@ -75,10 +75,12 @@ fn filled(kind: &str, store: &str, bodies: &[&str]) -> Result<Presence> {
 }
 
 fn snapshot(table: &Presence, sessions: usize) -> Result<()> {
+    let mut text = Vec::new();
     serve(|count| {
         let start = Instant::now();
         for _ in 0..count {
-            black_box(serde_json::to_vec(&table.snapshot()?)?);
+            text.clear();
+            serde_json::to_writer(black_box(&mut text), &table.snapshot()?)?;
         }
         Ok(start.elapsed().as_secs_f64() * 1e6 / (count * sessions) as f64)
     })

@@ -1,4 +1,5 @@
 // The Node cases: `worker.mjs BODIES CASE ARGUMENTS…`, as `Lab.worker` in lab.py describes.
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { Agent, request } from "node:http";
 import { createRequire } from "node:module";
@@ -42,12 +43,18 @@ const cases = {
     const schema = require("../../schemas/presence.schema.json");
     const ajv = new Ajv2020({ strict: false, validateFormats: false });
     const validate = ajv.addSchema(schema).compile({ $ref: `${schema.$id}#/$defs/report` });
-    /** @type {Map<string, Report>} */
+    /** @type {Map<string, {session: string, started_at: string}>} */
     const sessions = new Map();
     return timed((body) => {
       const { path } = body.checkout;
       if (!validate(body)) throw new Error(ajv.errorsText(validate.errors));
-      sessions.set(path, structuredClone(body));
+      const reported_at = new Date().toISOString();
+      const { session, started_at } = sessions.get(path) ?? {
+        session: `arcane:session:${randomUUID()}`,
+        started_at: reported_at,
+      };
+      const times = { started_at, reported_at, ended_at: null, stale: false };
+      sessions.set(path, Object.assign(structuredClone(body), { session }, times));
       return structuredClone(sessions.get(path));
     });
   },
