@@ -1,5 +1,5 @@
 /* Reads its input as a program of calls: any order, with NULL handles, bad text and bad numbers.
- * No call may panic, every failure must come with an error, and all that is lent must be readable. */
+ * No call may panic, every failure must bring an error, and all that is lent must be readable. */
 #undef NDEBUG
 #include <assert.h>
 #include <stdio.h>
@@ -30,7 +30,9 @@ static bool rarely(void) { return byte() % 16 == 15; }
 
 /* Mostly below `bound`, sometimes extreme. */
 static uint64_t number(uint64_t bound) {
-    static const uint64_t extremes[] = {UINT64_MAX, INT64_MAX, INT32_MAX, 1ull << 53, 1ull << 63, 99};
+    static const uint64_t extremes[] = {
+        UINT64_MAX, INT64_MAX, INT32_MAX, 1ull << 53, 1ull << 63, 99,
+    };
     uint8_t choice = byte();
     return choice < 244 ? choice % bound : extremes[choice % 6];
 }
@@ -59,7 +61,9 @@ static presence_str text(void) {
 
 /* Paths are never the input's own, so nothing outside the working folder is touched. */
 static presence_str folder(void) {
-    static const presence_str folders[] = {{NULL, 0}, {".", 1}, {"store", 5}, {"a\0\xff", 3}, {"", 0}};
+    static const presence_str folders[] = {
+        {NULL, 0}, {".", 1}, {"store", 5}, {"a\0\xff", 3}, {"", 0},
+    };
     return folders[byte() % 5];
 }
 
@@ -151,7 +155,7 @@ static void make_table(presence_table **slot) {
     options.clock = read_clock;
     options.mint = rarely() ? mint : NULL;
     options.userdata = &now;
-    /* A cut struct must not keep the clock and lose its data, nor fall back to the default store. */
+    /* A cut struct must not keep the clock and lose its userdata. */
     if (options.struct_size != sizeof options) options.clock = NULL;
     presence_free(*slot);
     *slot = NULL;
@@ -293,7 +297,9 @@ static void call(void) {
     case 25: free_one(byte() % 5, slot); break;
     case 26: check(presence_validate_report(body(), (int32_t)number(2), RESULT)); break;
     case 27: check(presence_validate_end(body(), RESULT)); break;
-    case 28: check(presence_diagnose(body(), (int32_t)number(2), (int32_t)number(2), RESULT)); break;
+    case 28:
+        check(presence_diagnose(body(), (int32_t)number(2), (int32_t)number(2), RESULT));
+        break;
     case 29: check(presence_discover(folder(), (int32_t)number(7), text(), RESULT)); break;
     /* Only of our own sessions: a patched body may name any path. */
     case 30: check(presence_drift(table, presence_session_ref(ANY(sessions)), RESULT)); break;
