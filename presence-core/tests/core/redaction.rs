@@ -60,7 +60,8 @@ fn a_path_that_the_cut_left_unfinished_is_replaced() {
 #[test]
 fn pseudonyms_are_stable_in_a_table_and_differ_between_tables() {
     let pseudonyms = |table: &Fixture| -> Vec<String> {
-        (table.start("/a"), table.start("/b"));
+        table.start("/a");
+        table.start("/b");
         let sessions = table.snapshot_as(true).unwrap().sessions;
         sessions.iter().map(|record| record.checkout.path.clone()).collect()
     };
