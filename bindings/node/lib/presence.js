@@ -5,6 +5,7 @@ const { sendBody } = require("./body.js");
 const { ChangeEmitter } = require("./emitter.js");
 const { ask, attempt } = require("./error.js");
 const { Feed } = require("./feed.js");
+const { unflatten } = require("./flat.js");
 const { Handle } = require("./handle.js");
 const { Session } = require("./session.js");
 const { Watcher } = require("./watcher.js");
@@ -43,7 +44,7 @@ class Presence extends ChangeEmitter {
   /** @type {api.Presence["report"]} */
   report(body, options) {
     const { key, pid } = check.options(options, REPORT);
-    return sendBody(body, (text) => this.#handle.use().report(text, key, pid));
+    return unflatten(sendBody(body, (text) => this.#handle.use().report(text, key, pid)));
   }
 
   /** @type {api.Presence["end"]} */

@@ -15,12 +15,16 @@ const folder = process.argv[2] ?? join(home, "native");
 const profile = process.env.PRESENCE_PROFILE || "release";
 
 const format = "--message-format=json-render-diagnostics";
-const cargo = spawnSync("cargo", ["build", "-p", "presence-node", "--profile", profile, format], {
-  cwd: home,
-  encoding: "utf8",
-  maxBuffer: Number.POSITIVE_INFINITY,
-  stdio: ["ignore", "pipe", "inherit"],
-});
+const cargo = spawnSync(
+  "cargo",
+  ["build", "--locked", "-p", "presence-node", "--profile", profile, format],
+  {
+    cwd: home,
+    encoding: "utf8",
+    maxBuffer: Number.POSITIVE_INFINITY,
+    stdio: ["ignore", "pipe", "inherit"],
+  },
+);
 if (cargo.error) {
   console.error(`Building arcane-presence needs Rust's cargo on PATH (${cargo.error.message}).`);
   console.error("A release tarball needs no Rust.");

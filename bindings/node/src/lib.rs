@@ -4,6 +4,7 @@
 mod callback;
 mod compat;
 mod feed;
+mod flat;
 mod session;
 mod table;
 

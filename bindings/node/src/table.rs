@@ -11,6 +11,7 @@ use crate::{
     callback::{Guarded, callback},
     dialect_or_default,
     feed::{Feed, Source},
+    flat::Flat,
     parse,
     session::Session,
 };
@@ -95,12 +96,12 @@ impl Table {
         key: Option<String>,
         pid: Option<u32>,
     ) -> napi::Result<String> {
-        answer(|| self.0.report_as(&*owned(body), key.as_deref(), pid))
+        answer(|| self.0.report_as(owned(body), key.as_deref(), pid).map(Flat))
     }
 
     #[napi(catch_unwind)]
     pub fn end(&self, body: Text<'_>) -> napi::Result<String> {
-        answer(|| self.0.end(&*owned(body)))
+        answer(|| self.0.end(owned(body)))
     }
 
     #[napi(catch_unwind)]
