@@ -5,7 +5,7 @@
 
 size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
 
-enum { CALLS_A_ROUND = 20, ROUNDS_TO_FILL_THE_JOURNAL = 1100 };
+enum { CALLS_A_ROUND = 20, REMEMBERED = 4096 };
 
 static int open_descriptors(void) {
   int count = 0;
@@ -47,7 +47,8 @@ static void one_round(presence_table *table, presence_watcher *watcher) {
 TEST(many_calls_leak_nothing) {
   presence_table *table = new_table();
   presence_watcher *watcher = new_watcher(table);
-  for (int i = 0; i < ROUNDS_TO_FILL_THE_JOURNAL; i++) one_round(table, watcher);
+  // First fill the journal and, where it is in memory, the list of ended keys.
+  for (int i = 0; i < (shared ? REMEMBERED / 4 : REMEMBERED); i++) one_round(table, watcher);
   size_t bytes = __sanitizer_get_current_allocated_bytes();
   int descriptors = open_descriptors();
   // A million on a private table; a shared one is slower by its transactions.
