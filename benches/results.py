@@ -72,7 +72,7 @@ def machine() -> str:
 def chart(results: list[Result]) -> str:
     """A bar for each ratio, with a tick at its target."""
     results = [result for result in results if result.baselines]
-    left, width, step, top = 500, 320, 24, 34
+    left, width, step, top = 540, 300, 24, 34
     bottom = top + step * len(results)
     scale = width / max(max(result.judged, result.row.target) for result in results)
     parts = [
