@@ -104,7 +104,10 @@ ROWS = [
         "private-node",
         worker("Private report from Node, object in and out", "Node", "report", "private"),
         0.5,
-        (worker("Ajv, Map and structuredClone", "Node", "ajv"),),
+        (
+            worker("Ajv, Map and structuredClone", "Node", "ajv", "body"),
+            worker("the same, making a whole record", "Node", "ajv", "record"),
+        ),
     ),
     *(
         Row(

@@ -38,16 +38,17 @@ const cases = {
     return timed((body) => table.report(body));
   },
 
-  async ajv() {
+  async ajv(result) {
     const { Ajv2020 } = await import("ajv/dist/2020.js");
     const schema = require("../../schemas/presence.schema.json");
     const ajv = new Ajv2020({ strict: false, validateFormats: false });
     const validate = ajv.addSchema(schema).compile({ $ref: `${schema.$id}#/$defs/report` });
-    /** @type {Map<string, {session: string, started_at: string}>} */
     const sessions = new Map();
     return timed((body) => {
       const { path } = body.checkout;
       if (!validate(body)) throw new Error(ajv.errorsText(validate.errors));
+      if (result === "body")
+        return structuredClone(sessions.set(path, structuredClone(body)).get(path));
       const reported_at = new Date().toISOString();
       const { session, started_at } = sessions.get(path) ?? {
         session: `arcane:session:${randomUUID()}`,
