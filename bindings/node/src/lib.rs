@@ -1,5 +1,7 @@
 //! The private addon under `lib/`. Documents cross as JSON text, and an error as a thrown `Error`
 //! whose message is the contract's error document. JavaScript has checked the arguments' types.
+// napi registers no export in a test build, which would leave all of this unused.
+#![cfg(not(test))]
 
 mod callback;
 mod compat;
