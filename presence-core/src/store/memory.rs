@@ -183,6 +183,11 @@ impl Txn for Memory {
         Ok(())
     }
 
+    fn forget_ended(&mut self, key: u64) -> Result<()> {
+        self.ended.retain(|&(ended, _)| ended != key);
+        Ok(())
+    }
+
     fn has_ended(&mut self, key: u64) -> Result<bool> {
         let since = forget_before(self.next.at);
         Ok(self.ended.iter().any(|&(ended, at)| ended == key && at.as_millis() >= since))

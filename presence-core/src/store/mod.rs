@@ -185,6 +185,8 @@ pub trait Txn {
 
     /// Remembers that the key with this hash ended now.
     fn note_ended(&mut self, key: u64) -> Result<()>;
+    /// Forgets that again.
+    fn forget_ended(&mut self, key: u64) -> Result<()>;
     /// Whether that is still remembered.
     fn has_ended(&mut self, key: u64) -> Result<bool>;
 

@@ -69,7 +69,7 @@ impl Pass<'_> {
         match self.aged(row) {
             Aged::Died => self.end(row, Cause::ProcessExit).map(drop),
             Aged::Expired(record) => {
-                self.txn.remove(row)?;
+                self.remove(row, false)?;
                 self.log(row, Event::Expired, record, None, 0)
             }
             Aged::Kept(kept) => {
@@ -178,13 +178,19 @@ impl Pass<'_> {
 
     pub fn end(&mut self, row: &Row, cause: Cause) -> Result<Arc<Record>> {
         let record = rules::ended(&row.record, self.now);
-        self.txn.remove(row)?;
-        // A pruned session was only presumed gone, so any sign of life may bring it back.
-        if let Some(key) = row.key.as_deref().filter(|_| cause != Cause::Prune) {
-            self.txn.note_ended(self.hash(key.as_bytes()))?;
-        }
+        self.remove(row, cause != Cause::Prune)?;
         self.log(row, Event::Ended, Arc::clone(&record), Some(cause), 0)?;
         Ok(record)
+    }
+
+    /// A session that was only presumed gone may be brought back by any sign of life.
+    fn remove(&mut self, row: &Row, surely_gone: bool) -> Result<()> {
+        self.txn.remove(row)?;
+        match row.key.as_deref().map(|key| self.hash(key.as_bytes())) {
+            Some(key) if surely_gone => self.txn.note_ended(key),
+            Some(key) => self.txn.forget_ended(key),
+            None => Ok(()),
+        }
     }
 
     /// Stands for text that must be recognised again but not stored.

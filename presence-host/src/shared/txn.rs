@@ -242,6 +242,10 @@ impl Txn for SqlTxn<'_> {
         })
     }
 
+    fn forget_ended(&mut self, key: u64) -> Result<()> {
+        self.attempt(|txn| txn.execute("DELETE FROM ended WHERE key_hash = ?", [key as i64]))
+    }
+
     fn has_ended(&mut self, key: u64) -> Result<bool> {
         let sql = "SELECT 1 FROM ended WHERE key_hash = ? AND at >= ?";
         let wanted = [key as i64, forget_before(self.now)];

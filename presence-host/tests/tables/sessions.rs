@@ -3,7 +3,8 @@
 use std::{fs, thread, time::Instant};
 
 use presence_host::{
-    Cause, Code, Event, Need, Options, Presence, Session, SessionOptions, Status, Target, Update,
+    Cause, Code, Current, Edit, Event, Need, Options, Presence, Session, SessionOptions, Status,
+    Target, Update,
 };
 
 use crate::support::*;
@@ -141,6 +142,35 @@ fn the_heartbeat_beats_by_itself_on_the_real_clock() {
                 thread::yield_now();
             }
             assert_eq!(revisions(table)[0], 1);
+        },
+    );
+}
+
+#[test]
+fn a_key_counts_as_ended_only_if_its_last_session_surely_ended() {
+    both_with(
+        |options| options.expire_after_ms(1_000),
+        |rig| {
+            let start = || rig.table.report_as(body("/a", "idle"), Some("k"), None).unwrap().record;
+            let has_ended = || {
+                let mut ended = false;
+                let look = |current: &Current| {
+                    ended = current.ended;
+                    Ok(Edit::Skip)
+                };
+                rig.table.modify(Target::Key("k"), None, look).unwrap();
+                ended
+            };
+            for pruned in [true, false] {
+                rig.table.end_session(Target::Session(&start().session), None).unwrap();
+                assert!(has_ended());
+                let again = start();
+                if pruned {
+                    rig.table.prune(&again.session, 1).unwrap();
+                }
+                rig.advance(1_000);
+                assert!(!has_ended());
+            }
         },
     );
 }
