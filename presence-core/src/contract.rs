@@ -195,14 +195,8 @@ pub struct Record {
     pub dialect: Dialect,
 }
 
-impl Record {
-    /// Serializes under another dialect's names.
-    #[doc(hidden)]
-    pub fn serialize_in<S: Serializer>(
-        &self,
-        dialect: Dialect,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
+impl Serialize for Record {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut out = serializer.serialize_struct("Record", 14)?;
         out.serialize_field("session", &self.session)?;
         out.serialize_field("agent", &self.agent)?;
@@ -213,18 +207,12 @@ impl Record {
         out.serialize_field("task", &self.task)?;
         out.serialize_field("message", &self.message)?;
         out.serialize_field("status", &self.status)?;
-        out.serialize_field(dialect.needs_key(), &self.needs)?;
+        out.serialize_field(self.dialect.needs_key(), &self.needs)?;
         out.serialize_field("started_at", &self.started_at)?;
         out.serialize_field("reported_at", &self.reported_at)?;
         out.serialize_field("ended_at", &self.ended_at)?;
         out.serialize_field("stale", &self.stale)?;
         out.end()
-    }
-}
-
-impl Serialize for Record {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.serialize_in(self.dialect, serializer)
     }
 }
 

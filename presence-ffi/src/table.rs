@@ -104,9 +104,12 @@ pub unsafe extern "C" fn presence_report(
         let flags = check_bits(options.flags, PRESENCE_RECORD_ONLY, "flags")?;
         let key = options.key.text("key")?;
         let reported = table.report_as(body.body("body")?, key.as_deref(), nonzero(options.pid))?;
-        match flags {
-            PRESENCE_RECORD_ONLY => offer(out, Some(reported.record)),
-            _ => offer(out, Some(reported)),
+        match (flags, out) {
+            (PRESENCE_RECORD_ONLY, Some(out)) => {
+                out.write(presence_text::record(&reported.record));
+                Ok(())
+            }
+            (_, out) => offer(out, Some(reported)),
         }
     })
 }

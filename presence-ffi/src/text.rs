@@ -116,9 +116,19 @@ impl presence_text {
         Self { len: bytes.len() - 1, capacity: bytes.capacity(), ptr: bytes.as_mut_ptr().cast() }
     }
 
+    /// Most records fit, and allocators still serve this size from their per-thread cache.
+    fn buffer() -> Vec<u8> {
+        Vec::with_capacity(1024)
+    }
+
+    pub fn record(record: &presence_host::Record) -> Self {
+        let mut bytes = Self::buffer();
+        record.write_json(record.dialect, &mut bytes);
+        Self::new(bytes)
+    }
+
     pub fn json(document: &impl Serialize) -> Result<Self> {
-        // Most records fit, and allocators still serve this size from their per-thread cache.
-        let mut bytes = Vec::with_capacity(1024);
+        let mut bytes = Self::buffer();
         serde_json::to_writer(&mut bytes, document)
             .map_err(|error| Error::new(Code::Internal, None, error.to_string()))?;
         Ok(Self::new(bytes))

@@ -5,6 +5,7 @@
 
 mod build;
 mod parse;
+mod write;
 
 use std::borrow::Cow;
 

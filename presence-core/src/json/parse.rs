@@ -61,7 +61,7 @@ impl<'a> Json<'a> {
 
 /// How many bytes come before a quote, a backslash or a control character, eight at a time.
 #[inline]
-fn plain_length(bytes: &[u8]) -> usize {
+pub(super) fn plain_length(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 0xff;
     // Sets the top bit of the first byte under `limit`, and of none before it.
     let under = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;

@@ -35,9 +35,9 @@ pub(super) fn address(lookup: Lookup<'_>) -> String {
 
 /// A store is neutral: it always holds the v1.18 names.
 pub(super) fn record_text(record: &Record) -> Result<String, Trouble> {
-    let mut out = serde_json::Serializer::new(Vec::with_capacity(1024));
-    record.serialize_in(Dialect::V1_18, &mut out)?;
-    String::from_utf8(out.into_inner()).map_err(Trouble::damaged)
+    let mut out = Vec::with_capacity(1024);
+    record.write_json(Dialect::V1_18, &mut out);
+    String::from_utf8(out).map_err(Trouble::damaged)
 }
 
 pub(super) fn times_text(times: &[Timestamp]) -> Result<String, Trouble> {

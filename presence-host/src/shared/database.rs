@@ -1,6 +1,6 @@
 //! One connection: opening or creating the database, and starting and ending its transactions.
 
-use std::{fmt, time::Duration};
+use std::{cell::Cell, fmt, time::Duration};
 
 use presence_core::{Timestamp, store::Identity};
 use rusqlite::{Connection, MAIN_DB, OpenFlags, params};
@@ -46,6 +46,8 @@ pub(super) struct Meta {
 pub(super) struct Database {
     pub connection: Connection,
     pub writable: bool,
+    /// The second in which this connection last updated `reporters`.
+    pub noted_in: Cell<i64>,
     file: Option<FileId>,
     generation: Generation,
 }
@@ -64,7 +66,8 @@ impl Database {
         connection.busy_timeout(Duration::ZERO)?;
         connection.set_prepared_statement_cache_capacity(32);
         let writable = !connection.is_readonly(MAIN_DB)? && folder.is_writable();
-        let database = Self { connection, writable, file, generation: Generation::current() };
+        let (noted_in, generation) = (Cell::new(-1), Generation::current());
+        let database = Self { connection, writable, noted_in, file, generation };
 
         // These two need no schema, which in a newer format we might be unable to parse.
         database.run("BEGIN")?;

@@ -142,8 +142,9 @@ impl<'a> SqlTxn<'a> {
                 params![tie.pid, tie.start, tie.boot, tie.namespace, id],
             )?;
         }
-        if reported {
-            // To the second, so that a burst of reports writes this page once.
+        // To the second, so that a burst of reports writes this page once.
+        let second = self.now.as_millis() / 1_000;
+        if reported && self.database.noted_in.replace(second) != second {
             self.execute(
                 "INSERT INTO reporters (reporter, format, last_seen) VALUES (?1, ?2, ?3)
                  ON CONFLICT DO UPDATE SET last_seen = ?3 WHERE last_seen / 1000 != ?3 / 1000",
