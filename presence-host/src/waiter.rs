@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use presence_core::{Awaited, Code, Record, Result, Until, store::Patience};
+use presence_core::{Awaited, Code, Error, Record, Result, Until, store::Patience};
 
 use crate::{
     Presence, Signal, Target,
@@ -34,6 +34,10 @@ impl Waiter {
         timeout: Option<Duration>,
     ) -> Result<Self> {
         table.table()?;
+        // An unset variable would otherwise bring back the very race that `after` is for.
+        if after == Some("") {
+            return Err(Error::argument("after", "must be a cursor, not empty"));
+        }
         let awaited = match target {
             Some(target) => target.resolve(|lookup| Awaited::new(until, Some(lookup))),
             None => Awaited::new(until, None),

@@ -30,15 +30,18 @@ pub struct Args {
     status: Option<Status>,
     /// The task, in one line [default: as last reported]
     #[arg(long, value_name = "LINE", value_parser = line())]
+    #[arg(allow_hyphen_values = true)]
     task: Option<String>,
     /// The spell that is running [default: as last reported]
     #[arg(long, value_name = "ID", value_parser = line())]
     spell: Option<String>,
     /// A free note; an empty one clears it [default: as last reported]
     #[arg(long, value_name = "LINE", value_parser = line())]
+    #[arg(allow_hyphen_values = true)]
     message: Option<String>,
     /// What only you can do, as 'ACTION' or 'ACTION — REASON'; repeat it for several
     #[arg(long, visible_alias = "required-action", value_name = "LINE", value_parser = line())]
+    #[arg(allow_hyphen_values = true)]
     needs_you: Vec<String>,
     /// The agent's name in the roster
     #[arg(long, value_name = "NAME")]

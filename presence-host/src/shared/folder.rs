@@ -132,7 +132,7 @@ impl Folder {
             return Err(Trouble::unavailable("another user owns the folder", fix));
         }
         if others_mode(&found) & 0o022 != 0 {
-            let fix = "make it private with chmod 700";
+            let fix = "name a folder for the store alone, or if this is one, make it private with chmod 700";
             return Err(Trouble::unavailable("other users can write to the folder", fix));
         }
         Ok(())

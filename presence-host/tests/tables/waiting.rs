@@ -117,6 +117,7 @@ fn after_a_gap_the_table_is_read_again() {
     both(|rig| {
         let idle = rig.report("/a", "idle");
         assert_eq!(check(&rig, Until::Idle, None, Some("another store's")).unwrap(), idle);
+        assert_eq!(check(&rig, Until::Idle, None, Some("")).unwrap_err().field(), Some("after"));
     });
 }
 

@@ -182,3 +182,12 @@ fn end_works_from_inside_a_deleted_folder() {
     run(scratch.program("bash").args(["-c", script]).current_dir(folder), b"").ok();
     assert_eq!(scratch.listed().len(), 0);
 }
+
+#[test]
+fn free_text_may_start_with_a_dash() {
+    let text = ["--task", "--fix the flag", "--message", "- did x", "--needs-you", "-y?"];
+    let args = [&["report", "--json", "--status", "waiting"][..], &text].concat();
+    let record = Scratch::new().json(&args)["record"].take();
+    assert_eq!((&record["task"], &record["message"]), (&json!(text[1]), &json!(text[3])));
+    assert_eq!(record["needs_you"][0]["action"], text[5]);
+}
