@@ -128,10 +128,10 @@ def test_a_forked_child_leaves_the_parents_things_alone(table):
                 stop()
                 own = table.watch(table.cursor())
                 table.report(BODY)
-                print(own.poll()["event"])
+                print(own.poll(60)["event"])
                 sys.exit()
             assert os.wait()[1] == 0
-            print(me.update(status="idle")["status"], watcher.poll()["event"])
+            print(me.update(status="idle")["status"], watcher.poll(60)["event"])
             while heard.get()["data"]["status"] != "idle":
                 pass
     """
