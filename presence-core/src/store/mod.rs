@@ -197,6 +197,6 @@ pub trait Txn {
     /// At most `most` changes after a position in the span, with their numbers. One of a kind
     /// that only a later release knows is `None`.
     fn read(&mut self, after: u64, most: usize) -> Result<Vec<(u64, Option<Logged>)>>;
-    /// Drops the oldest changes while they are [`Mark::outlived`].
+    /// Drops the oldest changes while they are [`Mark::outlived`], and perhaps a few more.
     fn trim(&mut self) -> Result<()>;
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use presence_core::{
     Code, Error, Record, Result, Timestamp,
+    limits::MAX_JOURNAL_CHANGES,
     store::{Identity, Logged, Lookup, MAX_ENDED_KEYS, Mark, Row, Tie, Txn, forget_before},
 };
 use rusqlite::{Params, params};
@@ -14,6 +15,9 @@ use super::{
     database::{Database, Meta},
     trouble::{MAKE_WRITABLE, Trouble},
 };
+
+/// How many more changes a full journal drops. One at a time, it would rewrite pages on every report.
+const TRIM_AHEAD: u64 = 32;
 
 pub(super) struct SqlTxn<'a> {
     store: &'a SharedStore,
@@ -299,8 +303,11 @@ impl Txn for SqlTxn<'_> {
 
     fn trim(&mut self) -> Result<()> {
         self.attempt(|txn| {
-            let (kept, any_outlived) = txn.first_kept()?;
+            let (mut kept, any_outlived) = txn.first_kept()?;
             if any_outlived {
+                if txn.next()?.seq == kept + MAX_JOURNAL_CHANGES {
+                    kept += TRIM_AHEAD;
+                }
                 txn.execute("DELETE FROM journal WHERE seq < ?", [kept as i64])?;
                 if kept == txn.next()?.seq {
                     txn.execute("UPDATE meta SET last_seq = ?", [kept as i64 - 1])?;

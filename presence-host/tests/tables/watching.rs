@@ -165,3 +165,17 @@ fn threads_lose_nothing() {
         },
     );
 }
+
+#[test]
+fn a_journal_that_has_wrapped_holds_nearly_its_limit_and_never_more() {
+    let rig = Rig::shared();
+    let (sql, most) = (rig.sql(), MAX_JOURNAL_CHANGES as i64);
+    for made in 1..most + 70 {
+        rig.report("/a", "working");
+        if made >= most {
+            let held: i64 =
+                sql.query_row("SELECT count(*) FROM journal", [], |it| it.get(0)).unwrap();
+            assert!((most - 32..=most).contains(&held), "{held} of {made}");
+        }
+    }
+}
