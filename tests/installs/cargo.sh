@@ -9,16 +9,18 @@ trap 'rm -rf "$work"' EXIT
 # One URL for every run, so that cargo keeps one clone and reuses its builds.
 rm -rf "$root/build/installs"
 url=$("$root/scripts/snapshot.sh" "$root/build/installs/presence")
+# Without the commit's id, cargo would take its builds of an earlier snapshot for this one's.
+source=(--git "$url" --rev "$(git -C "$root/build/installs/presence" rev-parse HEAD)")
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
 # As in the checkout's own debug profile, whose dependencies are already built.
 export CARGO_PROFILE_DEV_DEBUG=false
 
 cd "$work"
-cargo install --quiet --debug --locked --root "$work/tools" --git "$url" presence-cli
+cargo install --quiet --debug --locked --root "$work/tools" "${source[@]}" presence-cli
 
 cargo new --quiet --vcs git presence-user
 cd presence-user
-cargo add --quiet presence-host --git "$url"
+cargo add --quiet presence-host "${source[@]}"
 cp "$root/tests/installs/main.rs" src
 cargo build --quiet
 
