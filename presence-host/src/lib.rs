@@ -53,7 +53,7 @@ pub use watcher::Watcher;
 pub use {
     discover::{checkout_path, parsers},
     presence_core::{Current, Edit, is_blank, json, one_line, refs, store::Extra},
-    process::{ancestors, lineage},
+    process::lineage,
     shared::{note_hook_failure, store_folder},
     signal::Signal,
     waiter::Waiter,

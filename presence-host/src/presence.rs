@@ -247,7 +247,8 @@ impl Presence {
     /// The session of the nearest ancestor process that has any, if it has exactly one.
     pub fn joined(&self) -> Result<Option<Entry>> {
         let alive = |tie| process::liveness(tie) == Liveness::Alive;
-        let mut entries = self.table()?.tied_to_first(&process::ancestors(), alive)?;
+        let ancestors: Vec<_> = process::lineage().collect();
+        let mut entries = self.table()?.tied_to_first(&ancestors, alive)?;
         Ok(entries.pop().filter(|_| entries.is_empty()))
     }
 

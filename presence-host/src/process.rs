@@ -37,11 +37,6 @@ pub(crate) fn liveness(tie: Tie) -> Liveness {
 }
 
 /// This process's ancestors, nearest first, as far as they can be seen.
-pub fn ancestors() -> Vec<u32> {
-    lineage().collect()
-}
-
-/// The same, looked up only as far as they are asked for.
 pub fn lineage() -> impl Iterator<Item = u32> {
     #[cfg(unix)]
     let parent = Some(std::os::unix::process::parent_id());

@@ -27,7 +27,7 @@ pub fn report(
     // A pid outside our ancestry is another agent, which must not take over the caller's row.
     let own = sender.key.is_none()
         && !sender.relayed
-        && sender.pid.is_none_or(|pid| presence_host::ancestors().contains(&pid));
+        && sender.pid.is_none_or(|pid| presence_host::lineage().any(|it| it == pid));
     if own && let Some(reported) = report_to_ancestor(table, report, commit, sender.pid)? {
         return Ok(reported);
     }
