@@ -27,21 +27,22 @@ fuzz_target!(|bytes: &[u8]| {
         .map(|event| (*event, format!("presence \"{event}\"")))
         .collect();
 
-    let Ok(was_installed) = editor.is_installed(original) else {
+    let is_installed = |bytes: &[u8]| editor.events(bytes).map(|events| !events.is_empty());
+    let Ok(was_installed) = is_installed(original) else {
         return assert!(editor.install(original, &commands, &mut Undo::default()).is_err());
     };
     let removed = editor.uninstall(original, &Undo::default()).unwrap();
-    assert_eq!(editor.is_installed(&removed), Ok(false));
+    assert_eq!(is_installed(&removed), Ok(false));
 
     let mut undo = Undo::default();
     let installed = match editor.install(original, &commands, &mut undo) {
         Ok(installed) => installed,
         Err(why) => return assert!(why.ends_with("an object") || why.ends_with("a list"), "{why}"),
     };
-    assert_eq!(editor.is_installed(&installed), Ok(true));
+    assert_eq!(is_installed(&installed), Ok(true));
     assert_eq!(editor.install(&installed, &commands, &mut undo).as_ref(), Ok(&installed));
     let removed = editor.uninstall(&installed, &undo).unwrap();
-    assert_eq!(editor.is_installed(&removed), Ok(false));
+    assert_eq!(is_installed(&removed), Ok(false));
     if !was_installed {
         assert_eq!(String::from_utf8_lossy(&removed), String::from_utf8_lossy(original));
     }

@@ -95,6 +95,13 @@ pub struct Warning {
     pub message: String,
 }
 
+impl Warning {
+    #[doc(hidden)]
+    pub fn new(code: &'static str, message: String) -> Self {
+        Self { code, message }
+    }
+}
+
 impl Presence {
     /// Versions, counts, who has written, and warnings that name their fix.
     pub fn status(&self) -> Result<TableStatus> {

@@ -36,11 +36,12 @@ struct CommandStatus {
 
 pub fn run(args: Args) -> Outcome {
     let table = args.table.open()?;
-    let status = CommandStatus {
+    let mut status = CommandStatus {
         table: table.status()?,
         hooks: hooks::installed(),
         server: serve::running(&args.table.store.folder()?),
     };
+    status.table.warnings.extend(hooks::warnings());
     if args.table.json() { print_json(&status) } else { screen::show(&status.lines(table.now()?)) }
 }
 

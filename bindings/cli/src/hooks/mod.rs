@@ -3,8 +3,10 @@
 mod command;
 mod edit;
 mod file;
+mod probe;
 
 use std::{
+    cell::OnceCell,
     env,
     error::Error,
     path::{self, Path, PathBuf},
@@ -13,11 +15,15 @@ use std::{
 use command::Command;
 use edit::Editor;
 use file::{Receipt, SettingsFile};
+use presence_host::Warning;
 use serde::Serialize;
 
 use crate::{
     common::{self, DialectArg, Failure, JsonArg, Outcome, StoreArg},
-    hook::{self, adapter, adapter::Adapter},
+    hook::{
+        self, adapter,
+        adapter::{Adapter, Version},
+    },
 };
 
 #[derive(clap::Args)]
@@ -109,9 +115,17 @@ pub fn run(args: Args) -> Outcome {
 
 /// The names of the harnesses whose user settings hold our hooks.
 pub fn installed() -> Vec<&'static str> {
+    survey(|target| target.is_installed().then_some(target.adapter.name))
+}
+
+/// A warning for each settings file that its harness may be ignoring because of our hooks.
+pub fn warnings() -> Vec<Warning> {
+    survey(|target| Some(Warning::new("settings_refused", target.refusal()?)))
+}
+
+fn survey<T>(look: impl Fn(&Target) -> Option<T>) -> Vec<T> {
     let Ok(command) = Command::new(None) else { return Vec::new() };
-    let targets = adapters().filter_map(|adapter| Target::new(adapter, &command).ok());
-    targets.filter(Target::is_installed).map(|target| target.adapter.name).collect()
+    adapters().filter_map(|adapter| look(&Target::new(adapter, &command).ok()?)).collect()
 }
 
 fn adapters() -> impl Iterator<Item = &'static Adapter> {
@@ -135,6 +149,9 @@ struct Target<'a> {
     command: &'a Command,
     folder: PathBuf,
     file: PathBuf,
+    home: Option<PathBuf>,
+    /// Learnt when first needed, as that runs the harness.
+    version: OnceCell<Option<Version>>,
 }
 
 /// Whether the file changes, or why it cannot be edited.
@@ -152,7 +169,46 @@ impl<'a> Target<'a> {
         let folder = moved.or_else(|| below(home, settings.folder)).ok_or_else(|| {
             Failure::new(format_args!("cannot find {}'s settings: set {home}", adapter.name))
         })?;
-        Ok(Self { adapter, command, file: folder.join(settings.file), folder })
+        let (file, home) = (folder.join(settings.file), below(home, ""));
+        Ok(Self { adapter, command, file, folder, home, version: OnceCell::new() })
+    }
+
+    fn version(&self) -> Option<Version> {
+        *self.version.get_or_init(|| probe::oldest_version(self.adapter, self.home.as_deref()))
+    }
+
+    fn accepts(&self, event: &str) -> bool {
+        self.adapter.settings.accepts(event, self.version())
+    }
+
+    /// Each event that the harness accepts, with its command line.
+    fn commands(&self) -> Vec<(&'static str, String)> {
+        let events = self.adapter.settings.events.iter().filter(|event| self.accepts(event));
+        events.map(|&event| (event, self.command.line(self.adapter, event))).collect()
+    }
+
+    /// Says which of these events the harness does not know, if any.
+    fn unknown<'e>(&self, events: impl Iterator<Item = &'e str>) -> Option<String> {
+        let unknown: Vec<_> = events.filter(|event| !self.accepts(event)).collect();
+        let (name, program) = (self.adapter.name, self.adapter.process.program);
+        (!unknown.is_empty()).then(|| match self.version() {
+            Some(version) => format!("{name} {version} does not know {}", unknown.join(", ")),
+            None => format!(
+                "`{program} --version` gave no version, and an older {name} does not know {}",
+                unknown.join(", ")
+            ),
+        })
+    }
+
+    /// Why the harness may be ignoring its settings, and the fix.
+    fn refusal(&self) -> Option<String> {
+        let unknown = self.unknown(self.installed_events().iter().map(String::as_str))?;
+        Some(format!(
+            "{unknown}, so our hooks make it ignore all of {}, your permission rules included; \
+             run `presence hooks install {}` to repair the file",
+            self.file.display(),
+            self.adapter.name
+        ))
     }
 
     fn is_found(&self) -> bool {
@@ -170,15 +226,17 @@ impl<'a> Target<'a> {
     }
 
     fn is_installed(&self) -> bool {
-        let holds_ours = |file: SettingsFile| self.with_editor(|it| it.is_installed(file.bytes()));
-        SettingsFile::read(&self.file).is_ok_and(|file| holds_ours(file) == Ok(true))
+        !self.installed_events().is_empty()
+    }
+
+    fn installed_events(&self) -> Vec<String> {
+        let events = |file: SettingsFile| self.with_editor(|it| it.events(file.bytes())).ok();
+        SettingsFile::read(&self.file).ok().and_then(events).unwrap_or_default()
     }
 
     fn install(&self, dry_run: bool) -> Edited {
         let file = SettingsFile::read(&self.file)?;
-        let events = self.adapter.settings.events.iter();
-        let commands: Vec<_> =
-            events.map(|it| (*it, self.command.line(self.adapter, it))).collect();
+        let commands = self.commands();
         // A receipt is void once its hooks have been removed by hand.
         let mut receipt = if self.is_installed() { file.receipt() } else { Receipt::default() };
         let bytes =
@@ -223,13 +281,18 @@ impl<'a> Target<'a> {
             (false, false, _) => "not installed in",
         };
         let settings = &self.adapter.settings;
-        let details = match (installing && line.changed, dry_run) {
-            (true, true) => {
-                settings.events.iter().map(|event| self.command.line(self.adapter, event)).collect()
-            }
+        let mut details = match (installing && line.changed, dry_run) {
+            (true, true) => self.commands().into_iter().map(|(_, line)| line).collect(),
             (true, false) => settings.advice.iter().map(ToString::to_string).collect(),
             (false, _) => Vec::new(),
         };
+        if installing && let Some(unknown) = self.unknown(settings.events.iter().copied()) {
+            let fix = match self.version() {
+                Some(_) => "after an upgrade",
+                None => "once that command works",
+            };
+            details.push(format!("Some hooks are left out: {unknown}. Install again {fix}."));
+        }
         let head = format!("{}: {what} {}\n", line.harness, common::safe(&line.file));
         details.iter().fold(head, |text, detail| format!("{text}  {}\n", common::safe(detail)))
     }

@@ -4,11 +4,13 @@ mod event;
 mod harnesses;
 mod payload;
 mod state;
+mod version;
 
 pub use event::{Event, Step};
 pub use harnesses::{ADAPTERS, Adapter, find};
 pub use payload::{Collector, Payload};
 pub use state::{Memory, State};
+pub use version::Version;
 
 /// The event in a payload that was sent to the `named` harness's hook. The payload's own shape and
 /// event name come first, because some harnesses run the hooks of others.

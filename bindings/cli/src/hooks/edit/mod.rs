@@ -90,7 +90,7 @@ impl Editor<'_> {
 
     /// The file without our hooks, and without what was added only to hold them.
     pub fn uninstall(&self, bytes: &[u8], undo: &Undo) -> Result<Vec<u8>, String> {
-        if !self.is_installed(bytes)? {
+        if self.events(bytes)?.is_empty() {
             return Ok(bytes.to_vec());
         }
         let (bom, text) = decode(bytes)?;
@@ -114,10 +114,13 @@ impl Editor<'_> {
         Ok([bom, &text].concat().into_bytes())
     }
 
-    /// Whether the file holds any hook of ours.
-    pub fn is_installed(&self, bytes: &[u8]) -> Result<bool, String> {
+    /// The events under which the file holds a hook of ours.
+    pub fn events(&self, bytes: &[u8]) -> Result<Vec<String>, String> {
         let (_, text) = decode(bytes)?;
-        Ok(!self.is_blank(&text) && self.read(&text, |it| Ok(!self.hooks(it).is_empty()))?)
+        if self.is_blank(&text) {
+            return Ok(Vec::new());
+        }
+        self.read(&text, |it| Ok(self.hooks(it).iter().map(|hook| hook.event.into()).collect()))
     }
 
     fn code(&self, text: &str) -> String {

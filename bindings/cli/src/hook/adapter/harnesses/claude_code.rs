@@ -1,6 +1,8 @@
 //! Claude Code.
 
-use super::{ANSWER, Adapter, Call, Harness, Payload, Process, Settings, Step, need};
+use super::{
+    ANSWER, Adapter, Call, Harness, Payload, Process, Settings, Step, Strictness, Version, need,
+};
 
 pub static ADAPTER: Adapter = Adapter {
     name: "claude-code",
@@ -40,6 +42,24 @@ pub static ADAPTER: Adapter = Adapter {
             "StopFailure",
             "SessionEnd",
         ],
+        strictness: Some(Strictness {
+            since: &[
+                ("Stop", Version(1, 0, 31)),
+                ("SubagentStop", Version(1, 0, 41)),
+                ("UserPromptSubmit", Version(1, 0, 53)),
+                ("SessionStart", Version(1, 0, 62)),
+                ("SessionEnd", Version(1, 0, 85)),
+                ("PermissionRequest", Version(2, 0, 45)),
+                ("PostToolUseFailure", Version(2, 0, 56)),
+                ("Elicitation", Version(2, 1, 63)),
+                ("ElicitationResult", Version(2, 1, 63)),
+                ("StopFailure", Version(2, 1, 78)),
+                ("PermissionDenied", Version(2, 1, 88)),
+            ],
+            // The oldest that tells when a request opens and when its tool has failed.
+            assumed: Version(2, 0, 56),
+            off_path: &[".claude/local/claude", ".local/bin/claude"],
+        }),
         advice: None,
     },
 };

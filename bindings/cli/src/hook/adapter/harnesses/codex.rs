@@ -38,6 +38,7 @@ pub static ADAPTER: Adapter = Adapter {
             "Interrupt",
             "SessionEnd",
         ],
+        strictness: None,
         advice: Some("Codex skips new hooks until you accept them in /hooks."),
     },
 };

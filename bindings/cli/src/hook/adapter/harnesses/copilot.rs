@@ -38,6 +38,7 @@ pub static ADAPTER: Adapter = Adapter {
             "errorOccurred",
             "sessionEnd",
         ],
+        strictness: None,
         advice: None,
     },
 };

@@ -19,6 +19,7 @@ pub static ADAPTER: Adapter = Adapter {
         versioned: true,
         entry: r#"{"command":COMMAND,"timeout":5}"#,
         events: &["sessionStart", "beforeSubmitPrompt", "postToolUse", "stop", "sessionEnd"],
+        strictness: None,
         advice: None,
     },
 };

@@ -38,6 +38,7 @@ pub static ADAPTER: Adapter = Adapter {
             "AfterAgent",
             "SessionEnd",
         ],
+        strictness: None,
         advice: None,
     },
 };

@@ -11,6 +11,7 @@ use presence_host::Harness;
 use super::{
     Payload, Step,
     event::{ANSWER, Call, need},
+    version::{Strictness, Version},
 };
 
 /// In the order in which they are asked whether they sent a payload: the plainest shape is last.
@@ -67,6 +68,14 @@ pub struct Settings {
     /// One item of an event's list, as compact JSON in which `COMMAND` stands for a string.
     pub entry: &'static str,
     pub events: &'static [&'static str],
+    pub strictness: Option<Strictness>,
     /// What the person must still do after an install.
     pub advice: Option<&'static str>,
+}
+
+impl Settings {
+    /// Whether the file may name `event` for this version of the harness, or for an unknown one.
+    pub fn accepts(&self, event: &str, version: Option<Version>) -> bool {
+        self.strictness.as_ref().is_none_or(|strictness| strictness.accepts(event, version))
+    }
 }
