@@ -1,7 +1,6 @@
 //! The Rust cases: `presence-bench BODIES CASE ARGUMENTS…`, as `Lab.worker` in `lab.py` describes.
 
 mod baselines;
-#[cfg(unix)]
 mod watching;
 
 use std::{
@@ -32,11 +31,8 @@ fn main() -> Result<()> {
         ["start", inputs, program, ref arguments @ ..] => start(inputs, program, arguments),
         ["serde"] => timed(&bodies, |body| baselines::parse_and_serialize(body)),
         ["sqlite"] => baselines::sqlite(&bodies),
-        #[cfg(unix)]
         ["latency", ref redis @ ..] => watching::latency(&bodies, redis.first().copied()),
-        #[cfg(unix)]
         ["listen", ref redis @ ..] => watching::listen(redis.first().copied()),
-        #[cfg(unix)]
         ["idle"] => watching::idle(),
         _ => Err(format!("no such case: {case:?}").into()),
     }

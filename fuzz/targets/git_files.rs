@@ -4,7 +4,7 @@
 use std::{collections::BTreeSet, io::Cursor};
 
 use libfuzzer_sys::fuzz_target;
-use presence_host::parsers::{
+use presence_host::__private::parsers::{
     Reference, config_entries, find_packed, matches_pattern, parse_gitfile, parse_remote,
 };
 

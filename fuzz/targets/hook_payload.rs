@@ -1,21 +1,22 @@
 //! Hook payloads, one a line: however they are cut up, each leads to a state that can be reported.
 #![no_main]
 
-#[allow(dead_code, unused_imports)]
-#[path = "../../bindings/cli/src/hook/adapter/mod.rs"]
-mod adapter;
-
-use adapter::{ADAPTERS, Collector, Memory, State, interpret};
 use libfuzzer_sys::fuzz_target;
-use presence_host::{Dialect, Report, validate_report};
+use presence_core::__private::{discovery, store::Lookup};
+use presence_harness::__private::{ADAPTERS, Collector, Hook, Whereabouts, decide};
+use presence_host::{__private::engine, Dialect, Options, Presence, Report, validate_report};
 
 const REPORT: &str = include_str!("../../tests/conformance/bench-report.json");
 
 fuzz_target!(|bytes: &[u8]| {
     let [harness, piece, lines @ ..] = bytes else { return };
     let named = ADAPTERS[usize::from(*harness) % ADAPTERS.len()];
-    let base = validate_report(REPORT, Dialect::default()).unwrap();
-    let mut state = State::new(None, Memory::default());
+    // A fixed place, so that no folder that a payload names is read.
+    let Report { harness, agent, repository, checkout, .. } =
+        validate_report(REPORT, Dialect::default()).unwrap();
+    let place = discovery(harness, agent, repository, checkout, None);
+    let whereabouts = Whereabouts { place, is_certain: true };
+    let table = Presence::new(Options::new()).unwrap();
     for line in lines.split(|byte| *byte == b'\n') {
         // The event's name on the command line may stand before the payload.
         let start = line.iter().position(|byte| !byte.is_ascii_alphabetic()).unwrap_or(0);
@@ -32,12 +33,11 @@ fuzz_target!(|bytes: &[u8]| {
         }
 
         let Ok(payload) = payload else { continue };
-        let Ok(Some(event)) = interpret(&payload, named, name) else { continue };
-        state.apply(&event, |bytes| format!("{bytes:?}"));
-        let (needs, message) = (Some(state.needs.clone()), Some(state.message.clone()));
-        let report = Report { status: state.status, needs, message, ..base.clone() };
-        assert_eq!(validate_report(&report, Dialect::default()).as_ref(), Ok(&report));
-        let stored: Memory = serde_json::from_value(serde_json::json!(state.memory)).unwrap();
-        assert!(stored == state.memory);
+        let Ok(Some(hook)) = Hook::read(&payload, named, name) else { continue };
+        // One key, so that every line meets the state that the ones before it left.
+        let apply = engine(&table)
+            .unwrap()
+            .modify(Lookup::Key("k"), None, |current| decide(&hook, &whereabouts, current));
+        apply.expect("the table takes whatever a hook decides");
     }
 });

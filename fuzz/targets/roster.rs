@@ -2,7 +2,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use presence_host::parsers::parse_roster;
+use presence_host::__private::parsers::parse_roster;
 
 fuzz_target!(|bytes: &[u8]| {
     if let Some(lead) = parse_roster(bytes, None) {

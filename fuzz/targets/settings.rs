@@ -1,16 +1,13 @@
 //! A harness's settings file: installing twice is installing once, and uninstalling undoes it.
 #![no_main]
 
-#[allow(dead_code, unused_imports)]
-#[path = "../../bindings/cli/src/hook/adapter/mod.rs"]
-mod adapter;
 #[allow(dead_code)]
-#[path = "../../bindings/cli/src/hooks/edit/mod.rs"]
+#[path = "../../bindings/cli/src/install/edit/mod.rs"]
 mod edit;
 
-use adapter::ADAPTERS;
 use edit::{Editor, Undo};
 use libfuzzer_sys::fuzz_target;
+use presence_harness::__private::ADAPTERS;
 
 fuzz_target!(|bytes: &[u8]| {
     let Some((harness, original)) = bytes.split_first() else { return };

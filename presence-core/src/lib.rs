@@ -33,47 +33,34 @@
 //! ```
 #![forbid(unsafe_code)]
 
-mod config;
+#[doc(hidden)]
+pub mod __private;
+mod body;
 mod contract;
-mod diagnose;
-mod documents;
-mod error;
-#[doc(hidden)]
-pub mod json;
-pub mod limits;
-mod names;
-mod redact;
-#[doc(hidden)]
-pub mod refs;
 mod rules;
-#[doc(hidden)]
-pub mod store;
+mod store;
 mod table;
-mod text;
-mod timestamp;
-mod update;
-mod validate;
-mod wait;
 
-pub use config::{Config, Environment};
-pub use contract::*;
-pub use diagnose::diagnose;
-pub use documents::*;
-pub use error::{Error, Result};
-pub use json::Body;
-pub use names::{
-    AliasContext, BodyKind, Cause, Code, Dialect, DisplayStatus, Event, Harness, Liveness, Origin,
-    Provider, Status, Until,
+pub use body::{
+    Body,
+    diagnose::diagnose,
+    validate::{validate_end, validate_report},
 };
-pub use table::Table;
-pub use timestamp::Timestamp;
-pub use update::Update;
-pub use validate::{validate_end, validate_report};
-#[doc(hidden)]
-pub use {
-    table::{Batch, Current, Edit, Fetch, not_found},
-    text::{is_blank, one_line},
-    wait::Awaited,
+pub use contract::{
+    companions::*,
+    documents::*,
+    error::{Error, Result},
+    limits,
+    names::{
+        AliasContext, BodyKind, Cause, Code, Dialect, DisplayStatus, Event, Harness, Liveness,
+        Origin, Provider, PruneOutcome, PruneReason, Status, Until,
+    },
+    timestamp::Timestamp,
+    update::Update,
+};
+pub use table::{
+    Table,
+    config::{Config, Environment},
 };
 
 /// This library's version.

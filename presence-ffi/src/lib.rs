@@ -11,6 +11,7 @@ mod bodies;
 mod change;
 mod error;
 mod guard;
+mod hook;
 mod list;
 mod names;
 mod options;

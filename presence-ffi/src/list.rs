@@ -9,7 +9,7 @@ use crate::{
     guard::{free, read},
     names::{presence_code, presence_process, presence_session_status},
     record::{Arena, millis, presence_record},
-    table::{entries, presence_table},
+    table::{presence_table, view_with},
     text::presence_str,
 };
 
@@ -42,7 +42,7 @@ pub extern "C" fn presence_list_new(
             key: arena.strings.maybe(source.key.as_deref()),
             source,
         };
-        let entries = entries(table, flags)?.into_iter().map(entry).collect();
+        let entries = view_with(table, flags)?.entries()?.into_iter().map(entry).collect();
         Ok(Box::new(presence_list { entries, _arena: arena }))
     })
 }

@@ -6,7 +6,8 @@ use std::{
 };
 
 use presence_host::{
-    BodyKind, Cause, Code, Dialect, DisplayStatus, Error, Event, Harness, Liveness, Result, Status,
+    __private::{Named, invalid_argument},
+    BodyKind, Cause, Code, Dialect, DisplayStatus, Event, Harness, Liveness, Result, Status,
 };
 
 /// What a call that can fail returns. Later releases may add codes.
@@ -138,7 +139,7 @@ pub trait Numbered: Copy + Sized + 'static {
     /// Range-checks an integer from C.
     fn from_c(number: i32, name: &str) -> Result<Self> {
         Self::find(number).ok_or_else(|| {
-            Error::argument(name, format_args!("is {number}, which is not one of its constants"))
+            invalid_argument(name, format_args!("is {number}, which is not one of its constants"))
         })
     }
 
@@ -261,7 +262,7 @@ pub extern "C" fn presence_code_name(code: i32) -> *const c_char {
     match code {
         _ if code == presence_code::PRESENCE_OK as i32 => c"ok".as_ptr(),
         _ if code == presence_code::PRESENCE_ERR_PANIC as i32 => c"panic".as_ptr(),
-        _ => name(code, Code::as_c_str),
+        _ => name(code, Code::c_name),
     }
 }
 
@@ -269,31 +270,31 @@ pub extern "C" fn presence_code_name(code: i32) -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_status_name(status: i32) -> *const c_char {
     match Status::find(status) {
-        Some(status) => status.as_c_str().as_ptr(),
-        None => name(status, DisplayStatus::as_c_str),
+        Some(status) => status.c_name().as_ptr(),
+        None => name(status, DisplayStatus::c_name),
     }
 }
 
 /// A presence_harness as documents spell it, such as "claude-code".
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_harness_name(harness: i32) -> *const c_char {
-    name(harness, Harness::as_c_str)
+    name(harness, Harness::c_name)
 }
 
 /// A presence_event as documents spell it, such as "session.started".
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_event_name(event: i32) -> *const c_char {
-    name(event, Event::as_c_str)
+    name(event, Event::c_name)
 }
 
 /// A presence_cause as documents spell it, such as "process_exit".
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_cause_name(cause: i32) -> *const c_char {
-    name(cause, Cause::as_c_str)
+    name(cause, Cause::c_name)
 }
 
 /// A presence_process as documents spell it, such as "alive".
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_process_name(process: i32) -> *const c_char {
-    name(process, Liveness::as_c_str)
+    name(process, Liveness::c_name)
 }

@@ -7,7 +7,10 @@ use std::{
     time::Duration,
 };
 
-use presence_host::{Dialect, Error, Options, Result};
+use presence_host::{
+    __private::{BindingOptions, invalid_argument},
+    Dialect, Options, Result,
+};
 
 use crate::{names::Numbered, text::presence_str};
 
@@ -23,7 +26,7 @@ const MINT_BYTES: usize = 1024;
 pub unsafe fn read_struct<T>(given: *const T, name: &str) -> Result<T> {
     let mut ours = MaybeUninit::<T>::zeroed();
     if !given.is_null() {
-        let refuse = |why| Err(Error::argument(&format!("{name}.struct_size"), why));
+        let refuse = |why| Err(invalid_argument(&format!("{name}.struct_size"), why));
         // SAFETY: every version of the struct starts with its size.
         let size = unsafe { given.cast::<usize>().read() };
         if size == 0 || size > MAX_STRUCT_BYTES || !size.is_multiple_of(size_of::<usize>()) {
@@ -46,7 +49,7 @@ pub unsafe fn read_struct<T>(given: *const T, name: &str) -> Result<T> {
 pub fn check_bits(bits: u32, known: u32, name: &str) -> Result<u32> {
     match bits & !known {
         0 => Ok(bits),
-        unknown => Err(Error::argument(name, format_args!("has the unknown bits {unknown:#x}"))),
+        unknown => Err(invalid_argument(name, format_args!("has the unknown bits {unknown:#x}"))),
     }
 }
 
@@ -155,5 +158,5 @@ fn minted(buffer: &[u8], length: i32) -> Result<String> {
             _ => "must write UTF-8 text of the length that it returns".to_owned(),
         },
     };
-    Err(Error::argument("mint", problem))
+    Err(invalid_argument("mint", problem))
 }

@@ -3,7 +3,8 @@
 use std::{mem::MaybeUninit, slice};
 
 use presence_host::{
-    Error, Harness, Need, Result, Session, SessionOptions, Status, Update, limits::MAX_NEEDS,
+    __private::invalid_argument, Harness, Need, Result, Session, SessionOptions, Status, Update,
+    limits::MAX_NEEDS,
 };
 
 use crate::{
@@ -122,7 +123,7 @@ impl presence_update {
         if self.needs.is_null() {
             return match self.need_count {
                 0 => Ok(None),
-                _ => Err(Error::argument("needs", "has a count but a NULL pointer")),
+                _ => Err(invalid_argument("needs", "has a count but a NULL pointer")),
             };
         }
         // One over the limit is enough for validation to refuse them.

@@ -2,7 +2,10 @@
 
 use std::mem::MaybeUninit;
 
-use presence_host::{Entry, Options, Presence, Result, Target};
+use presence_host::{
+    __private::{View, required_target, view},
+    Options, Presence, Result,
+};
 
 use crate::{
     error::presence_error,
@@ -76,6 +79,11 @@ pub extern "C" fn presence_free(table: Option<Box<presence_table>>) {
 /// In presence_report_options.flags: give the record alone, not {record, created, event}.
 pub const PRESENCE_RECORD_ONLY: u32 = 2;
 
+/// In presence_report_options.flags, for a program that an agent runs: without a key, report into
+/// the session that is tied to the nearest ancestor process, if there is exactly one. It also
+/// records the checkout's commit, for presence_drift.
+pub const PRESENCE_JOIN: u32 = 16;
+
 /// What travels beside a report.
 #[repr(C)]
 pub struct presence_report_options {
@@ -84,7 +92,7 @@ pub struct presence_report_options {
     key: presence_str,
     /// A process whose exit ends the session. Default: keep the tie that it has.
     pid: u32,
-    /// PRESENCE_RECORD_ONLY.
+    /// PRESENCE_RECORD_ONLY and PRESENCE_JOIN.
     flags: u32,
 }
 
@@ -101,10 +109,14 @@ pub unsafe extern "C" fn presence_report(
     call_on(table, error, |table| {
         // SAFETY: the crate's contract.
         let options = unsafe { read_struct(options, "options") }?;
-        let flags = check_bits(options.flags, PRESENCE_RECORD_ONLY, "flags")?;
+        let flags = check_bits(options.flags, PRESENCE_RECORD_ONLY | PRESENCE_JOIN, "flags")?;
         let key = options.key.text("key")?;
-        let reported = table.report_as(body.body("body")?, key.as_deref(), nonzero(options.pid))?;
-        match (flags, out) {
+        let (body, key, pid) = (body.body("body")?, key.as_deref(), nonzero(options.pid));
+        let reported = match flags & PRESENCE_JOIN {
+            0 => table.report_as(body, key, pid)?,
+            _ => table.report_joined(body, key, pid)?,
+        };
+        match (flags & PRESENCE_RECORD_ONLY, out) {
             (PRESENCE_RECORD_ONLY, Some(out)) => {
                 out.write(presence_text::record(&reported.record));
                 Ok(())
@@ -126,6 +138,17 @@ pub extern "C" fn presence_end(
     call_on(table, error, |table| offer(out, Some(table.end(body.body("body")?)?)))
 }
 
+/// Ends the session that a report with PRESENCE_JOIN would join; without one, as presence_end.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_end_joined(
+    table: Option<&presence_table>,
+    body: presence_str,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    call_on(table, error, |table| offer(out, Some(table.end_joined(body.body("body")?)?)))
+}
+
 /// Ends the session with this ref or this key: give exactly one. `out` (or NULL) receives the ended
 /// record. Fails with PRESENCE_ERR_NOT_FOUND or, unless `if_revision` is 0, _REVISION_CONFLICT.
 #[unsafe(no_mangle)]
@@ -139,8 +162,28 @@ pub extern "C" fn presence_end_session(
 ) -> presence_code {
     call_on(table, error, |table| {
         let (session, key) = (session.text("session")?, key.text("key")?);
-        let target = Target::require(session.as_deref(), key.as_deref())?;
+        let target = required_target(session.as_deref(), key.as_deref())?;
         offer(out, Some(table.end_session(target, nonzero(if_revision))?))
+    })
+}
+
+/// In the `flags` of presence_prune: end the sessions that it lists.
+pub const PRESENCE_APPLY: u32 = 32;
+
+/// Lists the stale sessions that have been silent for over `stale_for_ms` or whose checkout is
+/// gone, unless their process is alive. `flags` is 0 or PRESENCE_APPLY. `out` (or NULL) receives
+/// {stale_for_ms, sessions}. Those that it ended before a store error stay ended.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_prune(
+    table: Option<&presence_table>,
+    stale_for_ms: u64,
+    flags: u32,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    call_on(table, error, |table| {
+        let apply = check_bits(flags, PRESENCE_APPLY, "flags")? != 0;
+        offer(out, Some(table.prune(stale_for_ms, apply)?))
     })
 }
 
@@ -171,12 +214,8 @@ pub extern "C" fn presence_get(
 /// In the `flags` of a read: replace local paths with pseudonyms and drop the remote.
 pub const PRESENCE_REDACT: u32 = 4;
 
-pub fn redacts(flags: u32) -> Result<bool> {
-    Ok(check_bits(flags, PRESENCE_REDACT, "flags")? != 0)
-}
-
-pub fn entries(table: &Presence, flags: u32) -> Result<Vec<Entry>> {
-    if redacts(flags)? { table.redacted().entries() } else { table.entries() }
+pub fn view_with(table: &Presence, flags: u32) -> Result<View> {
+    Ok(view(table, check_bits(flags, PRESENCE_REDACT, "flags")? != 0))
 }
 
 /// The contract's snapshot. `flags` is 0 or PRESENCE_REDACT.
@@ -187,10 +226,7 @@ pub extern "C" fn presence_snapshot(
     out: Option<&mut MaybeUninit<presence_text>>,
     error: Option<&mut MaybeUninit<Box<presence_error>>>,
 ) -> presence_code {
-    read(table, out, error, |table| {
-        let snapshot = if redacts(flags)? { table.redacted().snapshot() } else { table.snapshot() };
-        presence_text::json(&snapshot?)
-    })
+    read(table, out, error, |table| presence_text::json(&view_with(table, flags)?.snapshot()?))
 }
 
 /// An array of {record, key, pid, process, revision, needs_since, display_status}. `flags` is 0
@@ -202,7 +238,7 @@ pub extern "C" fn presence_entries(
     out: Option<&mut MaybeUninit<presence_text>>,
     error: Option<&mut MaybeUninit<Box<presence_error>>>,
 ) -> presence_code {
-    read(table, out, error, |table| presence_text::json(&entries(table, flags)?))
+    read(table, out, error, |table| presence_text::json(&view_with(table, flags)?.entries()?))
 }
 
 /// The contract's health document.
@@ -226,7 +262,7 @@ pub extern "C" fn presence_status(
 }
 
 /// Whether a session's checkout has moved since it reported, as JSON. It reads the checkout and
-/// may run git. Fails with PRESENCE_ERR_NOT_FOUND.
+/// may run git, which blocks for up to 20 seconds. Fails with PRESENCE_ERR_NOT_FOUND.
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_drift(
     table: Option<&presence_table>,

@@ -2,7 +2,11 @@
 
 use std::{borrow::Cow, ffi::c_char, mem::ManuallyDrop, path::PathBuf, ptr, slice};
 
-use presence_host::{Code, Error, Result, json::too_large, limits::MAX_BODY_BYTES};
+use presence_host::{
+    __private::{invalid_argument, json::too_large, path_from, write_record},
+    Code, Error, Result,
+    limits::MAX_BODY_BYTES,
+};
 use serde::Serialize;
 
 /// Borrowed text. Only C makes one from a raw pointer, and vouches for it during the call.
@@ -24,9 +28,9 @@ impl presence_str {
     fn bytes(&self, name: &str) -> Result<Option<&[u8]>> {
         match (self.ptr.is_null(), self.len) {
             (true, 0) => Ok(None),
-            (true, _) => Err(Error::argument(name, "has a length but a NULL pointer")),
+            (true, _) => Err(invalid_argument(name, "has a length but a NULL pointer")),
             (false, len) if isize::try_from(len).is_err() => {
-                Err(Error::argument(name, "has a negative length"))
+                Err(invalid_argument(name, "has a negative length"))
             }
             // SAFETY: the crate's contract, and the checks above.
             (false, len) => Ok(Some(unsafe { slice::from_raw_parts(self.ptr.cast(), len) })),
@@ -37,7 +41,7 @@ impl presence_str {
     fn short(&self, name: &str) -> Result<Option<&[u8]>> {
         match self.bytes(name)? {
             Some(bytes) if bytes.len() > MAX_BODY_BYTES => {
-                Err(Error::argument(name, format_args!("is over {MAX_BODY_BYTES} bytes long")))
+                Err(invalid_argument(name, format_args!("is over {MAX_BODY_BYTES} bytes long")))
             }
             bytes => Ok(bytes),
         }
@@ -63,17 +67,12 @@ impl presence_str {
 
     /// A path, which on Unix need not be UTF-8.
     pub fn path(&self, name: &str) -> Result<Option<PathBuf>> {
-        #[cfg(unix)]
-        let path =
-            |bytes| <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
-        #[cfg(not(unix))]
-        let path = |bytes| String::from_utf8_lossy(bytes).into_owned().into();
-        Ok(self.short(name)?.map(path))
+        Ok(self.short(name)?.map(path_from))
     }
 }
 
 pub fn required<T>(value: Option<T>, name: &str) -> Result<T> {
-    value.ok_or_else(|| Error::argument(name, "must not be NULL"))
+    value.ok_or_else(|| invalid_argument(name, "must not be NULL"))
 }
 
 /// Keeps NUL-terminated copies for as long as the object that lends them to C.
@@ -123,7 +122,7 @@ impl presence_text {
 
     pub fn record(record: &presence_host::Record) -> Self {
         let mut bytes = Self::buffer();
-        record.write_json(record.dialect, &mut bytes);
+        write_record(record, record.dialect, &mut bytes);
         Self::new(bytes)
     }
 

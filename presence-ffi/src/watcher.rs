@@ -1,8 +1,11 @@
 //! Following the journal, and waiting for a state.
 
-use std::{ffi::c_int, mem::MaybeUninit, sync::OnceLock, time::Duration};
+use std::{ffi::c_int, mem::MaybeUninit, time::Duration};
 
-use presence_host::{Code, Error, Signal, Target, Until, Watcher};
+use presence_host::{
+    __private::{optional_target, signal},
+    Code, Error, Until, Watcher,
+};
 
 use crate::{
     change::presence_change,
@@ -10,23 +13,17 @@ use crate::{
     guard::{Guarded, Handle, call_on, free, offer, read},
     names::presence_code,
     options::{check_bits, read_struct, timeout},
-    table::{presence_table, redacts},
+    table::{presence_table, view_with},
     text::{presence_str, presence_text},
 };
 
 /// A position in a table's journal. One inherited through fork is closed.
-pub struct presence_watcher(Guarded<Following>);
-
-pub struct Following {
-    watcher: Watcher,
-    /// Keeps the descriptor open once C has it.
-    signal: OnceLock<Signal>,
-}
+pub struct presence_watcher(Guarded<Watcher>);
 
 impl Handle for presence_watcher {
     const NAME: &str = "watcher";
-    type Value = Following;
-    fn guarded(&self) -> &Guarded<Following> {
+    type Value = Watcher;
+    fn guarded(&self) -> &Guarded<Watcher> {
         &self.0
     }
 }
@@ -43,11 +40,8 @@ pub extern "C" fn presence_watch(
 ) -> presence_code {
     read(table, out, error, |table| {
         let cursor = cursor.text("cursor")?;
-        let cursor = cursor.as_deref();
-        let watcher =
-            if redacts(flags)? { table.redacted().watch(cursor) } else { table.watch(cursor) };
-        let following = Following { watcher: watcher?, signal: OnceLock::new() };
-        Ok(Box::new(presence_watcher(Guarded::new(following))))
+        let watcher = view_with(table, flags)?.watch(cursor.as_deref())?;
+        Ok(Box::new(presence_watcher(Guarded::new(watcher))))
     })
 }
 
@@ -60,7 +54,7 @@ pub extern "C" fn presence_watcher_next(
     out: Option<&mut MaybeUninit<Box<presence_change>>>,
     error: Option<&mut MaybeUninit<Box<presence_error>>>,
 ) -> presence_code {
-    read(watcher, out, error, |Following { watcher, .. }| {
+    read(watcher, out, error, |watcher| {
         let change = watcher.next_timeout(timeout(timeout_ms).unwrap_or(Duration::MAX))?;
         let none = || Error::new(Code::Timeout, None, format!("no change within {timeout_ms} ms"));
         Ok(Box::new(presence_change::new(change.ok_or_else(none)?)))
@@ -76,8 +70,8 @@ pub extern "C" fn presence_watcher_fd(
     out: Option<&mut MaybeUninit<c_int>>,
     error: Option<&mut MaybeUninit<Box<presence_error>>>,
 ) -> presence_code {
-    read(watcher, out, error, |Following { watcher, signal }| {
-        signal.get_or_init(|| watcher.signal()).fd().ok_or_else(|| {
+    read(watcher, out, error, |watcher| {
+        signal(watcher).fd().ok_or_else(|| {
             let message =
                 "the system gave no descriptor: call presence_watcher_next with a timeout";
             Error::new(Code::Internal, None, message)
@@ -89,8 +83,8 @@ pub extern "C" fn presence_watcher_fd(
 /// Repeatable.
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_watcher_close(watcher: Option<&presence_watcher>) {
-    call_on(watcher, None, |following| {
-        following.watcher.close();
+    call_on(watcher, None, |watcher| {
+        watcher.close();
         Ok(())
     });
 }
@@ -160,7 +154,7 @@ pub unsafe extern "C" fn presence_wait(
         let options = unsafe { read_struct(options, "options") }?;
         let (session, key) = (options.session.text("session")?, options.key.text("key")?);
         let (checkout, after) = (options.checkout.path("checkout")?, options.after.text("after")?);
-        let target = Target::choose(session.as_deref(), key.as_deref(), checkout.as_deref())?;
+        let target = optional_target(session.as_deref(), key.as_deref(), checkout.as_deref())?;
         offer(out, Some(table.wait(&states, target, after.as_deref(), timeout(timeout_ms))?))
     })
 }

@@ -17,44 +17,42 @@
 //! # Ok::<(), presence_host::Error>(())
 //! ```
 
+#[doc(hidden)]
+pub mod __private;
 mod discover;
-mod drift;
-mod feed;
-mod fork;
+mod handle;
 mod options;
 mod presence;
-mod private;
-mod process;
+mod private_store;
 mod session;
-mod shared;
 mod signal;
+mod sqlite;
 mod status;
+mod sys;
 mod target;
-mod waiter;
-mod watcher;
+mod view;
+mod watch;
 
-pub use discover::{discover, discover_as};
-pub use drift::{Drift, Head};
+pub use discover::{
+    checkout::{discover, discover_as},
+    drift::{Drift, Head},
+};
 pub use options::Options;
-pub use presence::{Presence, Redacted};
+pub use presence::Presence;
 pub use presence_core::{
     Agent, Alias, AliasContext, Body, BodyKind, CONTRACT, Capabilities, Cause, Change, ChangeData,
     Checkout, Code, Dialect, Discovery, DisplayStatus, End, Entry, Error, Event, Fault, Generator,
-    Harness, Health, Hello, Liveness, Need, NewNeed, Origin, Provider, Record, Remote, Report,
-    Reported, Repository, Result, SessionEvent, Snapshot, Status, Timestamp, Until, Update,
-    VERSION, diagnose, limits, validate_end, validate_report,
+    Harness, Health, Hello, Liveness, Need, NewNeed, Origin, Provider, PruneCandidate,
+    PruneOutcome, PruneReason, Pruning, Record, Remote, Report, Reported, Repository, Result,
+    SessionEvent, Snapshot, Status, Timestamp, Until, Update, VERSION, diagnose, limits,
+    validate_end, validate_report,
 };
-pub use session::{Session, SessionOptions};
-pub use status::{Reporter, SessionCounts, StoreStatus, TableStatus, Warning};
+pub use session::{
+    hook::HookOptions,
+    own::{Session, SessionOptions},
+};
+pub use sqlite::facts::Reporter;
+pub use status::{SessionCounts, StoreStatus, TableStatus, Warning};
 pub use target::Target;
-pub use watcher::Watcher;
-// The seams to our own bindings, outside the stability promise.
-#[doc(hidden)]
-pub use {
-    discover::{checkout_path, parsers},
-    presence_core::{Current, Edit, is_blank, json, one_line, refs, store::Extra},
-    process::lineage,
-    shared::{note_hook_failure, store_folder},
-    signal::Signal,
-    waiter::Waiter,
-};
+pub use view::Redacted;
+pub use watch::watcher::Watcher;

@@ -8,10 +8,11 @@ use std::{
 };
 
 use presence_core::{
-    Code, Config, Dialect, Environment, Error, Liveness, Result, Timestamp, store::Tie,
+    __private::{Surroundings, invalid_argument, store::Tie},
+    Config, Dialect, Environment, Liveness, Result, Timestamp,
 };
 
-use crate::{process, shared::home};
+use crate::sys::{home, process, random};
 
 type Source<T> = Option<Arc<dyn Fn() -> Result<T> + Send + Sync>>;
 
@@ -98,28 +99,37 @@ impl Options {
     pub fn mint(self, mint: impl Fn() -> String + Send + Sync + 'static) -> Self {
         self.try_mint(move || Ok(mint()))
     }
+}
 
-    #[doc(hidden)]
-    pub fn try_clock(mut self, clock: impl Fn() -> Result<f64> + Send + Sync + 'static) -> Self {
+/// The options that only our own bindings set.
+pub trait BindingOptions {
+    /// As `Options::clock`, for a clock that may fail.
+    fn try_clock(self, clock: impl Fn() -> Result<f64> + Send + Sync + 'static) -> Self;
+    /// As `Options::mint`, for a minter that may fail.
+    fn try_mint(self, mint: impl Fn() -> Result<String> + Send + Sync + 'static) -> Self;
+    /// The name under which `status` lists this handle's writes.
+    fn binding(self, name: &'static str) -> Self;
+    /// Asked every 50 ms of a wait for the store's lock, with no lock held. An error ends the call.
+    fn interrupt(self, check: fn() -> Result<()>) -> Self;
+}
+
+impl BindingOptions for Options {
+    fn try_clock(mut self, clock: impl Fn() -> Result<f64> + Send + Sync + 'static) -> Self {
         self.machine.clock = Some(Arc::new(clock));
         self
     }
 
-    #[doc(hidden)]
-    pub fn try_mint(mut self, mint: impl Fn() -> Result<String> + Send + Sync + 'static) -> Self {
+    fn try_mint(mut self, mint: impl Fn() -> Result<String> + Send + Sync + 'static) -> Self {
         self.machine.mint = Some(Arc::new(mint));
         self
     }
 
-    #[doc(hidden)]
-    pub fn binding(mut self, name: &'static str) -> Self {
+    fn binding(mut self, name: &'static str) -> Self {
         self.binding = name;
         self
     }
 
-    /// Asked every 50 ms of a wait for the store's lock, with no lock held. An error ends the call.
-    #[doc(hidden)]
-    pub fn interrupt(mut self, check: fn() -> Result<()>) -> Self {
+    fn interrupt(mut self, check: fn() -> Result<()>) -> Self {
         self.interrupt = check;
         self
     }
@@ -139,11 +149,6 @@ impl fmt::Debug for Machine {
     }
 }
 
-pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
-    let mut bytes = [0; N];
-    Machine::default().random(&mut bytes).map(|()| bytes)
-}
-
 impl Environment for Machine {
     fn now(&self) -> Result<Timestamp> {
         let Some(clock) = &self.clock else {
@@ -154,21 +159,21 @@ impl Environment for Machine {
         Timestamp::from_millis(millis.floor() as i64).filter(|_| !millis.is_nan()).ok_or_else(
             || {
                 let range = "must give epoch milliseconds in the years 1970 to 9999";
-                Error::argument("clock", format_args!("{range}, not {millis}"))
+                invalid_argument("clock", format_args!("{range}, not {millis}"))
             },
         )
     }
 
     fn random(&self, bytes: &mut [u8]) -> Result<()> {
-        getrandom::fill(bytes).map_err(|error| {
-            Error::new(Code::Internal, None, format!("the system gave no random bytes: {error}"))
-        })
+        random::fill(bytes)
     }
 
     fn mint(&self) -> Result<Option<String>> {
         self.mint.as_ref().map(|mint| mint()).transpose()
     }
+}
 
+impl Surroundings for Machine {
     fn liveness(&self, tie: Tie) -> Liveness {
         process::liveness(tie)
     }

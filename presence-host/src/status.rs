@@ -3,13 +3,17 @@
 use std::{fs, time::Duration};
 
 use presence_core::{
-    CONTRACT, Dialect, DisplayStatus, Entry, Result, Timestamp, VERSION, one_line,
+    __private::{
+        attention::{Group, group},
+        one_line,
+    },
+    CONTRACT, Dialect, Result, Timestamp, VERSION,
 };
 use serde::Serialize;
 
 use crate::{
-    Presence,
-    shared::{FORMAT, Folder, SharedStore},
+    handle::Handle,
+    sqlite::{facts::Reporter, folder::Folder, format::FORMAT, store::SharedStore},
 };
 
 const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
@@ -66,24 +70,6 @@ pub struct SessionCounts {
     pub waiting: usize,
 }
 
-/// One version of one binding that has written.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Reporter {
-    /// `rust`, `c`, `python`, `node` or `cli`.
-    pub binding: String,
-    /// Its version.
-    pub version: String,
-    /// The store format that it writes.
-    pub format: String,
-    /// Its last report, to within a second.
-    pub last_seen: Timestamp,
-    /// How many sessions it was the last to report.
-    pub sessions: usize,
-    /// Whether its format differs from this library's, which is allowed.
-    pub version_skew: bool,
-}
-
 /// Something to put right.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -95,40 +81,28 @@ pub struct Warning {
     pub message: String,
 }
 
-impl Warning {
-    #[doc(hidden)]
-    pub fn new(code: &'static str, message: String) -> Self {
-        Self { code, message }
-    }
-}
-
-impl Presence {
-    /// Versions, counts, who has written, and warnings that name their fix.
-    pub fn status(&self) -> Result<TableStatus> {
-        let entries = self.entries()?;
+impl TableStatus {
+    pub(crate) fn of(handle: &Handle) -> Result<Self> {
+        let table = handle.table()?;
+        let entries = table.entries()?;
         let stale = entries.iter().filter(|entry| entry.record.stale).count();
-        let waits = |entry: &&Entry| {
-            !entry.record.needs.is_empty() || entry.display_status == DisplayStatus::Waiting
-        };
-        let waiting = entries.iter().filter(waits).count();
-        let mut status = TableStatus {
+        let waiting = entries.iter().filter(|entry| group(entry) == Group::NeedsYou).count();
+        let mut status = Self {
             version: VERSION,
             contract: CONTRACT,
-            dialect: self.dialect(),
-            cursor: self.cursor()?,
+            dialect: handle.dialect(),
+            cursor: table.cursor()?,
             store: None,
             sessions: SessionCounts { live: entries.len() - stale, stale, waiting },
             reporters: Vec::new(),
             warnings: Vec::new(),
         };
-        if let Some(store) = &self.0.shared {
-            status.describe(store, self.now()?)?;
+        if let Some(store) = &handle.shared {
+            status.describe(store, handle.now()?)?;
         }
         Ok(status)
     }
-}
 
-impl TableStatus {
     fn describe(&mut self, store: &SharedStore, now: Timestamp) -> Result<()> {
         let (facts, survey) = (store.facts(now)?, store.folder.survey());
         let folder = store.folder.path.display();

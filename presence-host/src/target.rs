@@ -2,9 +2,14 @@
 
 use std::path::Path;
 
-use presence_core::{Error, Result, store::Lookup};
+use presence_core::{
+    __private::{invalid_argument, store::Lookup},
+    Code, Error, Result, Table,
+};
 
-use crate::checkout_path;
+use crate::discover::checkout::checkout_path;
+
+const SHORT_ID_CHARS: usize = 6;
 
 /// Which session is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,38 +23,59 @@ pub enum Target<'a> {
     Checkout(&'a Path),
 }
 
-impl<'a> Target<'a> {
-    /// The target of a binding's optional arguments.
-    #[doc(hidden)]
-    pub fn choose(
-        session: Option<&'a str>,
-        key: Option<&'a str>,
-        checkout: Option<&'a Path>,
-    ) -> Result<Option<Self>> {
-        match (session, key, checkout) {
-            (Some(_), Some(_), _) => Err(Error::argument("key", "cannot be given with session")),
-            (Some(_), _, Some(_)) | (_, Some(_), Some(_)) => {
-                Err(Error::argument("checkout", "cannot be given with session or key"))
-            }
-            _ => Ok(session
-                .map(Self::Session)
-                .or(key.map(Self::Key))
-                .or(checkout.map(Self::Checkout))),
-        }
-    }
-
-    /// The same where one is needed.
-    #[doc(hidden)]
-    pub fn require(session: Option<&'a str>, key: Option<&'a str>) -> Result<Self> {
-        Self::choose(session, key, None)?
-            .ok_or_else(|| Error::argument("session", "or key must be given"))
-    }
-
+impl Target<'_> {
     pub(crate) fn resolve<T>(self, then: impl FnOnce(Lookup<'_>) -> T) -> T {
         match self {
             Self::Session(session) => then(Lookup::Session(session)),
             Self::Key(key) => then(Lookup::Key(key)),
             Self::Checkout(folder) => then(Lookup::Path(&checkout_path(folder))),
+        }
+    }
+}
+
+/// The target of a binding's optional arguments.
+pub fn optional_target<'a>(
+    session: Option<&'a str>,
+    key: Option<&'a str>,
+    checkout: Option<&'a Path>,
+) -> Result<Option<Target<'a>>> {
+    match (session, key, checkout) {
+        (Some(_), Some(_), _) => Err(invalid_argument("key", "cannot be given with session")),
+        (Some(_), _, Some(_)) | (_, Some(_), Some(_)) => {
+            Err(invalid_argument("checkout", "cannot be given with session or key"))
+        }
+        _ => Ok(session
+            .map(Target::Session)
+            .or(key.map(Target::Key))
+            .or(checkout.map(Target::Checkout))),
+    }
+}
+
+/// The same where one is needed.
+pub fn required_target<'a>(session: Option<&'a str>, key: Option<&'a str>) -> Result<Target<'a>> {
+    optional_target(session, key, None)?
+        .ok_or_else(|| invalid_argument("session", "or key must be given"))
+}
+
+/// The end of a ref, which is its random part.
+pub fn short_id(reference: &str) -> &str {
+    let start = reference.char_indices().rev().nth(SHORT_ID_CHARS - 1).map_or(0, |(at, _)| at);
+    &reference[start..]
+}
+
+/// The ref that ends in `given`. What matches nothing is left for the table to refuse.
+pub(crate) fn full_ref(table: &Table, given: String) -> Result<String> {
+    if given.chars().count() < SHORT_ID_CHARS || table.get(&given)?.is_some() {
+        return Ok(given);
+    }
+    let sessions = table.snapshot()?.sessions;
+    let refs = sessions.iter().map(|record| record.session.as_str());
+    match refs.filter(|reference| reference.ends_with(&given)).collect::<Vec<_>>()[..] {
+        [] => Ok(given),
+        [only] => Ok(only.to_owned()),
+        ref several => {
+            let message = format!("{given} could be any of {}", several.join(", "));
+            Err(Error::new(Code::InvalidArgument, Some("session"), message))
         }
     }
 }

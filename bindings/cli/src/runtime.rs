@@ -1,10 +1,11 @@
 //! The async runtime, which only `serve` and `mcp` start.
 
-use std::io;
-
 use presence_host::{Code, Error};
 
-use crate::common::{Failure, Outcome};
+use crate::{
+    failure::{Failure, Outcome},
+    sys::catch_signals,
+};
 
 /// Runs a server on one thread. Whatever may block goes through [`blocking`].
 pub fn run(server: impl Future<Output = Outcome>) -> Outcome {
@@ -27,25 +28,4 @@ pub async fn blocking<T: Send + 'static>(
 /// Catches SIGINT and SIGTERM from now on. The future resolves at the first of them.
 pub fn stop_signal() -> Outcome<impl Future<Output = ()>> {
     catch_signals().map_err(|error| Failure::new(format_args!("cannot catch signals: {error}")))
-}
-
-#[cfg(unix)]
-fn catch_signals() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn catch_signals() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
 }

@@ -10,10 +10,12 @@ export function validateEnd(body: Text): string;
 export function diagnose(text: Text, kind: string, dialect: Maybe<string>): string;
 export function discover(cwd: string, harness: Maybe<string>, agent: Maybe<string>): string;
 
-export class Table {
+export class NativeTable {
   constructor(shared: boolean, options: object);
-  report(body: Text, key: Maybe<string>, pid: Maybe<number>): string;
-  end(body: Text): string;
+  report(body: Text, key: Maybe<string>, pid: Maybe<number>, join?: boolean): string;
+  hook(harness: string, payload: Text, event: Maybe<string>, pid: Maybe<number>): string;
+  end(body: Text, join?: boolean): string;
+  prune(staleForMs: number, apply: boolean): string;
   endSession(session: Maybe<string>, key: Maybe<string>, ifRevision: Maybe<number>): string;
   get(ref: string): string;
   snapshot(redact: boolean): string;
@@ -23,13 +25,13 @@ export class Table {
   cursor(): string;
   status(): string;
   drift(ref: string): string;
-  watch(cursor: Maybe<string>, redact: boolean): Feed;
-  wait(until: string[], options: object): Feed;
+  watch(cursor: Maybe<string>, redact: boolean): Poller;
+  wait(until: string[], options: object): Poller;
   session(identity: object, update: string): Session;
   close(): void;
 }
 
-export class Feed {
+export class Poller {
   poll(): string;
   arm(wake: () => void): void;
   close(): void;

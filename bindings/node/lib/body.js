@@ -171,4 +171,18 @@ function sendBody(body, call) {
   return JSON.parse(isText(body) ? attempt(() => call(clip(body))) : sendValue(body, call));
 }
 
-module.exports = { clip, isText, sendBody, sendValue };
+/**
+ * A hook's payload as JSON text. It may be far larger than a body: the addon skips what is.
+ * @param {unknown} payload
+ * @returns {Text}
+ */
+function payloadText(payload) {
+  try {
+    return isText(payload) ? payload : (JSON.stringify(payload) ?? "null");
+  } catch (cause) {
+    const message = `the payload cannot be written as JSON: ${messageOf(cause)}`;
+    throw new PresenceError("invalid_json", message, { field: "payload", cause });
+  }
+}
+
+module.exports = { clip, isText, payloadText, sendBody, sendValue };

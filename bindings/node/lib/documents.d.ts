@@ -147,6 +147,20 @@ export interface Entry<D extends Dialect = "v1.18"> {
   display_status: ReportStatus | "unknown";
 }
 
+/** An abandoned session as it was when it was chosen, and what was done with it. */
+export interface PruneCandidate<D extends Dialect = "v1.18"> {
+  record: SessionRecord<D>;
+  revision: number;
+  silent_ms: number;
+  reasons: ("silent" | "checkout_gone")[];
+  outcome: "previewed" | "ended" | "reported_since" | "already_gone";
+}
+
+export interface Pruning<D extends Dialect = "v1.18"> {
+  stale_for_ms: number;
+  sessions: PruneCandidate<D>[];
+}
+
 /** A need that the session's previous record lacked. */
 export interface NewNeed extends Need {
   session: string;

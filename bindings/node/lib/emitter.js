@@ -4,7 +4,7 @@ const { EventEmitter } = require("node:events");
 const { setImmediate, setTimeout } = require("node:timers");
 const check = require("./arguments.js");
 const { badArgument } = require("./error.js");
-const { Feed } = require("./feed.js");
+const { Poller } = require("./poller.js");
 const { sessionEvents } = require("./native.js");
 
 /** @import { Change } from "./index.js" */
@@ -22,8 +22,8 @@ const EMITTER_EVENTS = ["error", "newListener", "removeListener"];
 /** Emits a table's changes from one watcher, which is open only while there are listeners. */
 class ChangeEmitter extends EventEmitter {
   #handle;
-  /** @type {Feed<Change> | undefined} */
-  #feed;
+  /** @type {Poller<Change> | undefined} */
+  #poller;
   /**
    * Changes that were read as the table closed.
    * @type {Change[]}
@@ -91,8 +91,8 @@ class ChangeEmitter extends EventEmitter {
     if (!names.includes(check.string(event, "event"))) {
       throw badArgument("event", `must be one of ${names.join(", ")} or error`);
     }
-    if (this.#feed) return;
-    this.#feed = new Feed(this.#handle, (table) => table.watch(undefined, false));
+    if (this.#poller) return;
+    this.#poller = new Poller(this.#handle, (table) => table.watch(undefined, false));
     this.#handle.afterCall = this.#schedule;
     this.#handle.closers.add(this.#finish);
     this.#schedule();
@@ -100,22 +100,22 @@ class ChangeEmitter extends EventEmitter {
 
   /** Waits a turn before stopping, so that a `once` followed by another misses nothing. */
   #recount() {
-    if (this.#feed) this.#schedule();
+    if (this.#poller) this.#schedule();
     return this;
   }
 
   #stop() {
-    const feed = this.#feed;
-    this.#feed = undefined;
+    const poller = this.#poller;
+    this.#poller = undefined;
     this.#handle.afterCall = undefined;
     this.#handle.closers.delete(this.#finish);
-    feed?.close();
+    poller?.close();
   }
 
   /** Listeners still hear what happened before the table closed. */
   #finish = () => {
     try {
-      for (let change = this.#feed?.poll(); change; change = this.#feed?.poll()) {
+      for (let change = this.#poller?.poll(); change; change = this.#poller?.poll()) {
         if (this.#last.push(change) > MOST_AT_CLOSE) break;
       }
     } catch (error) {
@@ -161,9 +161,9 @@ class ChangeEmitter extends EventEmitter {
   /** The next change; when there is none, arranges to be woken. */
   #read() {
     try {
-      const change = this.#feed?.poll();
-      if (!change && this.#feed && !this.#asleep) {
-        this.#feed.whenReady(this.#wake);
+      const change = this.#poller?.poll();
+      if (!change && this.#poller && !this.#asleep) {
+        this.#poller.whenReady(this.#wake);
         this.#asleep = true;
       }
       return change;

@@ -49,7 +49,7 @@ class Handle {
     this.options = options;
     const clock = guard("clock", "number", options.clock);
     const mint = guard("mint", "string", options.mint);
-    this.table = attempt(() => new native.Table(shared, { ...options, clock, mint }));
+    this.table = attempt(() => new native.NativeTable(shared, { ...options, clock, mint }));
   }
 
   /** The addon's table, for a call that may change it; any call may, by ageing it. */

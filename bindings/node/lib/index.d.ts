@@ -11,6 +11,7 @@ import type {
   Fault,
   Harness,
   Health,
+  Pruning,
   Report,
   Reported,
   ReportStatus,
@@ -57,6 +58,28 @@ export interface ReportOptions {
   key?: string | null | undefined;
   /** Ties the session to a process, whose death ends it. */
   pid?: number | null | undefined;
+}
+
+export interface JoinOptions {
+  /** For a program that an agent runs: without a key, use the agent's session if it has one. */
+  join?: boolean | undefined;
+}
+
+/** A harness whose hooks are understood. */
+export type HookHarness = "claude-code" | "codex" | "copilot" | "cursor" | "gemini";
+
+export interface HookOptions {
+  /** For a payload that does not name its event. */
+  event?: string | null | undefined;
+  /** Ties the session to a process; by default the harness's, if it is surely an ancestor. */
+  pid?: number | null | undefined;
+}
+
+export interface PruneOptions {
+  /** How long a stale session must have been silent, unless its checkout is gone. */
+  staleForMs: number;
+  /** End them; by default they are only listed. */
+  apply?: boolean | undefined;
 }
 
 export type EndSessionOptions = (
@@ -172,9 +195,17 @@ export class Presence<D extends Dialect = "v1.18"> {
   static open<D extends Dialect = "v1.18">(options?: OpenOptions<D>): Presence<D>;
 
   /** Starts or patches the session of `body`'s checkout, or of `key`. */
-  report(body: Report<D> | JsonText, options?: ReportOptions): Reported<D>;
+  report(body: Report<D> | JsonText, options?: ReportOptions & JoinOptions): Reported<D>;
+  /** Applies a hook's payload, as `presence hook` does. Null for an event that concerns no session. */
+  hook(
+    harness: HookHarness,
+    payload: object | JsonText,
+    options?: HookOptions,
+  ): SessionRecord<D> | null;
   /** Ends a checkout's unkeyed session, or fails with `not_found`. */
-  end(body: End | JsonText): SessionRecord<D>;
+  end(body: End | JsonText, options?: JoinOptions): SessionRecord<D>;
+  /** Lists the abandoned sessions, and with `apply` ends them. A live process's is never one. */
+  prune(options: PruneOptions): Pruning<D>;
   /** Fails with `not_found` or `revision_conflict`. */
   endSession(options: EndSessionOptions): SessionRecord<D>;
   get(ref: string): SessionRecord<D> | null;
@@ -195,7 +226,7 @@ export class Presence<D extends Dialect = "v1.18"> {
   session(cwd: string | URL | null | undefined, options?: SessionOptions): Session<D>;
   /** The table's own state and warnings. */
   status(): TableStatus;
-  /** Whether a session's checkout has moved since it reported. Fails with `not_found`. */
+  /** Whether a session's checkout has moved. Blocks up to 20 s for git. Fails with `not_found`. */
   drift(ref: string): Drift;
 
   /** `change` is every event. Listeners run on a later turn and do not keep the process alive. */

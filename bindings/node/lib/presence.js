@@ -1,10 +1,10 @@
 "use strict";
 
 const check = require("./arguments.js");
-const { sendBody } = require("./body.js");
+const { payloadText, sendBody } = require("./body.js");
 const { ChangeEmitter } = require("./emitter.js");
 const { ask, attempt } = require("./error.js");
-const { Feed } = require("./feed.js");
+const { Poller } = require("./poller.js");
 const { unflatten } = require("./flat.js");
 const { Handle } = require("./handle.js");
 const { Session } = require("./session.js");
@@ -12,7 +12,10 @@ const { Watcher } = require("./watcher.js");
 
 /** @import * as api from "./index.js" */
 
-const REPORT = { key: check.string, pid: check.pid };
+const END = { join: check.boolean };
+const REPORT = { key: check.string, pid: check.pid, ...END };
+const HOOK = { event: check.string, pid: check.pid };
+const PRUNE = { staleForMs: check.whole, apply: check.boolean };
 const END_SESSION = { session: check.string, key: check.string, ifRevision: check.whole };
 const VIEW = { redact: check.boolean };
 const WATCH = { ...VIEW, signal: check.signal };
@@ -43,13 +46,28 @@ class Presence extends ChangeEmitter {
 
   /** @type {api.Presence["report"]} */
   report(body, options) {
-    const { key, pid } = check.options(options, REPORT);
-    return unflatten(sendBody(body, (text) => this.#handle.use().report(text, key, pid)));
+    const { key, pid, join } = check.options(options, REPORT);
+    return unflatten(sendBody(body, (text) => this.#handle.use().report(text, key, pid, join)));
+  }
+
+  /** @type {api.Presence["hook"]} */
+  hook(harness, payload, options) {
+    const { event, pid } = check.options(options, HOOK);
+    const [name, text] = [check.string(harness, "harness"), payloadText(payload)];
+    return ask(() => this.#handle.use().hook(name, text, event, pid));
   }
 
   /** @type {api.Presence["end"]} */
-  end(body) {
-    return sendBody(body, (text) => this.#handle.use().end(text));
+  end(body, options) {
+    // As a callback of `forEach` it is given an index, which has always been harmless.
+    const { join } = check.options(typeof options === "number" ? undefined : options, END);
+    return sendBody(body, (text) => this.#handle.use().end(text, join));
+  }
+
+  /** @type {api.Presence["prune"]} */
+  prune(options) {
+    const { staleForMs, apply = false } = check.options(options, PRUNE);
+    return ask(() => this.#handle.use().prune(check.whole(staleForMs, "staleForMs"), apply));
   }
 
   /** @type {api.Presence["endSession"]} */
@@ -97,7 +115,7 @@ class Presence extends ChangeEmitter {
     const [position, options] = check.shift(first, rest);
     const cursor = check.optional(check.string, position, "cursor");
     const { redact = false, signal } = check.options(options, WATCH);
-    return new Watcher(new Feed(this.#handle, (table) => table.watch(cursor, redact), signal));
+    return new Watcher(new Poller(this.#handle, (table) => table.watch(cursor, redact), signal));
   }
 
   /** @type {api.Presence["wait"]} */
@@ -106,12 +124,12 @@ class Presence extends ChangeEmitter {
       check.string(name, "until"),
     );
     const { signal, ...target } = check.options(options, WAIT);
-    /** @type {Feed<api.SessionRecord>} */
-    const feed = new Feed(this.#handle, (table) => table.wait(names, target), signal);
+    /** @type {Poller<api.SessionRecord>} */
+    const poller = new Poller(this.#handle, (table) => table.wait(names, target), signal);
     try {
-      return await feed.next();
+      return await poller.next();
     } finally {
-      feed.close();
+      poller.close();
     }
   }
 

@@ -3,11 +3,11 @@
 const { hasCode } = require("./error.js");
 
 /** @import * as api from "./index.js" */
-/** @import { Feed } from "./feed.js" */
+/** @import { Poller } from "./poller.js" */
 
 /** @implements {api.Watcher} */
 class Watcher {
-  #feed;
+  #poller;
   /**
    * The last `next()`, which a later one must not overtake.
    * @type {Promise<unknown>}
@@ -15,13 +15,13 @@ class Watcher {
   #turn = Promise.resolve();
   #finished = false;
 
-  /** @param {Feed<api.Change>} feed */
-  constructor(feed) {
-    this.#feed = feed;
+  /** @param {Poller<api.Change>} poller */
+  constructor(poller) {
+    this.#poller = poller;
   }
 
   poll() {
-    return this.#feed.poll();
+    return this.#poller.poll();
   }
 
   next() {
@@ -33,7 +33,7 @@ class Watcher {
   /** @returns {Promise<IteratorResult<api.Change, undefined>>} */
   async #read() {
     try {
-      if (!this.#finished) return { done: false, value: await this.#feed.next() };
+      if (!this.#finished) return { done: false, value: await this.#poller.next() };
     } catch (error) {
       // `for await` does not call `return` after a rejection.
       this.close();
@@ -53,18 +53,18 @@ class Watcher {
   }
 
   ref() {
-    this.#feed.keepAlive.force(true);
+    this.#poller.keepAlive.force(true);
     return this;
   }
 
   unref() {
-    this.#feed.keepAlive.force(false);
+    this.#poller.keepAlive.force(false);
     return this;
   }
 
   close() {
     this.#finished = true;
-    this.#feed.close();
+    this.#poller.close();
   }
 
   [Symbol.dispose]() {

@@ -2,9 +2,12 @@
 
 use napi_derive::napi;
 use presence_host::{
-    self as host, Agent, AliasContext, Capabilities, Dialect, Error, Event, Harness, Status,
-    Timestamp, limits,
-    refs::{self, RefKind, UuidV7},
+    self as host,
+    __private::{
+        invalid_argument,
+        refs::{self, RefKind, UuidV7},
+    },
+    Agent, AliasContext, Capabilities, Dialect, Event, Harness, Status, Timestamp, limits,
 };
 use serde_json::json;
 
@@ -57,7 +60,7 @@ pub fn null_agent() -> napi::Result<String> {
 /// Text as the contract keeps it in a one-line field.
 #[napi(catch_unwind)]
 pub fn one_line(text: String) -> String {
-    host::one_line(&text)
+    host::__private::one_line(&text)
 }
 
 /// The ref of this kind with this UUID.
@@ -100,12 +103,12 @@ impl Uuids {
         attempt(|| {
             let now = Timestamp::from_millis(now.floor() as i64).filter(|_| now.is_finite());
             let now = now.ok_or_else(|| {
-                Error::argument("now", "must return epoch milliseconds in the years 1970 to 9999")
+                invalid_argument("now", "must return epoch milliseconds in the years 1970 to 9999")
             })?;
             let random = random.first_chunk();
             Ok(self.0.next(
                 now,
-                *random.ok_or_else(|| Error::argument("random", "must return 10 bytes"))?,
+                *random.ok_or_else(|| invalid_argument("random", "must return 10 bytes"))?,
             ))
         })
     }

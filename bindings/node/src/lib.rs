@@ -5,8 +5,8 @@
 
 mod callback;
 mod compat;
-mod feed;
 mod flat;
+mod poller;
 mod session;
 mod table;
 

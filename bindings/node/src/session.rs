@@ -1,7 +1,10 @@
 //! A session's calls.
 
 use napi_derive::napi;
-use presence_host::{self as host, Update};
+use presence_host::{
+    self as host,
+    __private::{keep_on_drop, validate_update},
+};
 
 use crate::answer;
 
@@ -11,7 +14,7 @@ pub struct Session(host::Session);
 
 impl Session {
     pub(crate) fn new(session: host::Session) -> Self {
-        Self(session.keep_on_drop())
+        Self(keep_on_drop(session))
     }
 }
 
@@ -24,7 +27,7 @@ impl Session {
 
     #[napi(catch_unwind)]
     pub fn update(&self, update: String) -> napi::Result<String> {
-        answer(|| self.0.update(Update::from_body(update)?))
+        answer(|| self.0.update(validate_update(update)?))
     }
 
     #[napi(catch_unwind)]

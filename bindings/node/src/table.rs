@@ -4,15 +4,18 @@ use std::{path::Path, time::Duration};
 
 use napi::Env;
 use napi_derive::napi;
-use presence_host::{Options, Presence, SessionOptions, Target, Until, Update};
+use presence_host::{
+    __private::{BindingOptions, optional_target, required_target, validate_update, view, waiter},
+    HookOptions, Options, Presence, SessionOptions, Until,
+};
 
 use crate::{
     Text, answer, attempt, bytes,
-    callback::{Guarded, callback},
+    callback::{Unfailing, callback},
     dialect_or_default,
-    feed::{Feed, Source},
     flat::Flat,
     parse,
+    poller::{Polled, Poller},
     session::Session,
 };
 
@@ -21,8 +24,8 @@ use crate::{
 pub struct TableOptions {
     pub store: Option<String>,
     pub dialect: Option<String>,
-    pub clock: Option<Guarded<f64>>,
-    pub mint: Option<Guarded<String>>,
+    pub clock: Option<Unfailing<f64>>,
+    pub mint: Option<Unfailing<String>>,
     pub stale_after_ms: Option<f64>,
     pub expire_after_ms: Option<f64>,
     pub max_sessions: Option<f64>,
@@ -42,7 +45,7 @@ pub struct WaitOptions {
 
 /// Who a session is.
 #[napi(object, object_to_js = false)]
-pub struct Identity {
+pub struct SessionIdentity {
     pub cwd: Option<String>,
     pub key: Option<String>,
     pub pid: Option<u32>,
@@ -61,15 +64,16 @@ trait With: Sized {
     }
 }
 
+impl With for HookOptions {}
 impl With for Options {}
 impl With for SessionOptions {}
 
 /// A private or shared table.
 #[napi]
-pub struct Table(Presence);
+pub struct NativeTable(Presence);
 
 #[napi]
-impl Table {
+impl NativeTable {
     #[napi(constructor, catch_unwind)]
     pub fn new(env: &Env, shared: bool, given: TableOptions) -> napi::Result<Self> {
         attempt(|| {
@@ -95,13 +99,34 @@ impl Table {
         body: Text<'_>,
         key: Option<String>,
         pid: Option<u32>,
+        join: Option<bool>,
     ) -> napi::Result<String> {
-        answer(|| self.0.report_as(owned(body), key.as_deref(), pid).map(Flat))
+        let report = if join == Some(true) { Presence::report_joined } else { Presence::report_as };
+        answer(|| report(&self.0, owned(body), key.as_deref(), pid).map(Flat))
     }
 
     #[napi(catch_unwind)]
-    pub fn end(&self, body: Text<'_>) -> napi::Result<String> {
-        answer(|| self.0.end(owned(body)))
+    pub fn hook(
+        &self,
+        harness: String,
+        payload: Text<'_>,
+        event: Option<String>,
+        pid: Option<u32>,
+    ) -> napi::Result<String> {
+        let options =
+            HookOptions::new().with(event, HookOptions::event).with(pid, HookOptions::pid);
+        answer(|| self.0.hook(&harness, owned(payload), options))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn end(&self, body: Text<'_>, join: Option<bool>) -> napi::Result<String> {
+        let end = if join == Some(true) { Presence::end_joined } else { Presence::end };
+        answer(|| end(&self.0, owned(body)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn prune(&self, stale_for_ms: f64, apply: bool) -> napi::Result<String> {
+        answer(|| self.0.prune(stale_for_ms as u64, apply))
     }
 
     #[napi(catch_unwind)]
@@ -112,7 +137,7 @@ impl Table {
         if_revision: Option<f64>,
     ) -> napi::Result<String> {
         answer(|| {
-            let target = Target::require(session.as_deref(), key.as_deref())?;
+            let target = required_target(session.as_deref(), key.as_deref())?;
             self.0.end_session(target, if_revision.map(|revision| revision as u64))
         })
     }
@@ -124,12 +149,12 @@ impl Table {
 
     #[napi(catch_unwind)]
     pub fn snapshot(&self, redact: bool) -> napi::Result<String> {
-        answer(|| if redact { self.0.redacted().snapshot() } else { self.0.snapshot() })
+        answer(|| view(&self.0, redact).snapshot())
     }
 
     #[napi(catch_unwind)]
     pub fn entries(&self, redact: bool) -> napi::Result<String> {
-        answer(|| if redact { self.0.redacted().entries() } else { self.0.entries() })
+        answer(|| view(&self.0, redact).entries())
     }
 
     #[napi(catch_unwind)]
@@ -158,28 +183,28 @@ impl Table {
     }
 
     #[napi(catch_unwind)]
-    pub fn watch(&self, cursor: Option<String>, redact: bool) -> napi::Result<Feed> {
+    pub fn watch(&self, cursor: Option<String>, redact: bool) -> napi::Result<Poller> {
         let cursor = cursor.as_deref();
-        attempt(|| if redact { self.0.redacted().watch(cursor) } else { self.0.watch(cursor) })
-            .map(|watcher| Feed::new(Source::Watcher(watcher)))
+        attempt(|| view(&self.0, redact).watch(cursor))
+            .map(|watcher| Poller::new(Polled::Watcher(watcher)))
     }
 
     #[napi(catch_unwind)]
-    pub fn wait(&self, until: Vec<String>, given: WaitOptions) -> napi::Result<Feed> {
+    pub fn wait(&self, until: Vec<String>, given: WaitOptions) -> napi::Result<Poller> {
         attempt(|| {
             let until = until.iter().map(|name| name.parse()).collect::<Result<Vec<Until>, _>>()?;
             let checkout = given.checkout.as_deref().map(Path::new);
-            let target = Target::choose(given.session.as_deref(), given.key.as_deref(), checkout)?;
+            let target = optional_target(given.session.as_deref(), given.key.as_deref(), checkout)?;
             // A time too long to represent, such as Infinity, is no limit.
             let timeout =
                 given.timeout_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok());
-            let waiter = self.0.waiter(&until, target, given.after.as_deref(), timeout)?;
-            Ok(Feed::new(Source::Waiter(Box::new(waiter))))
+            let waiter = waiter(&self.0, &until, target, given.after.as_deref(), timeout)?;
+            Ok(Poller::new(Polled::Waiter(Box::new(waiter))))
         })
     }
 
     #[napi(catch_unwind)]
-    pub fn session(&self, given: Identity, update: String) -> napi::Result<Session> {
+    pub fn session(&self, given: SessionIdentity, update: String) -> napi::Result<Session> {
         attempt(|| {
             let options = SessionOptions::new()
                 .with(given.cwd, SessionOptions::cwd)
@@ -188,7 +213,7 @@ impl Table {
                 .with(given.heartbeat, SessionOptions::heartbeat)
                 .with(parse(given.harness)?, SessionOptions::harness)
                 .with(given.agent, SessionOptions::agent);
-            self.0.session(options, Update::from_body(update)?).map(Session::new)
+            self.0.session(options, validate_update(update)?).map(Session::new)
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, path::PathBuf, str::FromStr, time::Duration};
 
-use presence_host::{Error, Result, Until, limits::MAX_BODY_BYTES};
+use presence_host::{__private::invalid_argument, Error, Result, Until, limits::MAX_BODY_BYTES};
 use pyo3::{
     prelude::*,
     types::{PyBool, PyInt, PyString},
@@ -51,16 +51,16 @@ pub(crate) fn type_name(value: &Object<'_>) -> String {
 }
 
 pub(crate) fn wrong_type(name: &str, wanted: &str, value: &Object<'_>) -> Error {
-    Error::argument(name, format_args!("must be {wanted}, not {}", type_name(value)))
+    invalid_argument(name, format_args!("must be {wanted}, not {}", type_name(value)))
 }
 
 pub(crate) fn text<'a>(name: &str, value: &'a Object<'_>) -> Result<&'a str> {
     let text = value.cast::<PyString>().map_err(|_| wrong_type(name, "a str", value))?;
     if text.code_point_len().is_ok_and(|length| length > MAX_BODY_BYTES) {
-        return Err(Error::argument(name, "is too long"));
+        return Err(invalid_argument(name, "is too long"));
     }
     // Unlike a body's text, a name is not mended: two different ones would become the same.
-    text.to_str().map_err(|_| Error::argument(name, "must not contain a lone surrogate"))
+    text.to_str().map_err(|_| invalid_argument(name, "must not contain a lone surrogate"))
 }
 
 pub(crate) fn choice<T: FromStr<Err = Error>>(name: &str, value: &Object<'_>) -> Result<T> {
@@ -78,8 +78,8 @@ pub(crate) fn count<T: TryFrom<u64>>(name: &str, value: &Object<'_>) -> Result<T
     }
     let count = value.extract::<u64>().ok().and_then(|count| T::try_from(count).ok());
     count.ok_or_else(|| match value.lt(0) {
-        Ok(true) => Error::argument(name, "must not be negative"),
-        _ => Error::argument(name, "is too large"),
+        Ok(true) => invalid_argument(name, "must not be negative"),
+        _ => invalid_argument(name, "is too large"),
     })
 }
 
@@ -93,7 +93,7 @@ pub(crate) fn timeout(value: Option<&Object<'_>>) -> Result<Option<Duration>> {
     match number(value) {
         Some(seconds) if seconds >= 0.0 => Ok(Duration::try_from_secs_f64(seconds).ok()),
         Some(seconds) => {
-            Err(Error::argument("timeout", format_args!("must be 0 or more, not {seconds}")))
+            Err(invalid_argument("timeout", format_args!("must be 0 or more, not {seconds}")))
         }
         None => Err(wrong_type("timeout", "a number of seconds or None", value)),
     }
@@ -103,12 +103,12 @@ pub(crate) fn path(name: &str, value: &Object<'_>) -> Result<PathBuf> {
     let os = |function, path| call_in(value.py(), "os", function, (path,));
     let path = os("fspath", value).map_err(|_| wrong_type(name, "a str or a path", value))?;
     if path.len().is_ok_and(|length| length > MAX_BODY_BYTES) {
-        return Err(Error::argument(name, "is too long"));
+        return Err(invalid_argument(name, "is too long"));
     }
     let path = os("fsdecode", &path).and_then(|path| path.extract::<PathBuf>());
     match path {
         Ok(path) if !path.as_os_str().as_encoded_bytes().contains(&0) => Ok(path),
-        _ => Err(Error::argument(name, "must not contain a NUL or a lone surrogate")),
+        _ => Err(invalid_argument(name, "must not contain a NUL or a lone surrogate")),
     }
 }
 
@@ -122,5 +122,5 @@ pub(crate) fn states(value: &Object<'_>) -> Result<Vec<Until>> {
     let items = value.try_iter().map_err(wrong)?.take(MOST + 1);
     let states: Vec<_> =
         items.map(|item| choice("until", &item.map_err(wrong)?)).collect::<Result<_>>()?;
-    if states.len() > MOST { Err(Error::argument("until", "is too long")) } else { Ok(states) }
+    if states.len() > MOST { Err(invalid_argument("until", "is too long")) } else { Ok(states) }
 }

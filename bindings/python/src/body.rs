@@ -3,8 +3,8 @@
 use std::{borrow::Cow, ptr};
 
 use presence_host::{
+    __private::json::{Builder, Json, Kind, too_large},
     Code, Error, Result,
-    json::{Builder, Json, Kind, too_large},
     limits::MAX_BODY_BYTES,
 };
 use pyo3::{
@@ -19,6 +19,7 @@ use pyo3::{
 use crate::{
     arguments::type_name,
     calls::{Object, Outcome},
+    reenter::call_in,
 };
 
 /// Lends `value` to `read` as a JSON document.
@@ -27,7 +28,7 @@ pub(crate) fn with_body<T>(
     read: impl FnOnce(&Json<'_>) -> Outcome<T>,
 ) -> Outcome<T> {
     if !value.is_exact_instance_of::<PyDict>()
-        && let Some(text) = json_text(value)?
+        && let Some(text) = json_text(value, MAX_BODY_BYTES)?
     {
         return read(&Json::parse(&text, MAX_BODY_BYTES)?);
     }
@@ -37,15 +38,24 @@ pub(crate) fn with_body<T>(
     read(&walker.builder.finish()?)
 }
 
+/// A hook's payload as JSON text. It may be far larger than a body: the library skips what is.
+pub(crate) fn payload_text<'a>(value: &'a Object<'_>) -> Outcome<Cow<'a, [u8]>> {
+    if let Some(text) = json_text(value, usize::MAX)? {
+        return Ok(text);
+    }
+    let text = call_in(value.py(), "presence._payload", "to_json", (value,))?;
+    Ok(text.extract::<String>()?.into_bytes().into())
+}
+
 /// The bytes of a `str` or a bytes-like object. Oversized text is cut just past the limit, so
 /// the reader refuses it and it is never copied whole.
-pub(crate) fn json_text<'a>(value: &'a Object<'_>) -> Outcome<Option<Cow<'a, [u8]>>> {
-    let oversized = || Cow::Owned(vec![b' '; MAX_BODY_BYTES + 1]);
+pub(crate) fn json_text<'a>(value: &'a Object<'_>, limit: usize) -> Outcome<Option<Cow<'a, [u8]>>> {
+    let oversized = || Cow::Owned(vec![b' '; limit + 1]);
     if let Ok(bytes) = value.cast::<PyBytes>() {
         return Ok(Some(bytes.as_bytes().into()));
     }
     if let Ok(string) = value.cast::<PyString>() {
-        return Ok(Some(match utf8(string)? {
+        return Ok(Some(match utf8(string, limit)? {
             Some(Cow::Borrowed(text)) => text.as_bytes().into(),
             Some(Cow::Owned(text)) => text.into_bytes().into(),
             None => oversized(),
@@ -55,16 +65,16 @@ pub(crate) fn json_text<'a>(value: &'a Object<'_>) -> Outcome<Option<Cow<'a, [u8
         return Ok(None);
     }
     let view = PyMemoryView::from(value)?;
-    if view.getattr("nbytes")?.gt(MAX_BODY_BYTES)? {
+    if view.getattr("nbytes")?.gt(limit)? {
         return Ok(Some(oversized()));
     }
     Ok(Some(PyByteArray::from(&view)?.to_vec().into()))
 }
 
-/// A string's text with lone surrogates as U+FFFD, or `None` if no body could hold it.
+/// A string's text with lone surrogates as U+FFFD, or `None` if it is over the limit.
 #[inline]
-fn utf8<'a>(string: &'a Bound<'_, PyString>) -> PyResult<Option<Cow<'a, str>>> {
-    if string.code_point_len()? > MAX_BODY_BYTES {
+fn utf8<'a>(string: &'a Bound<'_, PyString>, limit: usize) -> PyResult<Option<Cow<'a, str>>> {
+    if string.code_point_len()? > limit {
         return Ok(None);
     }
     match string.to_str() {
@@ -134,7 +144,7 @@ impl<'a, 'py> Walker<'a, 'py> {
     }
 
     fn string(&mut self, string: Bound<'py, PyString>) -> Outcome<()> {
-        let text = match utf8(&string)?.ok_or_else(|| too_large(MAX_BODY_BYTES))? {
+        let text = match utf8(&string, MAX_BODY_BYTES)?.ok_or_else(|| too_large(MAX_BODY_BYTES))? {
             // SAFETY: a str's UTF-8 form neither moves nor changes while the str lives, and
             // `strings`, which only grows, keeps it alive for 'a.
             Cow::Borrowed(text) => Cow::<'a, str>::Borrowed(unsafe { &*ptr::from_ref(text) }),

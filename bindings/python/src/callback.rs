@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use presence_host::{Error, Result, one_line};
+use presence_host::{
+    __private::{invalid_argument, one_line},
+    Error, Result,
+};
 use pyo3::{PyTraverseError, PyVisit, exceptions::PyException, prelude::*, types::PyString};
 
 use crate::{
@@ -40,7 +43,7 @@ impl Callback {
                 let returned = reenter::call(function.upgrade()?.bind(py), None);
                 Some(returned.map_err(|cause| raised(py, name, cause)).and_then(|it| read(&it)))
             });
-            result.flatten().unwrap_or_else(|| Err(Error::argument(name, "no longer exists")))
+            result.flatten().unwrap_or_else(|| Err(invalid_argument(name, "no longer exists")))
         }
     }
 }
@@ -50,7 +53,7 @@ fn raised(py: Python<'_>, name: &str, cause: PyErr) -> Error {
     if !cause.is_instance_of::<PyException>(py) {
         return carry(cause);
     }
-    let error = Error::argument(name, format_args!("raised {}", one_line(&cause.to_string())));
+    let error = invalid_argument(name, format_args!("raised {}", one_line(&cause.to_string())));
     let error = exception(py, &error);
     error.set_cause(py, Some(cause));
     carry(error)
@@ -59,14 +62,14 @@ fn raised(py: Python<'_>, name: &str, cause: PyErr) -> Error {
 pub(crate) fn milliseconds(value: &Object<'_>) -> Result<f64> {
     arguments::number(value).ok_or_else(|| {
         let found = type_name(value);
-        Error::argument("clock", format_args!("must return epoch milliseconds, not {found}"))
+        invalid_argument("clock", format_args!("must return epoch milliseconds, not {found}"))
     })
 }
 
 pub(crate) fn reference(value: &Object<'_>) -> Result<String> {
     if !value.is_instance_of::<PyString>() {
         let found = type_name(value);
-        return Err(Error::argument("mint", format_args!("must return a str, not {found}")));
+        return Err(invalid_argument("mint", format_args!("must return a str, not {found}")));
     }
     arguments::text("mint", value).map(str::to_owned)
 }

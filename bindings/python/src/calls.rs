@@ -6,14 +6,17 @@ use std::{
     time::{Duration, Instant},
 };
 
-use presence_host::{Code, Error, Result, Signal};
+use presence_host::{
+    __private::{Signal, WAITS_ARE_INTERRUPTED},
+    Code, Error, Result,
+};
 use pyo3::prelude::*;
 
 use crate::reenter::call_in;
 
 /// The longest that a blocked call goes without running Python's signal handlers. On Linux a real
 /// signal ends the wait at once, so waking often would only cost an idle watcher CPU time.
-const SLICE: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 500 } else { 100 });
+const SLICE: Duration = Duration::from_millis(if WAITS_ARE_INTERRUPTED { 500 } else { 100 });
 
 thread_local! {
     /// The exception that the library error on its way back to `run` stands for.

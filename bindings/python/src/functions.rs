@@ -1,6 +1,6 @@
 //! The module's functions, which need no table.
 
-use presence_host::{self as host, BodyKind, Dialect};
+use presence_host::{self as host, BodyKind, Dialect, limits::MAX_BODY_BYTES};
 use pyo3::prelude::*;
 
 use crate::{
@@ -56,6 +56,7 @@ pub(crate) fn diagnose<'py>(
 ) -> Outcome<Object<'py>> {
     let (py, kind) = (text.py(), kind.choice("kind", BodyKind::Report)?);
     let dialect = dialect.choice("dialect", Dialect::default())?;
-    let text = json_text(text)?.ok_or_else(|| wrong_type("text", "a str or bytes", text))?;
+    let text = json_text(text, MAX_BODY_BYTES)?
+        .ok_or_else(|| wrong_type("text", "a str or bytes", text))?;
     to_python(py, &run(py, false, || Ok(host::diagnose(text, kind, dialect)))?)
 }

@@ -1,6 +1,6 @@
 //! The keyword options of `Presence()` and `Presence.open()`.
 
-use presence_host::Options;
+use presence_host::{__private::BindingOptions, Options};
 use pyo3::{exceptions::PyTypeError, prelude::*, types::PyDict};
 
 use crate::{

@@ -1,6 +1,6 @@
 //! The `Session` class.
 
-use presence_host::{self as host, Code, Update};
+use presence_host::{self as host, __private::validate_update, Code, Update};
 use pyo3::{
     PyTraverseError, PyVisit,
     prelude::*,
@@ -29,7 +29,7 @@ pub(crate) fn read_update<'py>(py: Python<'py>, values: [Given<'py>; 5]) -> Outc
             fields.set_item(name, value)?;
         }
     }
-    with_body(&fields, |json| Ok(Update::from_body(json)?))
+    with_body(&fields, |json| Ok(validate_update(json)?))
 }
 
 #[pymethods]

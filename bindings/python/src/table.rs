@@ -1,6 +1,10 @@
 //! The `Presence` class.
 
-use presence_host::{self as host, Result, SessionOptions, Target};
+use presence_host::{
+    self as host,
+    __private::{is_shared, keep_on_drop, optional_target, required_target, view, waiter},
+    HookOptions, Result, SessionOptions,
+};
 use pyo3::{
     PyTraverseError, PyVisit,
     prelude::*,
@@ -10,7 +14,7 @@ use serde::Serialize;
 
 use crate::{
     arguments::{self, Given, OMITTED, choice, count, optional, path, text, wrong_type},
-    body::with_body,
+    body::{payload_text, with_body},
     callback::Callback,
     calls::{Object, Outcome, block_on, run},
     options,
@@ -36,7 +40,7 @@ impl Presence {
         py: Python<'_>,
         call: impl FnOnce() -> Result<T> + Send,
     ) -> Outcome<T> {
-        run(py, self.inner.is_shared(), call)
+        run(py, is_shared(&self.inner), call)
     }
 
     pub fn document<'py, T: Serialize + Send>(
@@ -79,20 +83,66 @@ impl Presence {
     }
 
     /// Applies a report to the session of its checkout, or of `key`. `pid` ties it to a process.
-    #[pyo3(signature = (body, *, key=None, pid=None))]
+    ///
+    /// With `join` and no `key`, it goes to the session of the agent that runs this program, if any.
+    #[pyo3(signature = (body, *, key=None, pid=None, join=OMITTED))]
+    #[pyo3(text_signature = "($self, body, *, key=None, pid=None, join=False)")]
     fn report<'py>(
         &self,
         body: &Object<'py>,
         key: Option<&Object<'py>>,
         pid: Option<&Object<'py>>,
+        join: Given<'py>,
     ) -> Outcome<Object<'py>> {
         let (key, pid) = (optional("key", key, text)?, optional("pid", pid, count)?);
-        with_body(body, |json| self.document(body.py(), || self.inner.report_as(json, key, pid)))
+        let (py, join) = (body.py(), join.flag("join", false)?);
+        with_body(body, |json| match join {
+            true => to_python(py, &run(py, true, || self.inner.report_joined(json, key, pid))?),
+            false => self.document(py, || self.inner.report_as(json, key, pid)),
+        })
+    }
+
+    /// Applies what a harness gave its hook, as `presence hook` does, and returns the record.
+    ///
+    /// It returns None for an event that concerns no session. `event` is for a payload that does
+    /// not name its own. `pid` ties the session to a process.
+    #[pyo3(signature = (harness, payload, *, event=None, pid=None))]
+    fn hook<'py>(
+        &self,
+        harness: &Object<'py>,
+        payload: &Object<'py>,
+        event: Option<&Object<'py>>,
+        pid: Option<&Object<'py>>,
+    ) -> Outcome<Object<'py>> {
+        let (py, harness, mut options) =
+            (harness.py(), text("harness", harness)?, HookOptions::new());
+        options = optional("event", event, text)?.into_iter().fold(options, HookOptions::event);
+        options = optional("pid", pid, count)?.into_iter().fold(options, HookOptions::pid);
+        let payload = payload_text(payload)?;
+        to_python(py, &run(py, true, || self.inner.hook(harness, payload, options))?)
     }
 
     /// Ends the unkeyed session of a checkout and returns its record; else raises `not_found`.
-    fn end<'py>(&self, body: &Object<'py>) -> Outcome<Object<'py>> {
-        with_body(body, |json| self.document(body.py(), || self.inner.end(json)))
+    ///
+    /// With `join`, it ends the session of the agent that runs this program instead, if any.
+    #[pyo3(signature = (body, *, join=OMITTED), text_signature = "($self, body, *, join=False)")]
+    fn end<'py>(&self, body: &Object<'py>, join: Given<'py>) -> Outcome<Object<'py>> {
+        let (table, join) = (&self.inner, join.flag("join", false)?);
+        with_body(body, |json| {
+            self.document(body.py(), || if join { table.end_joined(json) } else { table.end(json) })
+        })
+    }
+
+    /// Lists the abandoned sessions, and with `apply` ends them.
+    ///
+    /// Those are the stale ones that have been silent for over `stale_for_ms` or whose checkout is
+    /// gone, unless their process is alive.
+    #[pyo3(signature = (*, stale_for_ms, apply=OMITTED))]
+    #[pyo3(text_signature = "($self, *, stale_for_ms, apply=False)")]
+    fn prune<'py>(&self, stale_for_ms: &Object<'py>, apply: Given<'py>) -> Outcome<Object<'py>> {
+        let (py, silence) = (stale_for_ms.py(), count("stale_for_ms", stale_for_ms)?);
+        let apply = apply.flag("apply", false)?;
+        to_python(py, &run(py, true, || self.inner.prune(silence, apply))?)
     }
 
     /// Ends a session by ref or by key; else raises `not_found` or `revision_conflict`.
@@ -105,7 +155,7 @@ impl Presence {
         if_revision: Option<&Object<'py>>,
     ) -> Outcome<Object<'py>> {
         let (session, key) = (optional("session", session, text)?, optional("key", key, text)?);
-        let target = Target::require(session, key)?;
+        let target = required_target(session, key)?;
         let revision = optional("if_revision", if_revision, count)?;
         self.document(py, || self.inner.end_session(target, revision))
     }
@@ -120,14 +170,14 @@ impl Presence {
     #[pyo3(signature = (*, redact=OMITTED), text_signature = "($self, *, redact=False)")]
     fn snapshot<'py>(&self, py: Python<'py>, redact: Given<'py>) -> Outcome<Object<'py>> {
         let (table, redact) = (&self.inner, redact.flag("redact", false)?);
-        self.document(py, || if redact { table.redacted().snapshot() } else { table.snapshot() })
+        self.document(py, || view(table, redact).snapshot())
     }
 
     /// Every session with its key, process, revision and the status to display.
     #[pyo3(signature = (*, redact=OMITTED), text_signature = "($self, *, redact=False)")]
     fn entries<'py>(&self, py: Python<'py>, redact: Given<'py>) -> Outcome<Object<'py>> {
         let (table, redact) = (&self.inner, redact.flag("redact", false)?);
-        self.document(py, || if redact { table.redacted().entries() } else { table.entries() })
+        self.document(py, || view(table, redact).entries())
     }
 
     /// The contract's health document.
@@ -166,7 +216,7 @@ impl Presence {
     ) -> Outcome<Watcher> {
         let (cursor, redact) = (optional("cursor", cursor, text)?, redact.flag("redact", false)?);
         let table = &slf.get().inner;
-        let watch = || if redact { table.redacted().watch(cursor) } else { table.watch(cursor) };
+        let watch = || view(table, redact).watch(cursor);
         Ok(Watcher { inner: slf.get().run(slf.py(), watch)?, table: slf.clone().unbind() })
     }
 
@@ -205,9 +255,9 @@ impl Presence {
         let (py, until) = (until.py(), arguments::states(until)?);
         let (session, key) = (optional("session", session, text)?, optional("key", key, text)?);
         let checkout = optional("checkout", checkout, path)?;
-        let target = Target::choose(session, key, checkout.as_deref())?;
+        let target = optional_target(session, key, checkout.as_deref())?;
         let (after, timeout) = (optional("after", after, text)?, arguments::timeout(timeout)?);
-        let waiter = run(py, true, || self.inner.waiter(&until, target, after, timeout))?;
+        let waiter = run(py, true, || waiter(&self.inner, &until, target, after, timeout))?;
         let record = block_on(py, || waiter.signal(), None, || self.run(py, || waiter.poll()));
         py.detach(|| drop(waiter));
         to_python(py, &record?)
@@ -248,7 +298,7 @@ impl Presence {
         }
         let update = session::read_update(slf.py(), [status, task, spell, message, needs])?;
         let table = &slf.get().inner;
-        let inner = run(slf.py(), true, || table.session(options, update))?.keep_on_drop();
+        let inner = keep_on_drop(run(slf.py(), true, || table.session(options, update))?);
         Ok(Session { inner, table: slf.clone().unbind() })
     }
 
@@ -267,7 +317,7 @@ impl Presence {
     }
 
     fn __repr__(&self) -> String {
-        let kind = if self.inner.is_shared() { "shared" } else { "private" };
+        let kind = if is_shared(&self.inner) { "shared" } else { "private" };
         format!("<presence.Presence {kind} {}>", self.inner.dialect())
     }
 

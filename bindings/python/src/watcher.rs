@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use presence_host::{self as host, Change, Code};
+use presence_host::{self as host, __private::signal, Change, Code};
 use pyo3::{PyTraverseError, PyVisit, prelude::*, types::PyTuple};
 
 use crate::{
@@ -25,7 +25,7 @@ pub(crate) struct Watcher {
 impl Watcher {
     fn next(&self, py: Python<'_>, timeout: Option<Duration>) -> Outcome<Option<Change>> {
         let poll = || self.table.get().run(py, || self.inner.poll());
-        block_on(py, || self.inner.signal(), timeout, poll)
+        block_on(py, || signal(&self.inner), timeout, poll)
     }
 }
 
@@ -48,7 +48,7 @@ impl Watcher {
 
     /// A descriptor that is readable when `poll` is worth calling, where the system has one.
     fn _descriptor(&self) -> Option<i32> {
-        self.inner.signal().fd()
+        signal(&self.inner).fd()
     }
 
     fn __iter__(slf: Py<Self>) -> Py<Self> {

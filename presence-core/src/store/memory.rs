@@ -1,14 +1,14 @@
 //! The store of a private table.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
-    sync::{Mutex, PoisonError},
-};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
-use super::{
-    Identity, Logged, Lookup, MAX_ENDED_KEYS, Mark, Patience, Row, Store, Tie, Txn, forget_before,
+use parking_lot::Mutex;
+
+use super::traits::{Identity, Logged, Lookup, Occasion, Patience, Row, Store, Tie, Txn};
+use crate::{
+    Environment, Result, Timestamp,
+    rules::retention::{MAX_ENDED_KEYS, Mark, forget_before, weight},
 };
-use crate::{Environment, Record, Result, Timestamp};
 
 /// Rows in memory. No write can fail, so nothing is ever rolled back.
 pub struct MemoryStore(Mutex<Memory>);
@@ -53,7 +53,7 @@ impl Store for MemoryStore {
         _: Patience,
         work: &mut dyn FnMut(&mut dyn Txn) -> Result<()>,
     ) -> Result<()> {
-        let mut memory = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut memory = self.0.lock();
         memory.next.at = now;
         work(&mut *memory)
     }
@@ -69,24 +69,6 @@ fn index(lookup: Lookup<'_>) -> (usize, &str) {
 
 fn names_of(row: &Row) -> [(usize, &str); 2] {
     [index(Lookup::Session(&row.record.session)), index(row.address())]
-}
-
-/// About the length of the record as JSON.
-fn weight(record: &Record) -> u64 {
-    let Record { agent, repository, checkout, .. } = record;
-    let lines = [&record.spell, &record.task, &record.message, &checkout.branch];
-    let of_agent = [&agent.reference, &agent.slug, &agent.name, &agent.definition_revision];
-    let optional = |text: &Option<String>| text.as_ref().map_or(0, String::len);
-    let bytes = 400
-        + record.session.len()
-        + repository.root.len()
-        + repository.name.len()
-        + repository.remote.as_ref().map_or(0, |remote| 30 + remote.url.len())
-        + checkout.path.len()
-        + lines.into_iter().chain(of_agent).map(optional).sum::<usize>()
-        + agent.aliases.iter().map(|alias| 30 + alias.value.len()).sum::<usize>()
-        + record.needs.iter().map(|n| 26 + n.action.len() + optional(&n.reason)).sum::<usize>();
-    bytes as u64
 }
 
 impl Memory {
@@ -150,7 +132,7 @@ impl Txn for Memory {
         Ok(self.pick(self.ties.get(&tie).into_iter().flatten().copied()))
     }
 
-    fn put(&mut self, mut row: Row, previous: Option<&Row>) -> Result<()> {
+    fn put(&mut self, mut row: Row, previous: Option<&Row>, _: Occasion) -> Result<()> {
         if let Some(previous) = previous {
             self.deadlines.remove(&(previous.due(), row.id));
         } else {

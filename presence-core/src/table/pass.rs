@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use siphasher::sip::SipHasher13;
 
-use super::Table;
+use super::engine::Engine;
 use crate::{
     Cause, Code, Error, Event, Liveness, Record, Reported, Result, SessionEvent, Timestamp,
-    rules::{self, Aged, Draft},
-    store::{Logged, Lookup, Row, Tie, Txn},
+    contract::error::invalid_argument,
+    rules::{
+        ageing::{self, Aged},
+        report::{self, Draft},
+    },
+    store::traits::{Logged, Lookup, Occasion, Row, Tie, Txn},
 };
 
 /// Why work stopped short. Only `Failed` undoes the ageing that came before it.
@@ -28,7 +32,7 @@ impl From<Error> for Stop {
 }
 
 pub(super) struct Pass<'a> {
-    pub table: &'a Table,
+    pub engine: &'a Engine,
     pub txn: &'a mut dyn Txn,
     pub now: Timestamp,
     /// When false, ageing and deaths are applied to what is read and not stored.
@@ -62,7 +66,7 @@ impl Pass<'_> {
     }
 
     fn aged(&self, row: &Row) -> Aged {
-        rules::age(row, self.now, |tie| self.table.environment.liveness(tie))
+        ageing::age(row, self.now, |tie| self.engine.environment.liveness(tie))
     }
 
     fn age(&mut self, row: &Row) -> Result<()> {
@@ -76,7 +80,7 @@ impl Pass<'_> {
                 if kept.record.stale != row.record.stale {
                     self.log(row, Event::Stale, Arc::clone(&kept.record), None, 0)?;
                 }
-                self.txn.put(kept, Some(row))
+                self.txn.put(kept, Some(row), Occasion::Aged)
             }
         }
     }
@@ -86,7 +90,7 @@ impl Pass<'_> {
         if row.tie.is_some_and(|tie| self.dead.contains(&tie)) {
             return None;
         }
-        if !self.table.config.auto_sweep {
+        if !self.engine.config.auto_sweep {
             return Some(row);
         }
         match self.aged(&row) {
@@ -116,7 +120,7 @@ impl Pass<'_> {
     pub fn find_living(&mut self, lookup: Lookup<'_>, alive: Option<Tie>) -> Result<Option<Row>> {
         let Some(row) = self.txn.find(lookup)? else { return Ok(None) };
         let unsure = row.tie.filter(|&tie| Some(tie) != alive);
-        if unsure.is_some_and(|tie| self.table.environment.liveness(tie) == Liveness::Dead) {
+        if unsure.is_some_and(|tie| self.engine.environment.liveness(tie) == Liveness::Dead) {
             if self.writable {
                 self.end(&row, Cause::ProcessExit)?;
             }
@@ -125,37 +129,35 @@ impl Pass<'_> {
         Ok(if self.writable { Some(row) } else { self.view(row) })
     }
 
-    /// Applies a report to `previous`, or starts a session under `session` or a minted ref.
-    pub fn report(
-        &mut self,
-        draft: &mut Draft,
-        previous: Option<&Row>,
-        session: Option<&str>,
-    ) -> Result<Reported, Stop> {
+    /// Applies a report to `previous`, or starts a session under its old ref or a minted one.
+    pub fn report(&mut self, draft: &mut Draft, previous: Option<&Row>) -> Result<Reported, Stop> {
         let before = previous.map(|row| &*row.record);
+        let last = draft.last.clone();
         let session = match before {
             Some(before) => &before.session,
             None => {
                 self.check_room()?;
-                let session = session.or(self.minted).ok_or(Stop::Mint)?;
+                let old = last.as_ref().map(|last| last.session.as_str());
+                let session = old.or(self.minted).ok_or(Stop::Mint)?;
                 if self.txn.find(Lookup::Session(session))?.is_some() {
                     let problem = "gave a ref that is already in the table";
-                    return Err(Stop::Refused(Error::argument("mint", problem)));
+                    return Err(Stop::Refused(invalid_argument("mint", problem)));
                 }
                 session
             }
         };
-        let row = draft.apply(previous, session, self.now, &self.table.config);
+        let row = draft.apply(previous, session, self.now, &self.engine.config);
         let record = Arc::clone(&row.record);
-        let event = rules::event_of(before, &record);
-        let new_needs = rules::new_needs(before.map_or(&[], |before| &before.needs), &record.needs);
+        let event = report::event_of(before, &record);
+        let new_needs =
+            report::new_needs(before.map_or(&[], |before| &before.needs), &record.needs);
         self.log(&row, event, Arc::clone(&record), None, new_needs)?;
-        self.txn.put(row, previous)?;
-        Ok(Reported { record, created: previous.is_none(), event: self.table.in_dialect(event) })
+        self.txn.put(row, previous, Occasion::Reported)?;
+        Ok(Reported { record, created: previous.is_none(), event: self.engine.in_dialect(event) })
     }
 
     fn check_room(&mut self) -> Result<(), Stop> {
-        let most = self.table.config.max_sessions;
+        let most = self.engine.config.max_sessions;
         if self.txn.count()? < most {
             return Ok(());
         }
@@ -165,19 +167,19 @@ impl Pass<'_> {
     }
 
     pub fn beat(&mut self, row: &Row, tie: Option<Tie>) -> Result<Reported> {
-        let mut fresh = rules::beat(row, self.now, &self.table.config);
+        let mut fresh = report::beat(row, self.now, &self.engine.config);
         fresh.tie = tie.or(fresh.tie);
         let record = Arc::clone(&fresh.record);
-        let event = rules::event_of(Some(&row.record), &record);
+        let event = report::event_of(Some(&row.record), &record);
         if event == Event::Resumed {
             self.log(row, event, Arc::clone(&record), None, 0)?;
         }
-        self.txn.put(fresh, Some(row))?;
+        self.txn.put(fresh, Some(row), Occasion::Reported)?;
         Ok(Reported { record, created: false, event })
     }
 
     pub fn end(&mut self, row: &Row, cause: Cause) -> Result<Arc<Record>> {
-        let record = rules::ended(&row.record, self.now);
+        let record = report::ended(&row.record, self.now);
         self.remove(row, cause != Cause::Prune)?;
         self.log(row, Event::Ended, Arc::clone(&record), Some(cause), 0)?;
         Ok(record)

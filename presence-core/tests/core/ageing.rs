@@ -16,7 +16,10 @@ fn a_session_goes_stale_and_expires_on_the_millisecond() {
     for (deadline, event) in [(90_000, Event::Stale), (DAY, Event::Expired)] {
         table.set_time(deadline - 1);
         assert_eq!(table.next_deadline().unwrap(), Some(at(START + deadline)));
-        assert_eq!(table.fetch(table.fetching(None)).unwrap().next_due, Some(START + deadline));
+        assert_eq!(
+            table.engine().fetch(table.fetching(None)).unwrap().next_due,
+            Some(START + deadline)
+        );
         assert_eq!(table.events(), []);
         table.set_time(deadline);
         assert_eq!(table.events(), [event]);
@@ -48,7 +51,7 @@ fn the_longest_settings_mean_never() {
 fn without_auto_sweep_a_watcher_has_no_deadline() {
     let table = Fixture::with(|config| config.auto_sweep = false);
     table.start("/a");
-    assert_eq!(table.fetch(table.fetching(None)).unwrap().next_due, None);
+    assert_eq!(table.engine().fetch(table.fetching(None)).unwrap().next_due, None);
 }
 
 /// Fails the first try of each of the next reads, as a store that cannot be written does.
@@ -82,7 +85,7 @@ fn a_store_that_cannot_be_written_is_aged_only_in_the_view() {
     fill_disk(&table, 1);
     assert_eq!(manual.health().unwrap().sessions, 3);
     fill_disk(&table, 1);
-    assert_eq!(table.fetch(table.fetching(None)).unwrap().next_due, None);
+    assert_eq!(table.engine().fetch(table.fetching(None)).unwrap().next_due, None);
 
     assert_eq!(manual.cursor().unwrap(), cursor);
 }

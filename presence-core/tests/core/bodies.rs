@@ -1,8 +1,11 @@
 //! Every form of a body is held to the same rules and limits.
 
 use presence_core::{
-    Code, Dialect, Discovery, End, Need, Status,
-    json::{Builder, Kind},
+    __private::{
+        discovery,
+        json::{Builder, Kind},
+    },
+    Code, Dialect, End, Need, Status,
     limits::MAX_BODY_BYTES,
     validate_end, validate_report,
 };
@@ -110,8 +113,8 @@ fn a_line_splits_into_a_need_at_its_first_dash() {
 fn a_discovery_and_a_status_make_a_report() {
     let report = validate(body("/a")).unwrap();
     let parts = report.clone();
-    let mut found = Discovery::new(parts.harness, parts.agent, parts.repository, parts.checkout);
-    found.commit = Some("0".repeat(40));
+    let commit = Some("0".repeat(40));
+    let found = discovery(parts.harness, parts.agent, parts.repository, parts.checkout, commit);
     Schema::own(Dialect::V1_18, "discovery").check(&found);
     assert_eq!(found.report(Status::Working), report);
     assert_eq!(with(value(found), json!({ "status": "working" })), body("/a"));

@@ -1,8 +1,15 @@
 //! Read-modify-write calls, and the updates that sessions make with them.
 
+use std::sync::Arc;
+
 use presence_core::{
-    Cause, Code, Discovery, Edit, Error, Event, Need, Report, Status, Update,
-    store::{Extra, Lookup, MAX_ENDED_KEYS},
+    __private::{
+        Current, Edit, Patch, discovery, own_row,
+        retention::MAX_ENDED_KEYS,
+        store::{Extra, Lookup},
+        validate_update,
+    },
+    Agent, Cause, Code, Discovery, Event, Harness, Need, Record, Report, Status, Update,
 };
 use serde_json::{Value, json};
 
@@ -15,37 +22,40 @@ fn report(path: &str) -> Report {
     validate(body(path)).unwrap()
 }
 
+fn place() -> Discovery {
+    let Report { harness, agent, repository, checkout, .. } = report("/a");
+    discovery(harness, agent, repository, checkout, None)
+}
+
 fn reporting(path: &str, commit: &str, extra: Option<Extra>) -> Edit {
-    Edit::Report { report: report(path), commit: Some(commit.into()), extra }
+    Patch { extra, ..Patch::report(report(path), Some(commit.into())) }.into()
 }
 
 fn apply(table: &Fixture, lookup: Lookup<'_>, edit: Edit) -> Option<presence_core::Reported> {
-    table.modify(lookup, None, |_| Ok(edit.clone())).unwrap()
+    table.engine().modify(lookup, None, |_| edit.clone()).unwrap()
 }
 
-fn look<T>(table: &Fixture, key: &str, read: impl Fn(&presence_core::Current<'_>) -> T) -> T {
+fn look<T>(table: &Fixture, key: &str, read: impl Fn(&Current<'_>) -> T) -> T {
     let mut seen = None;
-    let result = table.modify(Lookup::Key(key), None, |current| {
+    let result = table.engine().modify(Lookup::Key(key), None, |current| {
         seen = Some(read(current));
-        Ok(Edit::Skip)
+        Edit::Skip
     });
     assert_eq!(result, Ok(None));
     seen.unwrap()
 }
 
 #[test]
-fn only_a_report_by_key_or_path_creates() {
+fn only_a_valid_report_by_key_creates() {
     let table = Fixture::new();
     for edit in [Edit::Skip, Edit::Touch, Edit::End] {
         assert_eq!(apply(&table, Lookup::Key("k"), edit), None);
     }
     assert_eq!(apply(&table, Lookup::Session("gone"), reporting("/a", "1", None)), None);
-    let refused = table.modify(Lookup::Key("k"), None, |_| Err(Error::argument("x", "is bad")));
-    assert_refused(refused, Code::InvalidArgument, Some("x"));
+    let invalid = Patch::report(Report { status: Status::Done, ..report("/a") }, None);
+    let refused = table.engine().modify(Lookup::Key("k"), None, |_| invalid.clone().into());
+    assert_refused(refused, Code::InvalidField, Some("status"));
     assert_eq!(table.events(), []);
-
-    let refill = Edit::Refill { report: report("/a"), commit: None, session: "old ref".into() };
-    assert_eq!(apply(&table, Lookup::Key("k"), refill).unwrap().record.session, "old ref");
 }
 
 #[test]
@@ -62,7 +72,7 @@ fn a_session_that_its_path_identifies_cannot_move() {
     let session = &table.start("/a");
     for (path, commit, kept) in [("/a", "1", "1"), ("/elsewhere", "2", "1"), ("/a", "3", "3")] {
         apply(&table, Lookup::Session(session), reporting(path, commit, None));
-        let row = table.row(session).unwrap().unwrap();
+        let row = table.engine().row(session).unwrap().unwrap();
         assert_eq!((&*row.record.checkout.path, row.commit.as_deref()), ("/a", Some(kept)));
     }
 }
@@ -74,7 +84,7 @@ fn an_ended_key_is_remembered_for_a_day_unless_it_was_pruned() {
         table.report(body("/a"), Some(key)).unwrap();
     }
     assert_eq!(apply(&table, Lookup::Key("ended"), Edit::End).unwrap().event, Event::Ended);
-    table.end_row(Lookup::Key("pruned"), None, Cause::Prune).unwrap();
+    table.engine().end_row(Lookup::Key("pruned"), None, Cause::Prune).unwrap();
     let ended =
         || ["ended", "pruned", "open"].map(|key| look(&table, key, |current| current.ended));
     table.set_time(DAY);
@@ -103,14 +113,14 @@ fn hashes_belong_to_one_table() {
 }
 
 /// The status, lines and number of needs after updating a session that is waiting.
-fn updated(update: Update) -> Value {
+fn updated(patch: fn(&Update, &Discovery) -> Patch, update: Update) -> Value {
     let needs = json!([{ "action": "Approve", "reason": null }]);
     let said = json!({ "status": "waiting", "spell": "s", "task": "t", "message": "m", "needs_you": needs });
-    let before = Fixture::new().say("/a", said).record;
-    let Report { harness, agent, repository, checkout, .. } = report("/a");
-    let after = update.report(&Discovery::new(harness, agent, repository, checkout), Some(&before));
-    let needs = after.needs.unwrap_or_default().len();
-    value((after.status, after.spell, after.task, after.message, needs))
+    let table = Fixture::new();
+    let session = &table.say("/a", said).record.session;
+    let after =
+        apply(&table, Lookup::Session(session), patch(&update, &place()).into()).unwrap().record;
+    value((after.status, &after.spell, &after.task, &after.message, after.needs.len()))
 }
 
 #[test]
@@ -119,21 +129,61 @@ fn an_update_changes_only_what_it_names() {
     for (update, wanted) in [
         (new(), json!(["waiting", "s", "t", "m", 1])),
         (new().spell("x").task(None).message("y"), json!(["waiting", "x", null, "y", 1])),
-        (new().status(Status::Blocked).opening(), json!(["blocked", "s", "t", "m", 1])),
-        (new().task("x").opening(), json!(["working", "s", "x", "m", 0])),
         (new().status(Status::Idle), json!(["idle", "s", "t", "m", 0])),
         (new().status(Status::Idle).needs(["a", "b"]), json!(["idle", "s", "t", "m", 2])),
     ] {
-        assert_eq!(updated(update), wanted);
+        assert_eq!(updated(Patch::update, update), wanted);
     }
+    assert_eq!(
+        updated(Patch::opening, new().status(Status::Blocked)),
+        json!(["blocked", "s", "t", "m", 1])
+    );
+    assert_eq!(updated(Patch::opening, new().task("x")), json!(["working", "s", "x", "m", 0]));
 }
 
 #[test]
 fn an_update_is_read_from_json_with_loose_needs() {
     let needs = json!(["a\n — b", { "action": "c" }, { "action": "d", "reason": "e" }]);
-    let read = Update::from_body(json!({ "status": "idle", "task": null, "needs": needs }));
+    let read = validate_update(json!({ "status": "idle", "task": null, "needs": needs }));
     let wanted = Update::new().needs(["a  — b", "c", "d — e"]).task(None).status(Status::Idle);
     assert_eq!(read, Ok(wanted));
-    assert_eq!(Update::from_body(r#"{"needs":null}"#), Ok(Update::new().needs([] as [Need; 0])));
-    assert_refused(Update::from_body(r#"{"needs":[" — b"]}"#), Code::InvalidField, Some("needs.0"));
+    assert_eq!(validate_update(r#"{"needs":null}"#), Ok(Update::new().needs([] as [Need; 0])));
+    assert_refused(validate_update(r#"{"needs":[" — b"]}"#), Code::InvalidField, Some("needs.0"));
+}
+
+#[test]
+fn a_joining_report_keeps_the_harness_and_agent_only_if_it_knows_none() {
+    let named = |name: &str| Agent { name: Some(name.into()), ..Agent::default() };
+    let table = Fixture::new();
+    table
+        .report(Report { harness: Harness::Codex, agent: named("lead"), ..report("/a") }, Some("k"))
+        .unwrap();
+    let join = |harness, agent| {
+        let patch = Patch::joining(Report { harness, agent, ..report("/b") }, None);
+        let record = apply(&table, Lookup::Key("k"), patch.into()).unwrap().record;
+        assert_eq!(record.checkout.path, "/b");
+        (record.harness, record.agent.clone())
+    };
+    assert_eq!(join(Harness::Other, Agent::default()), (Harness::Codex, named("lead")));
+    assert_eq!(join(Harness::Cron, named("other")), (Harness::Cron, named("other")));
+}
+
+#[test]
+fn an_own_session_is_put_back_only_in_a_replaced_store_and_never_over_another() {
+    let needs = json!([{ "action": "Approve", "reason": null }]);
+    let last = Fixture::seeded(7, |_| ())
+        .say("/a", json!({ "status": "waiting", "task": "t", "needs_you": needs }))
+        .record;
+    let beat = |table: &Fixture, refill| -> Option<Arc<Record>> {
+        let decide = |current: &Current| own_row::edit(current, &last, None, &place(), refill);
+        table.engine().modify(Lookup::Key("k"), None, decide).unwrap().map(|it| it.record)
+    };
+    let table = Fixture::new();
+    assert_eq!(beat(&table, false), None);
+    assert_eq!(beat(&table, true).as_ref(), Some(&last));
+
+    table.end_session(&last.session, None).unwrap();
+    assert_eq!(beat(&table, true), None);
+    table.report(body("/a"), Some("k")).unwrap();
+    assert_eq!(beat(&table, true), None);
 }

@@ -1,9 +1,9 @@
 //! Cursors, the journal's limits, and the hello that stands in for a gap.
 
 use presence_core::{
+    __private::retention::Mark,
     Change, Dialect, Event,
     limits::{MAX_JOURNAL_BYTES, MAX_JOURNAL_CHANGES},
-    store::Mark,
 };
 use serde_json::{Value, json};
 
@@ -35,10 +35,10 @@ fn the_journal_holds_4096_changes_and_gives_them_in_batches() {
     let table = Fixture::new();
     let (start, text) = (table.cursor().unwrap(), body("/a").to_string());
     (0..MAX_JOURNAL_CHANGES).for_each(|_| drop(table.report(&text, None).unwrap()));
-    assert!(!table.fetch(table.fetching(Some(&start))).unwrap().caught_up);
+    assert!(!table.engine().fetch(table.fetching(Some(&start))).unwrap().caught_up);
     let news = table.news();
     assert_eq!(news.len(), 4_096);
-    assert!(table.fetch(table.fetching(Some(&news[4_000].cursor))).unwrap().caught_up);
+    assert!(table.engine().fetch(table.fetching(Some(&news[4_000].cursor))).unwrap().caught_up);
 
     table.start("/a");
     assert!(is_gap(&table, &start));

@@ -1,8 +1,8 @@
 //! The JSON reader, on the edges of the text.
 
 use presence_core::{
+    __private::json::{self, Json, Kind},
     Code,
-    json::{self, Json, Kind},
     limits::MAX_BODY_BYTES,
     validate_end,
 };

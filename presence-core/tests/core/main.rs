@@ -1,6 +1,8 @@
 //! Tests of the core, through its own calls.
 
 mod ageing;
+mod alerts;
+mod attention;
 mod bodies;
 mod conformance;
 mod diagnose;
@@ -11,6 +13,7 @@ mod json_text;
 mod messages;
 mod model;
 mod processes;
+mod pruning;
 mod redaction;
 mod refs;
 mod schema;

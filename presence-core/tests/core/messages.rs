@@ -1,6 +1,8 @@
 //! What an error tells the person who reads it.
 
-use presence_core::{Code, Dialect, Error, Harness, Status, validate_report};
+use presence_core::{
+    __private::invalid_argument, Code, Dialect, Error, Harness, Status, validate_report,
+};
 use serde_json::json;
 
 use crate::{
@@ -70,7 +72,7 @@ fn names_parse_exactly() {
 
 #[test]
 fn an_error_is_the_contracts_error_document() {
-    let error = Error::argument("pid", "must be positive");
+    let error = invalid_argument("pid", "must be positive");
     assert_eq!(format!("{error:?}"), "invalid_argument: pid must be positive");
     let detail =
         json!({ "code": "invalid_argument", "field": "pid", "message": "pid must be positive" });

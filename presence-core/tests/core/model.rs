@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use presence_core::{Cause, Code, Config, Dialect, Edit, Event, Liveness, Status, store::Lookup};
+use presence_core::{
+    __private::{Edit, store::Lookup},
+    Cause, Code, Config, Dialect, Event, Liveness, Status,
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -278,7 +281,8 @@ impl Pair {
             config.max_sessions = pick(rng, &[2, 4, 100]);
         });
         table.world.lock().mints = (0..100).map(|n| Ok(nth_ref(n))).collect();
-        let model = Model { config: table.config().clone(), now: START, ..Model::default() };
+        let model =
+            Model { config: table.engine().config().clone(), now: START, ..Model::default() };
         Self { cursors: vec![(table.cursor().unwrap(), 0)], table, model }
     }
 
@@ -316,7 +320,10 @@ impl Pair {
                 // The host refuses a dead pid before the table sees it.
                 let pid = Some(rng.u32(1..7))
                     .filter(|pid| *pid < 4 && model.processes.get(pid) != Some(&Liveness::Dead));
-                (answer(table.report_tied(&body, key, pid.map(tie))), model.report(&body, key, pid))
+                (
+                    answer(table.engine().report(&body, key, pid.map(tie), None)),
+                    model.report(&body, key, pid),
+                )
             }
             6 => {
                 let revision = rng.bool().then(|| rng.u64(1..3));
@@ -330,10 +337,10 @@ impl Pair {
                     }
                     Some(index) => Ok(model.end(index, cause)),
                 };
-                (answer(table.end_row(lookup, revision, cause)), wanted)
+                (answer(table.engine().end_row(lookup, revision, cause)), wanted)
             }
             7 => {
-                let beaten = table.modify(lookup, None, |_| Ok(Edit::Touch)).unwrap();
+                let beaten = table.engine().modify(lookup, None, |_| Edit::Touch).unwrap();
                 (Ok(value(beaten.map(|it| it.record))), Ok(value(model.beat(lookup))))
             }
             8 => {

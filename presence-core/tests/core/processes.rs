@@ -66,14 +66,14 @@ fn a_watcher_gets_news_before_deaths_but_never_a_dead_session_in_a_hello() {
     let start = table.cursor().unwrap();
     table.start_tied("/a", 1);
     table.set_process(1, Liveness::Dead);
-    let news = table.fetch(table.fetching(Some(&start))).unwrap();
+    let news = table.engine().fetch(table.fetching(Some(&start))).unwrap();
     assert_eq!((news.changes.len(), news.any_tied), (1, true));
-    let next = table.fetch(table.fetching(Some(&news.cursor))).unwrap();
+    let next = table.engine().fetch(table.fetching(Some(&news.cursor))).unwrap();
     assert_eq!((next.changes[0].cause, next.any_tied), (Some(Cause::ProcessExit), false));
 
     table.start_tied("/a", 2);
     table.set_process(2, Liveness::Dead);
-    assert_eq!(table.fetch(table.fetching(None)).unwrap().changes[0].records(), []);
+    assert_eq!(table.engine().fetch(table.fetching(None)).unwrap().changes[0].records(), []);
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn the_nearest_ancestor_with_sessions_is_the_one_joined() {
         table.start_tied(path, pid);
     }
     let joined = |pids: &[u32]| -> Vec<String> {
-        let entries = table.tied_to_first(pids, |tie| tie.pid != 3).unwrap();
+        let entries = table.engine().tied_to_first(pids, |tie| tie.pid != 3).unwrap();
         entries.iter().map(|entry| entry.record.checkout.path.clone()).collect()
     };
     assert_eq!(joined(&[9, 3, 2, 1]), ["/near", "/near too"]);

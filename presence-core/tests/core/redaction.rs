@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use presence_core::{Dialect, Fetch, one_line};
+use presence_core::{
+    __private::{Fetch, one_line},
+    Dialect,
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -24,7 +27,7 @@ fn table_at_home(seed: u64, dialect: Dialect) -> Fixture {
 /// `task` as it is shown for a session in `path`, with that checkout's pseudonym as `@`.
 fn shown(path: &str, task: &str) -> String {
     let table = table_at_home(0, Dialect::V1_18);
-    let record = table.redact(&table.say(path, json!({ "task": task })).record).unwrap();
+    let record = table.engine().redact(&table.say(path, json!({ "task": task })).record).unwrap();
     record.task.as_ref().unwrap().replace(&record.checkout.path, "@")
 }
 
@@ -62,7 +65,7 @@ fn pseudonyms_are_stable_in_a_table_and_differ_between_tables() {
     let pseudonyms = |table: &Fixture| -> Vec<String> {
         table.start("/a");
         table.start("/b");
-        let sessions = table.snapshot_as(true).unwrap().sessions;
+        let sessions = table.engine().snapshot(true).unwrap().sessions;
         sessions.iter().map(|record| record.checkout.path.clone()).collect()
     };
     let [table, other] = [0, 99].map(|seed| table_at_home(seed, Dialect::V1_18));
@@ -95,7 +98,7 @@ fn the_schema_marks_exactly_the_fields_that_are_replaced() {
         let table = table_at_home(0, dialect);
         let record =
             table.report(full.replace("needs_you", dialect.needs_key()), None).unwrap().record;
-        let (plain, hidden) = (value(&record), value(table.redact(&record).unwrap()));
+        let (plain, hidden) = (value(&record), value(table.engine().redact(&record).unwrap()));
         let changed = pointers(&hidden).into_iter().filter(|pointer| {
             let field = hidden.pointer(pointer).unwrap();
             !field.is_object() && Some(field) != plain.pointer(pointer)
@@ -156,16 +159,17 @@ fn no_local_path_survives_and_the_result_passes_the_schema() {
             assert!(value(&reported).to_string().contains('Q'));
 
             let mut seen = vec![
-                value(table.snapshot_as(true).unwrap()),
-                value(table.entries_as(true).unwrap()),
+                value(table.engine().snapshot(true).unwrap()),
+                value(table.engine().entries(true).unwrap()),
             ];
             snapshot.check(&seen[0]);
             entries.check(&seen[1]);
-            let fetch =
-                |cursor| table.fetch(Fetch { redact: true, ..table.fetching(cursor) }).unwrap();
+            let fetch = |cursor| {
+                table.engine().fetch(Fetch { redact: true, ..table.fetching(cursor) }).unwrap()
+            };
             let hello = fetch(None).changes;
             let ended = table.end_session(&reported[0].record.session, None).unwrap();
-            seen.push(value(table.redact(&ended).unwrap()));
+            seen.push(value(table.engine().redact(&ended).unwrap()));
             for item in hello.into_iter().chain(fetch(Some(&start)).changes) {
                 change.check(&item);
                 assert!(item.new_needs.iter().all(|need| need.action == one_line(&need.action)));
@@ -182,6 +186,6 @@ fn no_local_path_survives_and_the_result_passes_the_schema() {
 fn a_key_is_shown_without_its_paths() {
     let table = table_at_home(0, Dialect::V1_18);
     table.report(body("/work/shop"), Some("build:/work/shop")).unwrap();
-    let entry = table.entries_as(true).unwrap().remove(0);
+    let entry = table.engine().entries(true).unwrap().remove(0);
     assert_eq!(entry.key, Some(format!("build:{}", entry.record.checkout.path)));
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, thread};
 
-use presence_core::refs::{RefKind, UuidV7, format_ref, parse_ref, uuid_v7_millis};
+use presence_core::__private::refs::{RefKind, UuidV7, format_ref, parse_ref, uuid_v7_millis};
 
 use crate::{generate::for_seeds, support::at};
 

@@ -3,9 +3,12 @@
 use std::{collections::HashSet, sync::Barrier, thread};
 
 use presence_core::{
-    Code, Config, Dialect, Environment, Error, Event, Liveness, Result, Table, Timestamp, VERSION,
+    __private::{
+        engine, invalid_argument,
+        refs::{RefKind, parse_ref, uuid_v7_millis},
+    },
+    Code, Config, Dialect, Environment, Event, Liveness, Result, Table, Timestamp, VERSION,
     limits::MAX_KEY_BYTES,
-    refs::{RefKind, parse_ref, uuid_v7_millis},
 };
 use serde_json::json;
 
@@ -34,11 +37,11 @@ impl Environment for Bare {
 fn a_clock_and_randomness_are_enough() {
     let table = Table::new(Config::default(), Bare).unwrap();
     let sent = with(body("/a"), json!({ "task": "xyzzy" }));
-    let record = table.report_tied(sent, None, Some(tie(1))).unwrap().record;
+    let record = engine(&table).report(sent, None, Some(tie(1)), None).unwrap().record;
     let (_, uuid) = parse_ref(&record.session, Some(RefKind::Session)).unwrap();
     assert_eq!(uuid_v7_millis(uuid), Some(START as u64));
     assert_eq!(table.entries().unwrap()[0].process, Liveness::Unknown);
-    assert_eq!(table.redact(&record).unwrap().task, record.task);
+    assert_eq!(engine(&table).redact(&record).unwrap().task, record.task);
 }
 
 #[test]
@@ -60,7 +63,7 @@ fn health_gives_the_creation_and_the_dialects_release() {
         let health = table.health().unwrap();
         assert_eq!(health.generator.version, format!("{release}+presence.{VERSION}"));
         assert_eq!(value(health.capabilities), json!({ "observe": true, "actions": [] }));
-        assert_eq!((health.started_at, table.config().dialect), (at(START), dialect));
+        assert_eq!((health.started_at, table.engine().config().dialect), (at(START), dialect));
         assert_eq!(table.snapshot().unwrap().generated_at, at(START + 5));
     }
 }
@@ -100,7 +103,7 @@ fn a_bad_body_clock_or_minter_changes_nothing() {
 
     let done = with(body("/a"), json!({ "status": "done" }));
     assert_refused(table.report(done, None), Code::InvalidField, Some("status"));
-    for minted in [Err(Error::argument("mint", "threw")), Ok(String::new()), Ok(taken.clone())] {
+    for minted in [Err(invalid_argument("mint", "threw")), Ok(String::new()), Ok(taken.clone())] {
         table.world.lock().mints.push_back(minted);
         assert_refused(table.report(body("/b"), None), Code::InvalidArgument, Some("mint"));
     }
@@ -159,7 +162,8 @@ fn every_emitted_document_passes_its_schema() {
             table.world.lock().now += [1, 1, 1, 90_000, 90_000, DAY][rng.usize(..6)];
             sweep.check(table.sweep().unwrap());
             let (key, pid) = (rng.u8(..2).to_string(), (rng.u8(..9) == 0).then(|| tie(7)));
-            let result = table.report_tied(report(rng, dialect), Some(&key), pid).unwrap();
+            let result =
+                table.engine().report(report(rng, dialect), Some(&key), pid, None).unwrap();
             reported.check(&result);
             entries.check(table.entries().unwrap());
             snapshot.check(table.snapshot().unwrap());

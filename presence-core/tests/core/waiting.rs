@@ -1,6 +1,9 @@
 //! Which change ends a wait.
 
-use presence_core::{Awaited, Cause, Code, Until, store::Lookup};
+use presence_core::{
+    __private::{Awaited, store::Lookup},
+    Cause, Code, Until,
+};
 use serde_json::json;
 
 use crate::{
@@ -34,7 +37,7 @@ fn each_state_is_reached_by_its_own_change() {
 
     table.start("/a");
     table.news();
-    table.end_row(Lookup::Path("/a"), None, Cause::Prune).unwrap();
+    table.engine().end_row(Lookup::Path("/a"), None, Cause::Prune).unwrap();
     assert_eq!(reached(&table.news()), []);
 }
 

@@ -9,9 +9,11 @@ use std::{
 
 use parking_lot::Mutex;
 use presence_core::{
-    Change, Code, Config, Environment, Error, Event, Fetch, Liveness, Reported, Result, Table,
-    Timestamp,
-    store::{MemoryStore, Patience, Store, Tie, Txn},
+    __private::{
+        self, Engine, Fetch, MemoryStore, Surroundings, invalid_argument,
+        store::{Patience, Store, Tie, Txn},
+    },
+    Change, Code, Config, Environment, Error, Event, Liveness, Reported, Result, Table, Timestamp,
 };
 use serde_json::{Value, json};
 
@@ -50,7 +52,7 @@ impl Outside {
 impl Environment for Outside {
     fn now(&self) -> Result<Timestamp> {
         let now = self.unlocked(|world| Timestamp::from_millis(world.now));
-        now.ok_or_else(|| Error::argument("clock", "is broken"))
+        now.ok_or_else(|| invalid_argument("clock", "is broken"))
     }
 
     fn random(&self, bytes: &mut [u8]) -> Result<()> {
@@ -64,7 +66,9 @@ impl Environment for Outside {
     fn mint(&self) -> Result<Option<String>> {
         self.unlocked(|world| world.mints.pop_front().transpose())
     }
+}
 
+impl Surroundings for Outside {
     fn liveness(&self, tie: Tie) -> Liveness {
         let mut world = self.0.lock();
         world.looks.push(tie.pid);
@@ -147,8 +151,13 @@ impl Fixture {
     ) -> Self {
         let mut config = Config::default();
         configure(&mut config);
-        let table = Table::with_store(config, Outside(world.clone()), store.clone()).unwrap();
+        let table =
+            __private::table(Engine::new(config, Outside(world.clone()), store.clone()).unwrap());
         Self { cursor: Mutex::new(table.cursor().unwrap()), table, world, store }
+    }
+
+    pub fn engine(&self) -> &Engine {
+        __private::engine(&self.table)
     }
 
     /// Sets the clock to this long after the start.
@@ -170,7 +179,7 @@ impl Fixture {
     }
 
     pub fn start_tied(&self, path: &str, pid: u32) -> String {
-        self.report_tied(body(path), None, Some(tie(pid))).unwrap().record.session.clone()
+        self.engine().report(body(path), None, Some(tie(pid)), None).unwrap().record.session.clone()
     }
 
     /// A watcher's read of the journal.

@@ -6,20 +6,21 @@ use std::{
 };
 
 use super::{
-    config,
-    files::{self, LINE_BYTES, path_from, real_folder},
-    head::Reference,
+    config_syntax,
+    files::{self, LINE_BYTES, real_folder},
+    reference::Reference,
 };
+use crate::sys::{file_id, path_from, real_path};
 
 /// Where a folder stands. Every path is real.
-pub(crate) struct Layout {
+pub(super) struct Layout {
     pub checkout: PathBuf,
     pub root: PathBuf,
     /// None outside git.
     pub git: Option<GitDirs>,
 }
 
-pub(crate) struct GitDirs {
+pub(super) struct GitDirs {
     /// This checkout's own git directory.
     pub(super) dir: PathBuf,
     /// The one that all worktrees share.
@@ -33,15 +34,15 @@ pub(crate) struct GitDirs {
 
 /// The settings that say where the working tree is. Git follows no includes for these.
 #[derive(Default)]
-struct Core {
+struct CoreSection {
     bare: bool,
     worktree: Option<PathBuf>,
     per_worktree: bool,
 }
 
-impl Core {
+impl CoreSection {
     fn apply(&mut self, config: &[u8], dir: &Path) {
-        for entry in config::entries(config) {
+        for entry in config_syntax::entries(config) {
             match &entry.name[..] {
                 b"core.bare" => self.bare = entry.is_true(),
                 b"extensions.worktreeconfig" => self.per_worktree = entry.is_true(),
@@ -90,12 +91,12 @@ impl Layout {
     /// `holder` is the folder whose `.git` led here; there is none from inside a git directory.
     fn of(mut git: GitDirs, holder: Option<&Path>) -> Self {
         let linked = git.dir != git.common;
-        let (mut main, mut own) = (Core::default(), Core::default());
+        let (mut main, mut own) = (CoreSection::default(), CoreSection::default());
         main.apply(&git.config, &git.common);
         if main.per_worktree {
-            git.own_config = config::read(&git.dir.join("config.worktree"));
+            git.own_config = config_syntax::read(&git.dir.join("config.worktree"));
             own.apply(&git.own_config, &git.dir);
-            main.apply(&config::read(&git.common.join("config.worktree")), &git.common);
+            main.apply(&config_syntax::read(&git.common.join("config.worktree")), &git.common);
         }
         let main_worktree = main.worktree();
         let checkout = (if linked { own.worktree() } else { main_worktree.clone() })
@@ -121,12 +122,12 @@ impl GitDirs {
     fn open(dir: &Path) -> Option<Self> {
         let head = Reference::read(&dir.join("HEAD"))?;
         let common = match files::read(&dir.join("commondir"), LINE_BYTES) {
-            Some(line) => files::real(&dir.join(path_from(without_newline(&line)))).ok()?,
+            Some(line) => real_path(&dir.join(path_from(without_newline(&line)))).ok()?,
             None => dir.into(),
         };
         (common.join("objects").is_dir() && common.join("refs").is_dir()).then(|| Self {
             dir: dir.into(),
-            config: config::read(&common.join("config")),
+            config: config_syntax::read(&common.join("config")),
             own_config: Vec::new(),
             common,
             head,
@@ -150,9 +151,9 @@ fn without_newline(mut line: &[u8]) -> &[u8] {
 fn follow(dot_git: &Path) -> Option<PathBuf> {
     match files::read(dot_git, LINE_BYTES) {
         Some(bytes) => {
-            files::real(&dot_git.with_file_name("").join(path_from(parse_gitfile(&bytes)?)))
+            real_path(&dot_git.with_file_name("").join(path_from(parse_gitfile(&bytes)?)))
         }
-        None => files::real(dot_git),
+        None => real_path(dot_git),
     }
     .ok()
 }
@@ -173,14 +174,7 @@ fn registered_worktree(dir: &Path) -> Option<PathBuf> {
 }
 
 /// Git's search stops at a mount point.
-#[cfg(unix)]
 fn same_device(a: &Path, b: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    let device = |path| fs::metadata(path).map(|metadata| metadata.dev()).ok();
+    let device = |path| fs::metadata(path).map(|metadata| file_id(&metadata).0).ok();
     device(a) == device(b)
-}
-
-#[cfg(not(unix))]
-fn same_device(_: &Path, _: &Path) -> bool {
-    true
 }

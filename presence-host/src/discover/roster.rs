@@ -2,11 +2,12 @@
 
 use std::{collections::HashMap, fmt::Write, path::Path};
 
-use presence_core::{Agent, Origin, one_line};
+use presence_core::{__private::one_line, Agent, Origin};
 use sha2::{Digest, Sha256};
 use yaml_rust2::{Event, parser::Parser, scanner::TScalarStyle};
 
 use super::files::{self, without_bom};
+use crate::sys::home;
 
 const MAX_ROSTER_BYTES: u64 = 256 << 10;
 const MAX_OTHER_BYTES: u64 = 4 << 20;
@@ -28,7 +29,7 @@ pub(super) fn find(checkout: &Path, slug: Option<&str>) -> Option<Agent> {
     let mut origin = Origin::Repo;
     if !folder.join("agents.yaml").exists() {
         wants_user_roster(checkout).then_some(())?;
-        (folder, origin) = (files::home()?.join(".arcane"), Origin::User);
+        (folder, origin) = (home()?.join(".arcane"), Origin::User);
     }
     let roster = files::read(&folder.join("agents.yaml"), MAX_ROSTER_BYTES)?;
     let member = parse(&roster, slug)?;
@@ -63,7 +64,7 @@ fn revision(folder: &Path, definition: &str) -> Option<String> {
 pub fn parse(bytes: &[u8], slug: Option<&str>) -> Option<Member> {
     let yaml = Yaml::parse(&String::from_utf8_lossy(without_bom(bytes)))?;
     matches!(yaml.text(0, "schema_version")?, "1" | "2").then_some(())?;
-    let Node::List(entries) = yaml.field(0, "roster")? else { return None };
+    let YamlNode::List(entries) = yaml.field(0, "roster")? else { return None };
     let mut chosen = None;
     for &entry in entries {
         let (definition, id) = (yaml.text(entry, "definition")?, yaml.text(entry, "id")?);
@@ -78,9 +79,9 @@ pub fn parse(bytes: &[u8], slug: Option<&str>) -> Option<Member> {
 
 /// A document as a flat list with the root first. An alias is an index, so neither deep nesting
 /// nor aliases of aliases can exhaust the stack or the memory.
-struct Yaml(Vec<Node>);
+struct Yaml(Vec<YamlNode>);
 
-enum Node {
+enum YamlNode {
     Null,
     Text(String),
     List(Vec<usize>),
@@ -98,7 +99,7 @@ impl Yaml {
         loop {
             let parent = open.last().copied();
             let mut add = |node, anchor| {
-                if matches!(node, Node::List(_) | Node::Map(_)) {
+                if matches!(node, YamlNode::List(_) | YamlNode::Map(_)) {
                     open.push(nodes.len());
                 }
                 anchors.insert(anchor, nodes.len());
@@ -109,11 +110,11 @@ impl Yaml {
                 Event::Scalar(text, TScalarStyle::Plain, anchor, _)
                     if matches!(&*text, "" | "~" | "null" | "Null" | "NULL") =>
                 {
-                    add(Node::Null, anchor)
+                    add(YamlNode::Null, anchor)
                 }
-                Event::Scalar(text, _, anchor, _) => add(Node::Text(text), anchor),
-                Event::SequenceStart(anchor, _) => add(Node::List(Vec::new()), anchor),
-                Event::MappingStart(anchor, _) => add(Node::Map(Vec::new()), anchor),
+                Event::Scalar(text, _, anchor, _) => add(YamlNode::Text(text), anchor),
+                Event::SequenceStart(anchor, _) => add(YamlNode::List(Vec::new()), anchor),
+                Event::MappingStart(anchor, _) => add(YamlNode::Map(Vec::new()), anchor),
                 Event::Alias(anchor) => *anchors.get(&anchor)?,
                 Event::SequenceEnd | Event::MappingEnd => {
                     open.pop();
@@ -122,23 +123,25 @@ impl Yaml {
                 Event::DocumentEnd | Event::StreamEnd => return Some(Self(nodes)),
                 _ => continue,
             };
-            if let Some(Node::List(items) | Node::Map(items)) = parent.map(|at| &mut nodes[at]) {
+            if let Some(YamlNode::List(items) | YamlNode::Map(items)) =
+                parent.map(|at| &mut nodes[at])
+            {
                 items.push(index);
             }
         }
     }
 
-    fn field(&self, map: usize, key: &str) -> Option<&Node> {
-        let Node::Map(items) = self.0.get(map)? else { return None };
+    fn field(&self, map: usize, key: &str) -> Option<&YamlNode> {
+        let YamlNode::Map(items) = self.0.get(map)? else { return None };
         let mut pairs = items.as_chunks().0.iter().take(Self::MAX_KEYS);
-        let [_, value] =
-            pairs.find(|[name, _]| matches!(&self.0[*name], Node::Text(name) if name == key))?;
+        let [_, value] = pairs
+            .find(|[name, _]| matches!(&self.0[*name], YamlNode::Text(name) if name == key))?;
         self.0.get(*value)
     }
 
     fn text(&self, map: usize, key: &str) -> Option<&str> {
         match self.field(map, key)? {
-            Node::Text(text) => Some(text),
+            YamlNode::Text(text) => Some(text),
             _ => None,
         }
     }

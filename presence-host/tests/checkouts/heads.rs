@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use presence_host::parsers::find_packed;
+use presence_host::__private::parsers::find_packed;
 
 use crate::scratch::*;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use presence_host::checkout_path;
+use presence_host::__private::checkout_path;
 
 use crate::scratch::*;
 

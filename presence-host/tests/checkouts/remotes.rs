@@ -3,7 +3,8 @@
 use std::fs;
 
 use presence_host::{
-    Options, Presence, Provider, Remote, SessionOptions, Update, parsers::matches_pattern,
+    __private::parsers::matches_pattern, Options, Presence, Provider, Remote, SessionOptions,
+    Update,
 };
 
 use crate::scratch::*;

@@ -100,7 +100,7 @@ pub fn as_git_says(folder: &str) -> Discovery {
     let branch = ask("symbolic-ref -q --short HEAD").or_else(|| ask("rev-parse --short HEAD"));
     assert_eq!(found.checkout.branch, branch, "{folder}");
     assert_eq!(found.commit, ask("rev-parse -q --verify HEAD"), "{folder}");
-    assert_eq!(presence_host::checkout_path(folder.as_ref()), found.checkout.path);
+    assert_eq!(presence_host::__private::checkout_path(folder.as_ref()), found.checkout.path);
     found
 }
 

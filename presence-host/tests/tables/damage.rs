@@ -5,7 +5,7 @@ use std::{
     os::unix::fs::PermissionsExt,
 };
 
-use presence_host::{Code, Event, Options, Presence, Target, note_hook_failure};
+use presence_host::{__private::note_hook_failure, Code, Event, Options, Presence, Target};
 
 use crate::support::*;
 
@@ -77,7 +77,7 @@ fn a_deleted_store_is_made_again_and_watchers_follow_the_new_one() {
         rig.report("/a", "working");
         let other = rig.reopen();
         let watcher = other.watch(Some(&other.cursor().unwrap())).unwrap();
-        assert!(watcher.signal().fd().is_some() && watcher.poll().unwrap().is_none());
+        assert!(watcher.fd().is_ok() && watcher.poll().unwrap().is_none());
         fs::remove_file(rig.file(name)).or_else(|_| fs::remove_dir_all(rig.file(name))).unwrap();
         assert_eq!(next(&watcher).event, Event::Hello);
         rig.report("/b", "working");

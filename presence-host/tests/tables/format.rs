@@ -2,18 +2,19 @@
 
 use std::{fs, path::Path};
 
-use presence_host::{Code, Edit, Event, Target};
+use presence_core::__private::{Current, Edit, store::Lookup};
+use presence_host::{__private::engine, Code, Event};
 use serde_json::{Value, json};
 
 use crate::support::*;
 
 fn extra_of(rig: &Rig, key: &str) -> Value {
     let mut extra = Value::Null;
-    let read = |current: &presence_host::Current| {
+    let read = |current: &Current| {
         extra = json!(current.extra);
-        Ok(Edit::Skip)
+        Edit::Skip
     };
-    rig.table.modify(Target::Key(key), None, read).unwrap();
+    engine(&rig.table).unwrap().modify(Lookup::Key(key), None, read).unwrap();
     extra
 }
 

@@ -2,9 +2,10 @@
 
 use std::{fs, thread, time::Instant};
 
+use presence_core::__private::{Current, Edit, store::Lookup};
 use presence_host::{
-    Cause, Code, Current, Edit, Event, Need, Options, Presence, Session, SessionOptions, Status,
-    Target, Update,
+    __private::{engine, validate_update},
+    Cause, Code, Event, Need, Options, Presence, Session, SessionOptions, Status, Target, Update,
 };
 
 use crate::support::*;
@@ -54,7 +55,7 @@ fn a_bad_update_changes_nothing() {
 
 #[test]
 fn an_update_body_names_its_fault() {
-    let read = Update::from_body(r#"{"task": null, "needs": ["a — b", {"action": "c"}]}"#);
+    let read = validate_update(r#"{"task": null, "needs": ["a — b", {"action": "c"}]}"#);
     assert_eq!(read.unwrap(), Update::new().task(None).needs(["a — b", "c"]));
     for (body, field) in [
         (r#"{"status": "done"}"#, "status"),
@@ -63,7 +64,7 @@ fn an_update_body_names_its_fault() {
         (r#"{"needs": ["a", " — b"]}"#, "needs.1"),
         (r#"{"needs": [{"reason": "b"}]}"#, "needs.0.action"),
     ] {
-        assert_eq!(Update::from_body(body).unwrap_err().field(), Some(field));
+        assert_eq!(validate_update(body).unwrap_err().field(), Some(field));
     }
 }
 
@@ -156,9 +157,9 @@ fn a_key_counts_as_ended_only_if_its_last_session_surely_ended() {
                 let mut ended = false;
                 let look = |current: &Current| {
                     ended = current.ended;
-                    Ok(Edit::Skip)
+                    Edit::Skip
                 };
-                rig.table.modify(Target::Key("k"), None, look).unwrap();
+                engine(&rig.table).unwrap().modify(Lookup::Key("k"), None, look).unwrap();
                 ended
             };
             for pruned in [true, false] {
@@ -166,7 +167,7 @@ fn a_key_counts_as_ended_only_if_its_last_session_surely_ended() {
                 assert!(has_ended());
                 let again = start();
                 if pruned {
-                    rig.table.prune(&again.session, 1).unwrap();
+                    rig.end_as_pruned(&again.session);
                 }
                 rig.advance(1_000);
                 assert!(!has_ended());

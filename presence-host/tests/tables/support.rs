@@ -11,7 +11,10 @@ use std::{
     time::Duration,
 };
 
-use presence_host::{Change, Code, Event, Options, Presence, Record, Result, Watcher};
+use presence_core::__private::store::Lookup;
+use presence_host::{
+    __private::engine, Cause, Change, Code, Event, Options, Presence, Record, Result, Watcher,
+};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -94,6 +97,11 @@ impl Rig {
 
     pub fn report(&self, path: &str, status: &str) -> Arc<Record> {
         self.table.report(body(path, status)).unwrap().record
+    }
+
+    /// Ends a session as a pruning does, without waiting for it to be abandoned.
+    pub fn end_as_pruned(&self, session: &str) {
+        engine(&self.table).unwrap().end_row(Lookup::Session(session), None, Cause::Prune).unwrap();
     }
 
     /// A watcher that is past its hello.

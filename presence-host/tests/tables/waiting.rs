@@ -2,7 +2,10 @@
 
 use std::{path::Path, sync::Arc, thread, time::Duration};
 
-use presence_host::{Code, Record, Result, Status, Target, Until, Waiter};
+use presence_host::{
+    __private::{self, Waiter},
+    Code, Record, Result, Status, Target, Until,
+};
 
 use crate::support::*;
 
@@ -16,7 +19,7 @@ fn check(
 }
 
 fn waiter(rig: &Rig, until: Until, target: Target) -> Waiter {
-    let waiter = rig.table.waiter(&[until], Some(target), None, None).unwrap();
+    let waiter = __private::waiter(&rig.table, &[until], Some(target), None, None).unwrap();
     assert_eq!(waiter.poll().unwrap(), None);
     waiter
 }
@@ -76,7 +79,7 @@ fn done_is_a_proper_end_and_any_other_way_out_is_gone() {
         assert_eq!(ends.poll().unwrap().unwrap().status, Status::Done);
         assert_eq!(code(never_idle.poll()), Code::SessionGone);
         drop(agent);
-        rig.table.prune(&rig.table.entries().unwrap()[0].record.session, 1).unwrap();
+        rig.end_as_pruned(&rig.table.entries().unwrap()[0].record.session);
         rig.advance(24 * HOUR);
         for waiter in [dies, pruned, expires] {
             assert_eq!(code(waiter.poll()), Code::SessionGone);

@@ -1,8 +1,9 @@
 //! Watchers: what they hear, what wakes them, and gaps.
 
-use std::{thread, time::Duration};
+use std::{os::fd::BorrowedFd, thread, time::Duration};
 
 use presence_host::{Code, Dialect, Event, Options, limits::MAX_JOURNAL_CHANGES};
+use rustix::event::{PollFd, PollFlags, poll};
 
 use crate::support::*;
 
@@ -104,10 +105,11 @@ fn a_watcher_alone_ages_a_table_on_the_real_clock() {
 }
 
 #[test]
-fn the_signal_is_ready_while_changes_are_pending_and_not_after() {
+fn the_descriptor_is_readable_while_changes_are_pending_and_not_after() {
     let table = presence_host::Presence::new(Options::new()).unwrap();
     let watcher = table.watch(None).unwrap();
-    let ready = || watcher.signal().wait(Some(Duration::ZERO));
+    let fd = watcher.fd().unwrap();
+    let ready = || is_readable(fd, Duration::ZERO);
     assert!(ready());
     drain(&watcher);
     assert!(!ready());
@@ -120,6 +122,22 @@ fn the_signal_is_ready_while_changes_are_pending_and_not_after() {
     assert!(!ready());
     watcher.close();
     assert!(watcher.poll().is_err() && ready());
+    assert_eq!(code(watcher.fd()), Code::Closed);
+}
+
+fn is_readable(fd: BorrowedFd<'_>, within: Duration) -> bool {
+    poll(&mut [PollFd::new(&fd, PollFlags::IN)], Some(&within.try_into().unwrap())).unwrap() == 1
+}
+
+#[test]
+fn an_event_loop_gets_another_handles_write_through_the_descriptor() {
+    let rig = Rig::shared();
+    let watcher = rig.watch();
+    let fd = watcher.fd().unwrap();
+    assert!(drain(&watcher).is_empty());
+    rig.reopen().report(body("/a", "working")).unwrap();
+    assert!(is_readable(fd, LONG));
+    assert_eq!(events(&watcher), [Event::Started]);
 }
 
 #[test]

@@ -18,8 +18,8 @@ use rmcp::{
 use tokio::sync::{Mutex, Semaphore, watch};
 
 use super::{
+    backend::{Backend, Changes},
     stdio::MAX_REQUESTS,
-    table::{Changes, Table},
     tools,
 };
 
@@ -39,19 +39,19 @@ type Context = RequestContext<RoleServer>;
 type Answer<T = ()> = Result<T, ErrorData>;
 
 /// The SDK's dispatch, and the little that must come before it.
-pub struct Server {
+pub struct Dispatcher {
     handler: Handler,
     listeners: Semaphore,
 }
 
-impl Server {
-    pub fn new(table: Arc<Table>, ended: watch::Receiver<bool>) -> Self {
-        let handler = Handler { table, subscription: Mutex::default(), ended };
+impl Dispatcher {
+    pub fn new(backend: Arc<Backend>, ended: watch::Receiver<bool>) -> Self {
+        let handler = Handler { backend, subscription: Mutex::default(), ended };
         Self { handler, listeners: Semaphore::new(MAX_LISTENERS) }
     }
 }
 
-impl Service<RoleServer> for Server {
+impl Service<RoleServer> for Dispatcher {
     async fn handle_request(
         &self,
         request: ClientRequest,
@@ -72,7 +72,7 @@ impl Service<RoleServer> for Server {
                 })?;
                 let wanted = &listen.params.notifications.resource_subscriptions;
                 if wanted.iter().flatten().any(|uri| uri == SESSIONS) {
-                    let changes = self.handler.table.changes().await.map_err(internal)?;
+                    let changes = self.handler.backend.changes().await.map_err(internal)?;
                     context.extensions.insert(Arc::new(changes));
                 }
                 Some(seat)
@@ -100,7 +100,7 @@ impl Service<RoleServer> for Server {
 }
 
 struct Handler {
-    table: Arc<Table>,
+    backend: Arc<Backend>,
     /// The task behind `resources/subscribe`.
     subscription: Mutex<Option<tokio::task::JoinHandle<()>>>,
     ended: watch::Receiver<bool>,
@@ -150,7 +150,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Answer<ListToolsResult> {
-        Ok(ListToolsResult::with_all_items(tools::list(self.table.dialect())))
+        Ok(ListToolsResult::with_all_items(tools::list(self.backend.dialect())))
     }
 
     async fn call_tool(
@@ -159,7 +159,7 @@ impl ServerHandler for Handler {
         _: Context,
     ) -> Answer<CallToolResponse> {
         let arguments = request.arguments.unwrap_or_default();
-        tools::call(&self.table, &request.name, arguments).await.map(Into::into)
+        tools::call(&self.backend, &request.name, arguments).await.map(Into::into)
     }
 
     async fn list_resources(
@@ -183,7 +183,7 @@ impl ServerHandler for Handler {
         _: Context,
     ) -> Answer<ReadResourceResponse> {
         let read = if changes(&request.uri)? {
-            self.table.call(|reporter| Ok(serde_json::to_string(&reporter.table.snapshot()?))).await
+            self.backend.call(|it, _| Ok(serde_json::to_string(&it.snapshot()?))).await
         } else {
             Ok(serde_json::to_string(&Capabilities::default()))
         };
@@ -198,7 +198,7 @@ impl ServerHandler for Handler {
     async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Answer {
         let mut subscription = self.subscription.lock().await;
         if changes(&request.uri)? && subscription.as_ref().is_none_or(|task| task.is_finished()) {
-            let changes = self.table.changes().await.map_err(internal)?;
+            let changes = self.backend.changes().await.map_err(internal)?;
             let peer = context.peer.clone();
             *subscription = Some(tokio::spawn(async move {
                 let updated = || ResourceUpdatedNotificationParam::new(SESSIONS);

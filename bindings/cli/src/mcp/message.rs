@@ -5,7 +5,7 @@ use std::{
     io::{self, BufRead, Read},
 };
 
-use presence_host::json::{self, Json, Kind};
+use presence_host::__private::json::{self, Json, Kind};
 use rmcp::model::{ClientJsonRpcMessage, ErrorData, ProtocolVersion, RequestId};
 use serde::{Deserializer, de};
 use serde_json::{Number, Value, json};

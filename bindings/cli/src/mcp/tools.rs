@@ -3,14 +3,15 @@
 use std::{path::PathBuf, sync::Arc};
 
 use presence_host::{
+    __private::{invalid_argument, one_line},
     Code, Dialect, Error, Harness, Need, Record, Result, Status, discover_as,
     limits::{MAX_LINE_CHARS, MAX_NEEDS},
-    one_line, validate_report,
+    validate_report,
 };
 use rmcp::model::{CallToolResult, ContentBlock, ErrorData, JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
-use super::table::Table;
+use super::backend::Backend;
 
 const REPORT: &str = "presence_report";
 const END: &str = "presence_end";
@@ -70,14 +71,14 @@ fn tool(name: &'static str, about: &'static str, properties: Value, required: &[
 }
 
 pub async fn call(
-    table: &Table,
+    backend: &Backend,
     name: &str,
     arguments: JsonObject,
 ) -> Result<CallToolResult, ErrorData> {
-    let mut arguments = Arguments(arguments);
+    let mut arguments = ToolArguments(arguments);
     let outcome = match name {
-        REPORT => report(table, &mut arguments).await.map(Some),
-        END => end(table, &mut arguments).await,
+        REPORT => report(backend, &mut arguments).await.map(Some),
+        END => end(backend, &mut arguments).await,
         _ => {
             let message = format!("unknown tool; there are {REPORT} and {END}");
             return Err(ErrorData::invalid_params(message, None));
@@ -104,38 +105,38 @@ fn is_callers_fault(error: &Error) -> bool {
     !matches!(error.code(), StoreBusy | StoreUnavailable | StoreIncompatible | TooManySessions)
 }
 
-async fn report(table: &Table, arguments: &mut Arguments) -> Result<Arc<Record>> {
-    let dialect = table.dialect();
+async fn report(backend: &Backend, arguments: &mut ToolArguments) -> Result<Arc<Record>> {
+    let dialect = backend.dialect();
     let status = arguments.status()?;
     let harness = arguments.text("harness")?.map(|name| name.parse()).transpose()?;
     let (agent, cwd) = (arguments.text("agent")?, arguments.cwd()?);
     let (task, spell) = (arguments.text("task")?, arguments.text("spell")?);
     let message = arguments.text("message")?;
     let needs = arguments.needs(dialect.needs_key())?;
-    let reported = table.call(move |reporter| {
+    let reported = backend.call(move |_, proxy| {
         let found = discover_as(cwd.unwrap_or_else(|| ".".into()), harness, agent.as_deref())?;
         let mut report = found.report(status);
         report.task = task.map(Some);
         report.spell = spell.map(Some);
         report.message = message.map(|text| Some(text).filter(|text| !text.is_empty()));
         report.needs = Some(needs);
-        reporter.report(&validate_report(report, dialect)?, found.commit.as_deref())
+        proxy.report(&validate_report(report, dialect)?)
     });
     reported.await
 }
 
-async fn end(table: &Table, arguments: &mut Arguments) -> Result<Option<Arc<Record>>> {
+async fn end(backend: &Backend, arguments: &mut ToolArguments) -> Result<Option<Arc<Record>>> {
     let cwd = arguments.cwd()?;
-    table.call(move |reporter| reporter.end(cwd.as_deref())).await
+    backend.call(move |_, proxy| proxy.end(cwd.as_deref())).await
 }
 
 /// A call's arguments. Each is removed as it is read, which leaves the unknown ones.
-struct Arguments(JsonObject);
+struct ToolArguments(JsonObject);
 
-impl Arguments {
+impl ToolArguments {
     fn text(&mut self, name: &str) -> Result<Option<String>> {
         let value = self.0.remove(name).map(serde_json::from_value).transpose();
-        value.map_err(|_| Error::argument(name, "must be a string"))
+        value.map_err(|_| invalid_argument(name, "must be a string"))
     }
 
     fn cwd(&mut self) -> Result<Option<PathBuf>> {
@@ -148,13 +149,13 @@ impl Arguments {
         found.copied().ok_or_else(|| {
             let names: Vec<_> = Status::REPORTABLE.iter().map(|status| status.as_str()).collect();
             let problem = format!("must be one of {}; to finish, call {END}", names.join(", "));
-            Error::argument("status", problem)
+            invalid_argument("status", problem)
         })
     }
 
     fn needs(&mut self, name: &str) -> Result<Vec<Need>> {
         let lines = self.0.remove(name).map_or(Ok(Vec::<String>::new()), serde_json::from_value);
-        let lines = lines.map_err(|_| Error::argument(name, "must be a list of strings"))?;
+        let lines = lines.map_err(|_| invalid_argument(name, "must be a list of strings"))?;
         Ok(lines.iter().map(|line| line.as_str().into()).collect())
     }
 }

@@ -17,6 +17,7 @@ else:
 
 Dialect: TypeAlias = Literal["v1.18", "v1.23"]
 Harness: TypeAlias = Literal["claude-code", "copilot", "codex", "openclaw", "cron", "other"]
+HookHarness: TypeAlias = Literal["claude-code", "codex", "copilot", "cursor", "gemini"]
 ReportStatus: TypeAlias = Literal["working", "waiting", "blocked", "idle"]
 Status: TypeAlias = Literal[ReportStatus, "done"]
 DisplayStatus: TypeAlias = Literal[ReportStatus, "unknown"]
@@ -181,6 +182,21 @@ class Entry(TypedDict, Generic[_R]):
     revision: int
     needs_since: str | None
     display_status: DisplayStatus
+
+
+class PruneCandidate(TypedDict, Generic[_R]):
+    """An abandoned session as it was when it was chosen, and what was done with it."""
+
+    record: _R
+    revision: int
+    silent_ms: int
+    reasons: list[Literal["silent", "checkout_gone"]]
+    outcome: Literal["previewed", "ended", "reported_since", "already_gone"]
+
+
+class Pruning(TypedDict, Generic[_R]):
+    stale_for_ms: int
+    sessions: list[PruneCandidate[_R]]
 
 
 class Capabilities(TypedDict):

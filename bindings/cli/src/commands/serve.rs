@@ -1,0 +1,42 @@
+//! `presence serve`.
+
+use super::flags::{DialectArg, StoreArg};
+use crate::{failure::Outcome, http};
+
+const EXAMPLES: &str = "\
+Examples:
+  presence serve
+  presence serve --port 0 --rotate
+
+Only clients that speak nothing but HTTP need it. They find the port in server.json and the bearer \
+token in token, both in the table's folder.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[arg(long, value_name = "N", env = "ARCANE_PRESENCE_PORT", default_value = "")]
+    #[arg(value_parser = port, hide_default_value = true, allow_negative_numbers = true)]
+    #[arg(help = "The port on 127.0.0.1; 0 lets the system choose [default: 27226]")]
+    port: u16,
+    /// Replace the bearer token
+    #[arg(long)]
+    rotate: bool,
+    #[command(flatten)]
+    dialect: DialectArg,
+    #[command(flatten)]
+    store: StoreArg,
+}
+
+/// An empty variable counts as unset.
+fn port(text: &str) -> Result<u16, &'static str> {
+    if text.is_empty() { Ok(27_226) } else { text.parse().map_err(|_| "expected 0 to 65535") }
+}
+
+pub fn run(args: Args) -> Outcome {
+    http::serve(
+        args.store.open(args.dialect.dialect)?,
+        args.store.folder()?,
+        args.port,
+        args.rotate,
+    )
+}

@@ -1,0 +1,96 @@
+//! `presence status`.
+
+use std::time::Duration;
+
+use presence_host::{__private::now, Reporter, TableStatus, Timestamp};
+use serde::Serialize;
+
+use super::flags::TableArgs;
+use crate::{
+    failure::Outcome,
+    http::files::{Running, running},
+    install::installation::{installed, warnings},
+    term::{
+        describe,
+        output::print_json,
+        screen::{self, DIM, Line, PLAIN, URGENT},
+    },
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  presence status
+  presence status --json
+
+Run it first when the list looks wrong: each warning names its fix.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    table: TableArgs,
+}
+
+#[derive(Serialize)]
+struct CommandStatus {
+    #[serde(flatten)]
+    table: TableStatus,
+    hooks: Vec<&'static str>,
+    server: Option<Running>,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let table = args.table.open()?;
+    let mut status = CommandStatus {
+        table: table.status()?,
+        hooks: installed(),
+        server: running(&args.table.store.folder()?),
+    };
+    status.table.warnings.extend(warnings());
+    if args.table.json() { print_json(&status) } else { screen::show(&status.lines(now(&table)?)) }
+}
+
+fn field(name: &str, value: impl AsRef<str>) -> Line {
+    Line::new(DIM, format!("{name:10}")).and(PLAIN, value)
+}
+
+impl CommandStatus {
+    fn lines(&self, now: Timestamp) -> Vec<Line> {
+        let TableStatus { version, contract, dialect, cursor, sessions, .. } = &self.table;
+        let mut lines =
+            vec![field("version", format!("{version}, contract {contract}, dialect {dialect}"))];
+        if let Some(store) = &self.table.store {
+            let (size, age) =
+                (store.size_bytes.div_ceil(1024), Duration::from_millis(store.age_ms));
+            let access = if store.read_only { ", read-only" } else { "" };
+            let facts =
+                format!("format {}, {size} KiB, {} old{access}", store.format, describe::span(age));
+            lines.push(field("store", format!("{} ({facts})", store.folder)));
+        }
+        lines.push(field("cursor", cursor));
+        let (live, stale, waiting) = (sessions.live, sessions.stale, sessions.waiting);
+        lines.push(field("sessions", format!("{live} live, {stale} stale, {waiting} waiting")));
+        lines.extend(self.table.reporters.iter().map(|one| reporter(one, now)));
+        lines.push(match &self.hooks[..] {
+            [] => field("hooks", "none; `presence hooks install` adds them"),
+            harnesses => field("hooks", harnesses.join(", ")),
+        });
+        lines.push(match &self.server {
+            Some(server) => field("server", format!("{} (pid {})", server.url, server.pid)),
+            None => field("server", "not running; only HTTP clients need one"),
+        });
+        let warnings = self.table.warnings.iter();
+        lines.extend(warnings.map(|w| Line::new(URGENT, "warning   ").and(PLAIN, &w.message)));
+        lines
+    }
+}
+
+fn reporter(reporter: &Reporter, now: Timestamp) -> Line {
+    let Reporter { binding, version, format, .. } = reporter;
+    let sessions = describe::count(reporter.sessions, "session");
+    let seen = describe::span(describe::elapsed(reporter.last_seen, now));
+    let skew =
+        if reporter.version_skew { format!(", writes format {format}") } else { String::new() };
+    field("reporter", format!("{binding} {version}: {sessions}, last seen {seen} ago"))
+        .and(URGENT, skew)
+}

@@ -1,0 +1,123 @@
+//! `presence watch`.
+
+mod exec;
+
+use std::{ffi::OsString, time::Duration};
+
+use presence_host::{
+    __private::{Alerts, now, short_id, view},
+    Cause, Change, ChangeData, Event, Presence, Timestamp, Watcher,
+};
+
+use self::exec::Notifier;
+use super::flags::{DialectArg, JsonArg, ViewArgs, parse_span};
+use crate::{
+    failure::Outcome,
+    sys::when_stdout_closes,
+    term::{
+        describe,
+        output::print_json,
+        screen::{self, DIM, Line, PLAIN, URGENT},
+    },
+};
+
+const EXAMPLES: &str = r#"Examples:
+  presence watch
+  presence watch --json --cursor "$cursor"
+  presence watch --needs-you --settle 5s
+  presence watch --needs-you --exec sh -c 'notify-send -- "$PRESENCE_TITLE" "$PRESENCE_TEXT"'
+
+The program of --exec is started directly, never through a shell. It gets the session's record on stdin, and these variables: PRESENCE_TITLE, PRESENCE_TEXT, PRESENCE_ACTION, PRESENCE_REASON, PRESENCE_SESSION, PRESENCE_AGENT, PRESENCE_HARNESS, PRESENCE_REPOSITORY, PRESENCE_BRANCH, PRESENCE_CHECKOUT and PRESENCE_TASK."#;
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Resume after this cursor, from `watch --json` or `status`
+    #[arg(long)]
+    cursor: Option<String>,
+    /// Print only needs: each one once, if it is still open after the settle time
+    #[arg(long, visible_alias = "required-action")]
+    needs_you: bool,
+    /// How long a need must stay open
+    #[arg(long, value_name = "TIME", default_value = "2s", requires = "needs_you")]
+    #[arg(value_parser = parse_span)]
+    settle: Duration,
+    /// Run this for each need; it takes the rest of the command line
+    #[arg(long, value_names = ["PROGRAM", "ARG"], num_args = 1.., allow_hyphen_values = true)]
+    #[arg(requires = "needs_you")]
+    exec: Vec<OsString>,
+    #[command(flatten)]
+    json: JsonArg,
+    #[command(flatten)]
+    dialect: DialectArg,
+    #[command(flatten)]
+    view: ViewArgs,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let notifier =
+        args.exec.split_first().map(|(name, rest)| Notifier::find(name, rest)).transpose()?;
+    let table = args.view.store.open(args.dialect.dialect)?;
+    let view = view(&table, args.view.redact);
+    let watcher = view.watch(args.cursor.as_deref())?;
+    // So that `presence watch | head -1` ends at once, not at the next change.
+    let closing = table.clone();
+    when_stdout_closes(move || closing.close());
+    if args.needs_you {
+        alert(&args, &table, view.alerts(watcher, args.settle), notifier)
+    } else {
+        follow(&args, &table, watcher)
+    }
+}
+
+fn follow(args: &Args, table: &Presence, watcher: Watcher) -> Outcome {
+    for change in watcher {
+        let change = change?;
+        if args.json.json {
+            print_json(&change)?;
+        } else if let Ok(now) = now(table) {
+            screen::show(&[line(&change, now)])?;
+        }
+    }
+    Ok(())
+}
+
+fn line(change: &Change, now: Timestamp) -> Line {
+    let (time, text) = match &change.data {
+        ChangeData::Record(record) => {
+            let aged = matches!(change.event, Event::Stale | Event::Expired);
+            let time = if aged { now } else { record.ended_at.unwrap_or(record.reported_at) };
+            // The record of a killed agent says `done` too.
+            let text = match (change.cause, change.event) {
+                (Some(Cause::ProcessExit), _) => describe::state(record, "its process exited"),
+                (Some(Cause::Prune), _) => describe::state(record, "pruned"),
+                (_, Event::Expired) => describe::state(record, "silent for too long"),
+                _ => describe::session(record),
+            };
+            (time, text)
+        }
+        _ => {
+            let open = describe::count(change.new_needs.len(), "open need");
+            (now, format!("{}, {open}", describe::count(change.records().len(), "session")))
+        }
+    };
+    let style = if change.new_needs.is_empty() { PLAIN } else { URGENT };
+    Line::new(DIM, format!("{time} ")).and(style, format!("{:17} ", change.event)).and(PLAIN, text)
+}
+
+fn alert(args: &Args, table: &Presence, alerts: Alerts, notifier: Option<Notifier>) -> Outcome {
+    for alert in alerts {
+        let alert = alert?;
+        if args.json.json {
+            print_json(&alert)?;
+        } else if let Ok(now) = now(table) {
+            let head = Line::new(DIM, format!("{now} {} ", short_id(&alert.session)));
+            let (title, text) = (describe::calling(&alert.record), describe::need(&alert.need));
+            screen::show(&[head.and(URGENT, title).and(PLAIN, format!(": {text}"))])?;
+        }
+        if let Some(notifier) = &notifier {
+            notifier.start(alert);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! What all connections share.
+
+use std::sync::Arc;
+
+use presence_host::{Presence, Timestamp};
+use tokio::sync::{Semaphore, watch};
+
+use super::files::Token;
+
+pub const MAX_SUBSCRIBERS: usize = 32;
+
+pub struct Server {
+    pub table: Presence,
+    pub token: Token,
+    pub started_at: Timestamp,
+    pub subscribers: Arc<Semaphore>,
+    pub stopping: watch::Sender<bool>,
+}
+
+impl Server {
+    pub async fn stopped(&self) {
+        let _ = self.stopping.subscribe().wait_for(|&stopping| stopping).await;
+    }
+}

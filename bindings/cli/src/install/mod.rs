@@ -1,0 +1,9 @@
+//! Registers `presence hook` in the harnesses' user settings, and takes it out again.
+//!
+//! `presence-harness` says what each harness's settings must hold; this edits the files.
+
+mod edit;
+mod file;
+pub mod hook_line;
+pub mod installation;
+mod probe;

@@ -1,0 +1,11 @@
+//! What the command alone needs of each system, and every `cfg`. The rest is in the host's `sys`.
+
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(unix)]
+pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;

@@ -1,0 +1,27 @@
+//! Ctrl-C on Windows. The rest has no counterpart there, and does nothing.
+
+use std::{
+    fs::{File, Metadata},
+    io,
+};
+
+pub const SUSPEND: Option<i32> = None;
+
+pub fn catch_signals() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}
+
+pub fn survive_file_size_limit() {}
+
+pub fn when_stdout_closes(_: impl FnOnce() + Send + 'static) {}
+
+pub fn may_be_running(_: u32) -> bool {
+    true
+}
+
+pub fn copy_owner(_: &Metadata, _: &File) -> io::Result<()> {
+    Ok(())
+}

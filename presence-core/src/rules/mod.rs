@@ -1,0 +1,13 @@
+//! Every decision about sessions, as pure functions. One that depends on the time is given `now`.
+
+pub mod ageing;
+pub mod alerts;
+pub mod attention;
+pub mod edit;
+pub mod own_row;
+pub mod patch;
+pub mod prune;
+pub mod redact;
+pub mod report;
+pub mod retention;
+pub mod wait;

@@ -1,0 +1,137 @@
+//! What a report, a beat and an end make of a row, and which event each causes.
+
+use std::sync::Arc;
+
+use super::patch::{Keep, Patch, merge};
+use crate::{
+    Config, Event, Need, Record, Result, Status, Timestamp,
+    contract::error::invalid_argument,
+    limits::MAX_KEY_BYTES,
+    store::traits::{Extra, Key, Row, Tie},
+};
+
+pub(crate) fn check_key(key: &str) -> Result<()> {
+    match key.len() {
+        1..=MAX_KEY_BYTES => Ok(()),
+        _ => Err(invalid_argument("key", format_args!("must be 1 to {MAX_KEY_BYTES} bytes long"))),
+    }
+}
+
+/// A valid patch on its way to becoming a row. One that keeps only lines can be applied again if
+/// a transaction reruns.
+pub(crate) struct Draft {
+    record: Arc<Record>,
+    keep: Keep,
+    /// Which of spell, task and message the report left out.
+    left_out: [bool; 3],
+    key: Key,
+    tie: Option<Tie>,
+    commit: Option<String>,
+    extra: Option<Arc<Extra>>,
+    /// The last record of a session that is put back, which stands in for the stored one.
+    pub last: Option<Arc<Record>>,
+}
+
+impl Draft {
+    #[inline]
+    pub fn new(Patch { report, keep, commit, extra }: Patch, key: Key, tie: Option<Tie>) -> Self {
+        let left_out = [&report.spell, &report.task, &report.message].map(Option::is_none);
+        let record = Arc::new(Record {
+            session: String::new(),
+            agent: report.agent,
+            harness: report.harness,
+            repository: report.repository,
+            checkout: report.checkout,
+            spell: report.spell.flatten(),
+            task: report.task.flatten(),
+            message: report.message.flatten(),
+            status: report.status,
+            needs: report.needs.unwrap_or_default(),
+            started_at: Timestamp::default(),
+            reported_at: Timestamp::default(),
+            ended_at: None,
+            stale: false,
+            dialect: report.dialect,
+        });
+        Self { record, keep, left_out, key, tie, commit, extra: extra.map(Arc::new), last: None }
+    }
+
+    pub fn path(&self) -> &str {
+        &self.record.checkout.path
+    }
+
+    /// The row after this report.
+    pub fn apply(
+        &mut self,
+        previous: Option<&Row>,
+        session: &str,
+        now: Timestamp,
+        config: &Config,
+    ) -> Row {
+        let before = previous.map(|row| &*row.record);
+        let record = Arc::make_mut(&mut self.record);
+        session.clone_into(&mut record.session);
+        record.started_at = before.map_or(now, |before| before.started_at);
+        record.reported_at = now;
+        // The path is the key of a session that has no other, so such a session cannot move.
+        let pinned =
+            |row: &Row| row.key.is_none() && row.record.checkout.path != record.checkout.path;
+        let keep = Keep { place: self.keep.place || previous.is_some_and(pinned), ..self.keep };
+        merge(record, before.or(self.last.as_deref()), keep, self.left_out);
+        let first_seen = |need: &Need| {
+            let index = before?.needs.iter().position(|open| open == need)?;
+            previous?.needs_since.get(index).copied()
+        };
+        Row {
+            id: previous.map_or(0, |row| row.id),
+            key: previous.map_or(&self.key, |row| &row.key).clone(),
+            needs_since: record.needs.iter().map(|need| first_seen(need).unwrap_or(now)).collect(),
+            record: Arc::clone(&self.record),
+            tie: self.tie.or(previous.and_then(|row| row.tie)),
+            revision: previous.map_or(1, |row| row.revision + 1),
+            stale_at: after(now, config.stale_after_ms),
+            expires_at: after(now, config.expire_after_ms),
+            commit: previous.filter(|_| keep.place).map_or(&self.commit, |row| &row.commit).clone(),
+            extra: self.extra.clone().or_else(|| previous?.extra.clone()),
+        }
+    }
+}
+
+fn after(now: Timestamp, millis: u64) -> i64 {
+    now.as_millis().saturating_add_unsigned(millis)
+}
+
+/// The one event of a report, by the contract's precedence.
+pub(crate) fn event_of(before: Option<&Record>, after: &Record) -> Event {
+    match before {
+        None => Event::Started,
+        Some(before) if before.stale => Event::Resumed,
+        Some(before) if before.needs != after.needs => Event::NeedsYou,
+        Some(_) => Event::Updated,
+    }
+}
+
+/// A bit for each need that is not in `before`. One that is listed twice counts once.
+pub(crate) fn new_needs(before: &[Need], after: &[Need]) -> u32 {
+    let numbered = after.iter().enumerate().take(u32::BITS as usize);
+    numbered
+        .filter(|&(index, need)| !before.contains(need) && !after[..index].contains(need))
+        .map(|(index, _)| 1 << index)
+        .sum()
+}
+
+/// The row after a sign of life that says nothing new.
+pub(crate) fn beat(row: &Row, now: Timestamp, config: &Config) -> Row {
+    Row {
+        record: Arc::new(Record { reported_at: now, stale: false, ..(*row.record).clone() }),
+        revision: row.revision + 1,
+        stale_at: after(now, config.stale_after_ms),
+        expires_at: after(now, config.expire_after_ms),
+        ..row.clone()
+    }
+}
+
+/// The last record of a session that ends.
+pub(crate) fn ended(record: &Record, now: Timestamp) -> Arc<Record> {
+    Arc::new(Record { status: Status::Done, ended_at: Some(now), ..record.clone() })
+}

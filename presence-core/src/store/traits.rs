@@ -1,0 +1,174 @@
+//! What a store keeps and must be able to do. It keeps rows and a journal, and decides nothing.
+
+use std::{sync::Arc, time::Duration};
+
+use crate::{Cause, Event, Record, Result, Timestamp};
+
+/// A caller's key; none when the checkout's path is the key.
+pub type Key = Option<Arc<str>>;
+
+/// What hooks keep with a row. Members that a writer does not know must be left alone.
+pub type Extra = serde_json::Map<String, serde_json::Value>;
+
+/// A process, told apart from any other that has had or will have its pid. Zero means unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Tie {
+    /// Its pid.
+    pub pid: u32,
+    /// When it started, in the system's own unit.
+    pub start: i64,
+    /// The boot in which it started.
+    pub boot: i64,
+    /// The namespace in which `pid` and `start` mean something.
+    pub namespace: i64,
+}
+
+/// One session as it is stored.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// Its place in creation order, given by the store.
+    pub id: i64,
+    /// Its key.
+    pub key: Key,
+    /// The session.
+    pub record: Arc<Record>,
+    /// The process whose death ends it.
+    pub tie: Option<Tie>,
+    /// How many reports and beats it has had.
+    pub revision: u64,
+    /// When it goes stale, in epoch milliseconds.
+    pub stale_at: i64,
+    /// When it is dropped, in epoch milliseconds.
+    pub expires_at: i64,
+    /// When each of the record's needs first appeared.
+    pub needs_since: Vec<Timestamp>,
+    /// The commit that was checked out, if the reporter said.
+    pub commit: Option<String>,
+    /// What hooks remember.
+    pub extra: Option<Arc<Extra>>,
+}
+
+impl Row {
+    /// Its next deadline.
+    pub fn due(&self) -> i64 {
+        if self.record.stale { self.expires_at } else { self.stale_at.min(self.expires_at) }
+    }
+
+    /// Where a report finds it.
+    pub fn address(&self) -> Lookup<'_> {
+        self.key.as_deref().map_or(Lookup::Path(&self.record.checkout.path), Lookup::Key)
+    }
+}
+
+/// A way to find one row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lookup<'a> {
+    /// By ref.
+    Session(&'a str),
+    /// By a caller's key.
+    Key(&'a str),
+    /// By checkout path, among the rows without a key.
+    Path(&'a str),
+}
+
+/// One change as it is stored. The needs event is always under its v1.18 name.
+#[derive(Clone, Debug)]
+pub struct Logged {
+    /// The event.
+    pub event: Event,
+    /// Why the session ended.
+    pub cause: Option<Cause>,
+    /// The session's key.
+    pub key: Key,
+    /// The record after the change.
+    pub record: Arc<Record>,
+    /// Bit `n` is set when the record's need `n` is new.
+    pub new_needs: u32,
+}
+
+/// What makes a table itself.
+#[derive(Clone, Copy, Debug)]
+pub struct Identity {
+    /// Carried by cursors, so that another table's are recognised.
+    pub id: u64,
+    /// Keys pseudonyms and hashes.
+    pub secret: [u8; 16],
+    /// When the table was created.
+    pub created_at: Timestamp,
+}
+
+/// How long a transaction may wait for its turn.
+#[derive(Clone, Copy, Debug)]
+pub enum Patience {
+    /// The store's own limit.
+    Full,
+    /// No longer than this either.
+    AtMost(Duration),
+}
+
+/// Why a row is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    /// This handle reported or beat for it.
+    Reported,
+    /// This handle was the first to see that a deadline had come.
+    Aged,
+}
+
+/// Rows and a journal.
+pub trait Store: Send + Sync {
+    /// Runs `work` alone, and keeps its writes unless it fails. It may be run more than once.
+    fn transact(
+        &self,
+        now: Timestamp,
+        patience: Patience,
+        work: &mut dyn FnMut(&mut dyn Txn) -> Result<()>,
+    ) -> Result<()>;
+
+    /// Tells watchers that the journal grew. Called after the transaction.
+    fn ring(&self) {}
+}
+
+/// A store during a transaction.
+pub trait Txn {
+    /// Which table this is.
+    fn identity(&self) -> Identity;
+    /// Whether writes can succeed.
+    fn writable(&self) -> bool;
+
+    /// One row, without a scan.
+    fn find(&mut self, lookup: Lookup<'_>) -> Result<Option<Row>>;
+    /// Every row, in creation order.
+    fn rows(&mut self) -> Result<Vec<Row>>;
+    /// How many rows there are, without a scan.
+    fn count(&mut self) -> Result<usize>;
+    /// The earliest deadline.
+    fn next_due(&mut self) -> Result<Option<i64>>;
+    /// The rows with a deadline that has come, in any order.
+    fn due(&mut self) -> Result<Vec<Row>>;
+    /// The processes that rows are tied to, each once.
+    fn ties(&mut self) -> Result<Vec<Tie>>;
+    /// The rows tied to a process, in creation order.
+    fn tied(&mut self, tie: Tie) -> Result<Vec<Row>>;
+    /// Adds a row, or replaces `previous`, whose id, ref and address it shares.
+    fn put(&mut self, row: Row, previous: Option<&Row>, why: Occasion) -> Result<()>;
+    /// Drops a row.
+    fn remove(&mut self, row: &Row) -> Result<()>;
+
+    /// Remembers that the key with this hash ended now.
+    fn note_ended(&mut self, key: u64) -> Result<()>;
+    /// Forgets that again.
+    fn forget_ended(&mut self, key: u64) -> Result<()>;
+    /// Whether that is still remembered.
+    fn has_ended(&mut self, key: u64) -> Result<bool>;
+
+    /// The positions from which a reader misses nothing: the last change dropped, and the last made.
+    fn span(&mut self) -> Result<(u64, u64)>;
+    /// Adds a change.
+    fn append(&mut self, change: Logged) -> Result<()>;
+    /// At most `most` changes after a position in the span, with their numbers. One of a kind
+    /// that only a later release knows is `None`.
+    fn read(&mut self, after: u64, most: usize) -> Result<Vec<(u64, Option<Logged>)>>;
+    /// Drops the oldest changes that the rules of retention leave no room for.
+    fn trim(&mut self) -> Result<()>;
+}

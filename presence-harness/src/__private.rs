@@ -1,0 +1,11 @@
+//! What our other crates need of this one. It changes in any release.
+
+pub use crate::{
+    adapter::{Adapter, Program, Settings},
+    decide::{Whereabouts, decide},
+    harnesses::{ADAPTERS, find, names, real_name},
+    hook::{Hook, sender},
+    owner::{Ancestor, harness_pid},
+    payload::{Collector, Payload},
+    version::{Strictness, Version},
+};

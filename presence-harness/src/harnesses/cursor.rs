@@ -1,0 +1,44 @@
+//! Cursor. None of its events tells that the person is being asked.
+
+use presence_core::Harness;
+
+use crate::{
+    adapter::{Adapter, Program, Settings},
+    payload::Payload,
+    step::Step,
+};
+
+pub static ADAPTER: Adapter = Adapter {
+    name: "cursor",
+    harness: Harness::Other,
+    sent: |payload, _| payload.has("conversation_id") || payload.has("cursor_version"),
+    session_keys: &["conversation_id", "session_id"],
+    step,
+    reply: "{}",
+    // The editor serves many sessions, so only the command-line agent counts.
+    program: Program { name: "cursor-agent", server_arguments: &["acp"], pid_variable: None },
+    settings: Settings {
+        folder: ".cursor",
+        moved_by: None,
+        file: "hooks.json",
+        allows_comments: false,
+        versioned: true,
+        entry: r#"{"command":COMMAND,"timeout":5}"#,
+        events: &["sessionStart", "beforeSubmitPrompt", "postToolUse", "stop", "sessionEnd"],
+        strictness: None,
+        advice: None,
+    },
+};
+
+// The second spellings are for when it runs Claude Code's hooks.
+fn step(event: &str, payload: &Payload) -> Option<Step> {
+    Some(match event {
+        "sessionStart" | "SessionStart" => Step::Start,
+        "beforeSubmitPrompt" | "UserPromptSubmit" => Step::Prompt,
+        "postToolUse" | "PostToolUse" => Step::tool_end(payload),
+        "stop" | "Stop" if payload.word("status") == "error" => Step::Fail("The turn failed", None),
+        "stop" | "Stop" => Step::IDLE,
+        "sessionEnd" | "SessionEnd" => Step::End,
+        _ => return None,
+    })
+}

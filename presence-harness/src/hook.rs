@@ -1,0 +1,60 @@
+//! One run of a hook: which harness and session it is from, and what it means.
+
+use presence_core::{
+    __private::{invalid_argument, one_line},
+    Code, Error, Result,
+};
+
+use crate::{adapter::Adapter, harnesses::ADAPTERS, payload::Payload, step::Step};
+
+/// A payload that matters to a session.
+pub struct Hook {
+    /// The harness that sent it.
+    pub adapter: &'static Adapter,
+    /// The session's key: the harness's name and its session id.
+    pub key: String,
+    /// Where the agent works, if the payload says.
+    pub folder: Option<String>,
+    /// The id of the subagent that it happened in.
+    pub(crate) subagent: Option<String>,
+    pub(crate) step: Step,
+}
+
+impl Hook {
+    /// Reads a payload that was sent to the `named` harness's hook; none if it is to be ignored.
+    /// Its own shape and event name come first, because some harnesses run the hooks of others.
+    pub fn read(
+        payload: &Payload,
+        named: &'static Adapter,
+        named_event: Option<&str>,
+    ) -> Result<Option<Self>> {
+        let adapter = sender(payload, named);
+        let name = payload.text(&["hook_event_name", "hookEventName"]).or(named_event);
+        let Some(step) = (adapter.step)(name.unwrap_or_default(), payload) else {
+            let problem = "must be given, as the payload names no event";
+            return name.map(|_| None).ok_or_else(|| invalid_argument("event", problem));
+        };
+        let session = payload.text(adapter.session_keys).ok_or_else(|| {
+            let field = adapter.session_keys.first().copied();
+            Error::new(Code::MissingField, field, "the payload has no session id")
+        })?;
+        let root = payload.get("workspace_roots").and_then(|roots| roots.items().next()?.as_str());
+        Ok(Some(Self {
+            adapter,
+            key: format!("{}:{session}", adapter.name),
+            folder: root.or(payload.text(&["cwd"])).map(str::to_owned),
+            subagent: payload.text(&["agent_id"]).map(one_line),
+            step,
+        }))
+    }
+
+    /// Whether it ends its session, for which neither a place nor a process is needed.
+    pub fn ends_session(&self) -> bool {
+        matches!((&self.step, &self.subagent), (Step::End, None))
+    }
+}
+
+/// The harness that a payload came from.
+pub fn sender(payload: &Payload, named: &'static Adapter) -> &'static Adapter {
+    ADAPTERS.iter().copied().find(|adapter| (adapter.sent)(payload, named.name)).unwrap_or(named)
+}

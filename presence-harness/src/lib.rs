@@ -1,0 +1,20 @@
+//! What the hooks of coding-agent harnesses mean for a session. There is no I/O here.
+//!
+//! A payload goes through four stages. `payload` reads its bytes. The harness's file in
+//! `harnesses/` names the `step` that it stands for. `state` moves the session's status and needs
+//! by that step, and `decide` says what to write.
+//!
+//! This crate has no API of its own: call `Presence::hook` in `presence-host`.
+#![forbid(unsafe_code)]
+
+#[doc(hidden)]
+pub mod __private;
+mod adapter;
+mod decide;
+mod harnesses;
+mod hook;
+mod owner;
+mod payload;
+mod state;
+mod step;
+mod version;

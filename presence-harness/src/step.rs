@@ -1,0 +1,114 @@
+//! What a hook can mean, in words that no harness owns.
+
+use presence_core::{
+    __private::{
+        json::{Kind, Value},
+        one_line,
+    },
+    Need,
+};
+
+use crate::payload::Payload;
+
+pub enum Step {
+    Start,
+    Prompt,
+    ToolStart,
+    ToolEnd(ToolCall),
+    /// The person is asked about this call.
+    Ask(ToolCall, Need),
+    /// The person is being asked something, which an `Ask` may have told already.
+    Remind(Need),
+    /// The turn is over. `busy` is whether subagents work on, when the payload tells.
+    Stop {
+        busy: Option<bool>,
+    },
+    SubagentStop {
+        busy: Option<bool>,
+    },
+    /// The turn failed, for a reason in our own words, and perhaps only the person can mend it.
+    Fail(&'static str, Option<Need>),
+    End,
+}
+
+impl Step {
+    pub const IDLE: Self = Self::Stop { busy: Some(false) };
+
+    pub fn tool_end(payload: &Payload) -> Self {
+        Self::ToolEnd(ToolCall::of(payload))
+    }
+
+    pub fn ask(payload: &Payload, action: &str) -> Self {
+        Self::Ask(ToolCall::of(payload), need(payload, action))
+    }
+
+    /// Asks for leave to use the payload's tool.
+    pub fn approve(payload: &Payload) -> Self {
+        let tool = payload.text(TOOL_KEYS).unwrap_or("a tool");
+        Self::ask(payload, &format!("Approve {tool}"))
+    }
+
+    /// What a notification means, if it is about an open dialog.
+    pub fn remind(payload: &Payload) -> Option<Self> {
+        let action = match payload.word("notification_type") {
+            "permission_prompt" | "ToolPermission" => "Approve a tool",
+            "elicitation_dialog" | "elicitation_url_dialog" => ANSWER,
+            _ => return None,
+        };
+        Some(Self::Remind(need(payload, action)))
+    }
+}
+
+pub const ANSWER: &str = "Answer a question";
+const TOOL_KEYS: &[&str] = &["tool_name", "toolName"];
+
+/// A need whose reason names the subagent that raised it, if one did.
+pub fn need(payload: &Payload, action: &str) -> Need {
+    let reason = payload.text(&["agent_id"]).map(|_| match payload.text(&["agent_type"]) {
+        Some(kind) => one_line(&format!("for the subagent {kind}")),
+        None => "for a subagent".into(),
+    });
+    Need { action: one_line(action), reason }
+}
+
+/// What tells one tool call from another, since permission requests carry no call id.
+pub struct ToolCall {
+    pub tool: Option<String>,
+    /// The command, or what stands for it. Only its keyed hash is ever stored.
+    pub subject: Option<String>,
+}
+
+impl ToolCall {
+    fn of(payload: &Payload) -> Self {
+        Self {
+            tool: payload.text(TOOL_KEYS).map(one_line),
+            subject: payload.get("tool_input").and_then(subject),
+        }
+    }
+}
+
+/// The part of a tool's input that is the same in its request and in its result.
+fn subject(input: Value<'_>) -> Option<String> {
+    let main = ["command", "file_path", "notebook_path", "url"];
+    if let Some(value) = main.iter().find_map(|key| input.get(key)) {
+        return Some([value].into_iter().chain(value.items()).filter_map(scalar).collect());
+    }
+    // A harness adds a description to a request, and the person may edit a plan.
+    let changes = |key: &str| matches!(key, "description" | "plan" | "planFilePath");
+    let mut members: Vec<String> = input
+        .members()
+        .filter_map(|(key, value)| {
+            let key = key.as_str().filter(|key| !changes(key))?;
+            Some(format!("{key}={}", scalar(value)?))
+        })
+        .collect();
+    members.sort_unstable();
+    (!members.is_empty()).then(|| members.concat())
+}
+
+fn scalar(value: Value<'_>) -> Option<String> {
+    match value.kind() {
+        Kind::String(text) | Kind::Number(text) => Some(format!("{text}\0")),
+        _ => None,
+    }
+}

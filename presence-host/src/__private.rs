@@ -1,0 +1,135 @@
+//! What our bindings, tests and fuzzers need of this crate. It is no part of the API, and changes
+//! in any release.
+
+use std::{path::Path, sync::Arc, time::Duration};
+
+pub use presence_core::__private::{
+    Alert, Named, attention, closed, invalid_argument, json, one_line, refs, validate_update,
+    write_record,
+};
+use presence_core::{
+    __private::Engine, Pruning, Record, Report, Reported, Result, Timestamp, Until,
+};
+use presence_harness::__private::Hook;
+
+pub use crate::{
+    discover::{
+        checkout::checkout_path,
+        drift::{SharedCheckout, shared_checkouts},
+    },
+    options::BindingOptions,
+    session::proxy::Proxy,
+    signal::Signal,
+    sqlite::folder::{note_hook_failure, store_folder},
+    sys::{HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from, program::output_of},
+    target::{optional_target, required_target, short_id},
+    view::View,
+    watch::{alerts::Alerts, waiter::Waiter},
+};
+use crate::{
+    presence::Presence,
+    session::{hook, join, own::Session, prune},
+    status::Warning,
+    target::{self, Target},
+    watch::watcher::Watcher,
+};
+
+/// The parsers of git's files and the roster, for fuzzing.
+pub mod parsers {
+    pub use crate::discover::{
+        config_syntax::entries as config_entries,
+        config_values::matches as matches_pattern,
+        layout::parse_gitfile,
+        reference::{Reference, find_packed},
+        remote::parse as parse_remote,
+        roster::parse as parse_roster,
+    };
+}
+
+/// The core's engine, for tests that look at what is stored beside a record.
+pub fn engine(table: &Presence) -> Result<&Engine> {
+    table.0.engine()
+}
+
+/// Whether calls do I/O and may wait for another process.
+pub fn is_shared(table: &Presence) -> bool {
+    table.0.shared.is_some()
+}
+
+/// The time by the table's clock.
+pub fn now(table: &Presence) -> Result<Timestamp> {
+    table.0.now()
+}
+
+/// The table as it is, or redacted.
+pub fn view(table: &Presence, redact: bool) -> View {
+    View::new(&table.0, redact)
+}
+
+/// A `wait` for hosts that do their own blocking.
+pub fn waiter(
+    table: &Presence,
+    until: &[Until],
+    target: Option<Target<'_>>,
+    after: Option<&str>,
+    timeout: Option<Duration>,
+) -> Result<Waiter> {
+    Waiter::new(&table.0, until, target, after, timeout)
+}
+
+/// Turns ready when the watcher is worth polling.
+pub fn signal(watcher: &Watcher) -> Signal {
+    watcher.signal()
+}
+
+/// For languages in which losing an object is no decision to end it.
+#[must_use]
+pub fn keep_on_drop(mut session: Session) -> Session {
+    session.end_on_drop = false;
+    session
+}
+
+/// `Presence::hook` for a payload that has been read already. `folder` outranks the payload's.
+pub fn apply_hook(table: &Presence, hook: &Hook, folder: Option<&Path>) -> Result<()> {
+    hook::apply(&table.0, hook, folder, None).map(drop)
+}
+
+/// `Presence::report_joined` for each, unless they are of several checkouts: then none joins.
+pub fn report_all(
+    table: &Presence,
+    reports: &[Report],
+    key: Option<&str>,
+    pid: Option<u32>,
+) -> Result<Vec<Reported>> {
+    join::report_all(&table.0, reports, key, pid)
+}
+
+/// `Presence::end_joined` by folder. If the caller `named` it, its own session comes first.
+pub fn end_in(table: &Presence, folder: &Path, named: bool) -> Result<Arc<Record>> {
+    join::end_in(&table.0, folder, named)
+}
+
+/// The refs of the sessions in a checkout, keyed or not.
+pub fn sessions_in(table: &Presence, checkout: &str) -> Result<Vec<String>> {
+    join::sessions_in(&table.0, checkout)
+}
+
+/// Reports for the agent that started this process. `kind` starts its key.
+pub fn proxy(table: &Presence, kind: &str) -> Result<Proxy> {
+    Proxy::new(&table.0, kind)
+}
+
+/// Ends the sessions of a preview, once a person has agreed to it.
+pub fn apply_pruning(table: &Presence, pruning: &mut Pruning) -> Result<()> {
+    prune::apply(&table.0, pruning)
+}
+
+/// The ref that ends in a short id.
+pub fn full_ref(table: &Presence, given: String) -> Result<String> {
+    target::full_ref(table.0.table()?, given)
+}
+
+/// A warning of the command's own.
+pub fn warning(code: &'static str, message: String) -> Warning {
+    Warning { code, message }
+}

@@ -1,0 +1,7 @@
+//! The writes that build on what is stored, or on who the caller is.
+
+pub mod hook;
+pub mod join;
+pub mod own;
+pub mod proxy;
+pub mod prune;

@@ -1,0 +1,258 @@
+//! One agent's own row, kept fresh by a heartbeat.
+
+use std::{
+    fmt,
+    path::PathBuf,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    thread,
+    time::Duration,
+};
+
+use presence_core::{
+    __private::{
+        Patch, own_row,
+        store::{Lookup, Tie},
+    },
+    Cause, Code, Discovery, Error, Harness, Liveness, Record, Result, Update,
+};
+
+use crate::{
+    discover::checkout::discover_as,
+    handle::Handle,
+    signal::Signal,
+    sys::{fork::Gated, process, random::random},
+};
+
+/// Where a [`Session`] works and what it is tied to.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct SessionOptions {
+    cwd: Option<PathBuf>,
+    key: Option<String>,
+    pid: Option<u32>,
+    silent: bool,
+    harness: Option<Harness>,
+    agent: Option<String>,
+}
+
+impl SessionOptions {
+    /// The current folder, a key of its own, this process, and a heartbeat.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A folder in its checkout.
+    pub fn cwd(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cwd: Some(folder.into()), ..self }
+    }
+
+    /// Its key. If a session has that key already, this one continues it.
+    pub fn key(self, key: impl Into<String>) -> Self {
+        Self { key: Some(key.into()), ..self }
+    }
+
+    /// The process whose death ends it: a harness passes its child's.
+    pub fn pid(self, pid: u32) -> Self {
+        Self { pid: Some(pid), ..self }
+    }
+
+    /// Whether a thread beats every third of `stale_after_ms`. With an injected clock none does.
+    pub fn heartbeat(self, on: bool) -> Self {
+        Self { silent: !on, ..self }
+    }
+
+    /// Its harness, in place of the one that the environment shows.
+    pub fn harness(self, harness: Harness) -> Self {
+        Self { harness: Some(harness), ..self }
+    }
+
+    /// The slug of its roster entry, in place of the orchestrator's.
+    pub fn agent(self, agent: impl Into<String>) -> Self {
+        Self { agent: Some(agent.into()), ..self }
+    }
+}
+
+/// One agent's row. Any thread may call it. It ends when dropped, but never in a forked child.
+pub struct Session {
+    handle: Arc<Handle>,
+    own: Arc<OwnRow>,
+    pub(crate) end_on_drop: bool,
+}
+
+struct OwnRow {
+    reference: String,
+    key: String,
+    tie: Tie,
+    ended: AtomicBool,
+    /// Ready once the heartbeat should stop.
+    stop: Signal,
+    last: Gated<Known>,
+}
+
+/// Enough to put the row back if the store is replaced.
+#[derive(Clone)]
+struct Known {
+    table: u64,
+    place: Arc<Discovery>,
+    record: Arc<Record>,
+}
+
+fn gone() -> Error {
+    Error::new(Code::SessionGone, None, "the session has ended")
+}
+
+impl Session {
+    pub(crate) fn start(
+        handle: &Arc<Handle>,
+        options: SessionOptions,
+        first: &Update,
+    ) -> Result<Self> {
+        let table = handle.engine()?;
+        let cwd = options.cwd.unwrap_or_else(|| ".".into());
+        let place = Arc::new(discover_as(cwd, options.harness, options.agent.as_deref())?);
+        let tie = process::tie(options.pid.unwrap_or_else(std::process::id))?;
+        let key = match options.key {
+            Some(key) => key,
+            None => format!("session:{:016x}", u64::from_le_bytes(random()?)),
+        };
+        let mut identity = 0;
+        let reported = table.modify(Lookup::Key(&key), Some(tie), |current| {
+            identity = current.table;
+            Patch::opening(first, &place).into()
+        })?;
+        let record = reported.ok_or_else(gone)?.record;
+        let own = Arc::new(OwnRow {
+            reference: record.session.clone(),
+            key,
+            tie,
+            ended: AtomicBool::new(false),
+            stop: handle.bell.sleeper(),
+            last: Gated::new(Known { table: identity, place, record }),
+        });
+        let session = Self { handle: Arc::clone(handle), own, end_on_drop: true };
+        if !options.silent && !handle.clock_is_injected {
+            session.start_heartbeat(Duration::from_millis(table.config().stale_after_ms) / 3)?;
+        }
+        Ok(session)
+    }
+
+    /// The session's ref.
+    pub fn reference(&self) -> &str {
+        &self.own.reference
+    }
+
+    /// Reports a change, with the checkout's branch and commit as they are now.
+    ///
+    /// # Errors
+    /// `session_gone` once it has ended, and those of a report.
+    pub fn update(&self, update: Update) -> Result<Arc<Record>> {
+        self.own.write(&self.handle, Some(&update))?.ok_or_else(gone)
+    }
+
+    /// Shows that it is alive. This emits nothing but `session.resumed`, and gives no record once
+    /// the session has ended.
+    pub fn beat(&self) -> Result<Option<Arc<Record>>> {
+        self.own.write(&self.handle, None)
+    }
+
+    /// Ends it, and gives its last record unless it had ended already.
+    pub fn end(&self) -> Result<Option<Arc<Record>>> {
+        if self.own.stop.is_inherited() || self.own.ended.swap(true, SeqCst) {
+            return Ok(None);
+        }
+        let lookup = Lookup::Session(self.reference());
+        let last = match self.handle.engine().and_then(|it| it.end_row(lookup, None, Cause::End)) {
+            Err(error) if error.code() != Code::NotFound => {
+                self.own.ended.store(false, SeqCst);
+                return Err(error);
+            }
+            last => last.ok(),
+        };
+        self.own.stop.notify();
+        Ok(last)
+    }
+
+    fn start_heartbeat(&self, every: Duration) -> Result<()> {
+        let (own, table) = (Arc::clone(&self.own), Arc::downgrade(&self.handle));
+        let thread = thread::Builder::new().name("presence-beat".into());
+        thread.spawn(move || own.keep_beating(&table, every)).map(drop).map_err(|error| {
+            Error::new(Code::Internal, None, format!("cannot start the heartbeat: {error}"))
+        })
+    }
+}
+
+impl OwnRow {
+    fn keep_beating(&self, table: &Weak<Handle>, every: Duration) {
+        while !self.stop.wait(Some(every))
+            && let Some(table) = table.upgrade()
+        {
+            // A store that is busy or unavailable may be well by the next beat.
+            if self.write(&table, None).is_err_and(|it| it.code() == Code::Closed) {
+                return;
+            }
+        }
+    }
+
+    /// An update, or without one a beat. It gives no record when the session has ended.
+    fn write(&self, handle: &Handle, update: Option<&Update>) -> Result<Option<Arc<Record>>> {
+        let table = handle.engine()?;
+        if self.ended.load(SeqCst) {
+            return Ok(None);
+        }
+        let known = self.last.with(|known| known.clone());
+        let place = update.and_then(|_| look_again(&known.place)).unwrap_or(known.place);
+        let mut identity = known.table;
+        // No tie is passed for a row that is there, so that its process gets checked.
+        let mut decide = |refill: bool| {
+            let lookup = Lookup::Key(&self.key);
+            let reported = table.modify(lookup, refill.then_some(self.tie), |current| {
+                identity = current.table;
+                let refill = refill && !self.ended.load(SeqCst);
+                own_row::edit(current, &known.record, update, &place, refill)
+            });
+            reported.map(|reported| (reported, identity))
+        };
+        let (mut reported, mut identity) = decide(false)?;
+        let replaced = identity != known.table;
+        if reported.is_none() && replaced && process::liveness(self.tie) != Liveness::Dead {
+            (reported, identity) = decide(true)?;
+        }
+        let Some(record) = reported.map(|reported| reported.record) else {
+            self.ended.store(true, SeqCst);
+            self.stop.notify();
+            return Ok(None);
+        };
+        self.last.with(|known| {
+            (known.table, known.record) = (identity, Arc::clone(&record));
+            if update.is_some() {
+                known.place = place;
+            }
+        });
+        Ok(Some(record))
+    }
+}
+
+/// The same checkout as it is now, unless it has gone.
+fn look_again(place: &Discovery) -> Option<Arc<Discovery>> {
+    let mut now = discover_as(&place.checkout.path, Some(place.harness), None).ok()?;
+    now.agent = place.agent.clone();
+    (now.checkout.path == place.checkout.path).then(|| Arc::new(now))
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        // Nobody is left to tell of a failure; the row then goes stale, or ends with its process.
+        if self.end_on_drop && self.end().is_err() {
+            self.own.stop.notify();
+        }
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Session").field(&self.reference()).finish()
+    }
+}

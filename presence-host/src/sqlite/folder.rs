@@ -1,0 +1,207 @@
+//! The store's folder: where it is, that it is private, and the plain files in it.
+
+use std::{
+    env,
+    fs::{self, File, TryLockError},
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+
+use presence_core::{
+    __private::{invalid_argument, one_line},
+    Code, Error, Result, Timestamp,
+};
+
+use super::trouble::{Trouble, forbids_writing};
+use crate::sys::{self, file_id, home, others_mode, private_file, random::random};
+
+const DATABASE: &str = "presence.db";
+const ROLLBACK: &str = "presence.db-journal";
+const DAMAGED: &str = "damaged-";
+const STORE_VARIABLE: &str = "ARCANE_PRESENCE_STORE";
+
+/// The folder of the shared table: `explicit`, else the variable's, else the default.
+pub fn store_folder(explicit: Option<&Path>) -> Result<PathBuf> {
+    let from_variable = env::var_os(STORE_VARIABLE).filter(|it| !it.is_empty()).map(PathBuf::from);
+    let folder = explicit.or(from_variable.as_deref()).unwrap_or(Path::new("~/.arcane/presence"));
+    if folder.as_os_str().is_empty() || folder.as_os_str().as_encoded_bytes().contains(&0) {
+        return Err(invalid_argument("store", "must be the path of a folder"));
+    }
+    let unavailable = |message| Error::new(Code::StoreUnavailable, None, message);
+    let shown = folder.display();
+    match folder.strip_prefix("~") {
+        Ok(rest) => home().map(|home| home.join(rest)).ok_or_else(|| {
+            unavailable(format!(
+                "cannot find the store {shown} without a home folder: \
+                 set HOME to an absolute path, or set {STORE_VARIABLE} to the store's folder"
+            ))
+        }),
+        // Absolute, so that it stays put when the process changes directory.
+        Err(_) => std::path::absolute(folder).map_err(|error| {
+            unavailable(format!("cannot find the store {shown}: {error}; give an absolute path"))
+        }),
+    }
+}
+
+/// Keeps a hook's last failure for `status` to show. A hook has nobody to tell if this fails.
+pub fn note_hook_failure(folder: &Path, message: &str) {
+    let folder = Folder::new(folder.to_owned());
+    if folder.prepare().is_ok()
+        && let Ok(mut file) = private_file().truncate(true).open(folder.hook_failure())
+    {
+        let _ = file.write_all(format!("{}\n", one_line(message)).as_bytes());
+    }
+}
+
+/// Tells a file from another that took its place.
+pub(super) type FileId = (u64, u64);
+
+/// The right to use the database, for one transaction.
+pub(super) struct Lock(Option<File>);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough: a child that is being spawned holds the descriptor too.
+        if let Some(file) = &self.0 {
+            let _ = file.unlock();
+        }
+    }
+}
+
+pub(crate) struct Folder {
+    pub path: PathBuf,
+    pub database: PathBuf,
+    pub doorbell: PathBuf,
+    lock: PathBuf,
+}
+
+impl Folder {
+    pub(super) fn new(path: PathBuf) -> Self {
+        let [database, doorbell, lock] = [DATABASE, "doorbell", "lock"].map(|name| path.join(name));
+        Self { path, database, doorbell, lock }
+    }
+
+    pub fn hook_failure(&self) -> PathBuf {
+        self.path.join("hook-failure")
+    }
+
+    /// Creates the folder if need be, and refuses one that is not this user's alone to write.
+    pub(super) fn prepare(&self) -> Result<(), Trouble> {
+        let found = fs::metadata(&self.path).or_else(|_| {
+            sys::create_private_folder(&self.path)?;
+            fs::metadata(&self.path)
+        })?;
+        if !found.is_dir() {
+            return Err(Trouble::unavailable("it is not a folder", "choose another path"));
+        }
+        if !sys::is_ours(&found) {
+            let fix = "run as that user, or choose a folder of your own";
+            return Err(Trouble::unavailable("another user owns the folder", fix));
+        }
+        if others_mode(&found) & 0o022 != 0 {
+            let fix = "name a folder for the store alone, or if this is one, make it private with chmod 700";
+            return Err(Trouble::unavailable("other users can write to the folder", fix));
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_writable(&self) -> bool {
+        !sys::check_write_access(&self.path).is_err_and(|error| forbids_writing(&error))
+    }
+
+    /// Takes the lock without waiting. The file is opened afresh, because a descriptor that lived
+    /// on would be shared with forked children, and its lock with it.
+    pub(super) fn try_lock(&self) -> Result<Lock, Trouble> {
+        let file = match File::open(&self.lock) {
+            Ok(file) => file,
+            Err(_) => match self.prepare().map(|()| private_file().open(&self.lock))? {
+                Ok(file) => file,
+                // Nobody can have written without one, and SQLite's own locks still hold.
+                Err(error) if forbids_writing(&error) && !self.lock.exists() => {
+                    return Ok(Lock(None));
+                }
+                Err(error) => return Err(error.into()),
+            },
+        };
+        match file.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Err(Trouble::Busy),
+            Err(TryLockError::Error(error)) => return Err(error.into()),
+        }
+        let locked = file.metadata();
+        let lock = Lock(Some(file));
+        let still_there =
+            Some(file_id(&locked?)) == fs::metadata(&self.lock).ok().map(|m| file_id(&m));
+        if still_there { Ok(lock) } else { Err(Trouble::Busy) }
+    }
+
+    pub(super) fn database_id(&self) -> Option<FileId> {
+        fs::metadata(&self.database).ok().map(|file| file_id(&file))
+    }
+
+    /// Creates the database as an empty file, which SQLite would leave readable to others.
+    pub(super) fn create_database(&self) -> io::Result<()> {
+        private_file().truncate(true).open(&self.doorbell)?;
+        private_file().open(&self.database).map(drop)
+    }
+
+    /// Whether the present database has ever held a change: if so, it should not be empty.
+    pub(super) fn has_rung(&self) -> bool {
+        fs::metadata(&self.doorbell).is_ok_and(|doorbell| doorbell.len() > 0)
+    }
+
+    pub(super) fn ring(&self) {
+        // Watchers also poll slowly, so a failure only delays them.
+        if let Ok(mut doorbell) = private_file().open(&self.doorbell) {
+            let _ = doorbell.write(b"\n");
+        }
+    }
+
+    /// Moves a damaged database and its rollback journal out of the way, and keeps them.
+    pub(super) fn set_aside(&self, now: Timestamp) -> Result<(), Trouble> {
+        let tag = u32::from_le_bytes(random().map_err(Trouble::Other)?);
+        for name in [DATABASE, ROLLBACK] {
+            let aside = format!("{DAMAGED}{}-{tag:08x}-{name}", now.as_millis());
+            match fs::rename(self.path.join(name), self.path.join(aside)) {
+                Err(error) if error.kind() != ErrorKind::NotFound => {
+                    let fix = "make the folder writable, or delete presence.db from it";
+                    let problem = format!("it is damaged and cannot be moved aside ({error})");
+                    return Err(Trouble::unavailable(problem, fix));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// What `status` says of the folder.
+    pub fn survey(&self) -> Survey {
+        let mut survey = Survey::default();
+        survey.exposed.extend(
+            fs::metadata(&self.path)
+                .is_ok_and(|it| others_mode(&it) != 0)
+                .then(|| self.path.clone()),
+        );
+        for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
+            let (name, Ok(file)) = (entry.file_name(), entry.metadata()) else { continue };
+            let name = name.to_string_lossy();
+            survey.bytes += if file.is_file() { file.len() } else { 0 };
+            if name.starts_with(DAMAGED) && name.ends_with(DATABASE) {
+                survey.set_aside.push(entry.path());
+            } else if name == DATABASE && others_mode(&file) != 0 {
+                survey.exposed.push(entry.path());
+            }
+        }
+        survey.set_aside.sort();
+        survey
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Survey {
+    pub bytes: u64,
+    /// Damaged databases, oldest first.
+    pub set_aside: Vec<PathBuf>,
+    /// What other users can read.
+    pub exposed: Vec<PathBuf>,
+}

@@ -1,0 +1,105 @@
+//! What can go wrong with the store, sorted by what to do about it.
+
+use std::{fmt::Display, io, path::Path};
+
+use presence_core::{Code, Error};
+use rusqlite::ErrorCode;
+
+use super::format::{FORMAT, Format};
+
+pub(super) const MAKE_WRITABLE: &str = "make the folder and its files writable (in a sandbox, \
+    allow writes to it), or name another with ARCANE_PRESENCE_STORE";
+const FREE_SPACE: &str = "free some space on that disk";
+const CHECK_DISK: &str = "check the path, the disk's free space and this process's limits";
+
+pub(super) enum Trouble {
+    /// Wait and try again.
+    Busy,
+    /// Set the files aside and start afresh.
+    Damaged(String),
+    /// Give up, and say what would help.
+    Unavailable { problem: String, fix: &'static str },
+    /// Give up, and touch nothing.
+    Newer(Format),
+    /// Not the store's doing.
+    Other(Error),
+}
+
+impl Trouble {
+    pub fn unavailable(problem: impl Display, fix: &'static str) -> Self {
+        Self::Unavailable { problem: problem.to_string(), fix }
+    }
+
+    pub fn damaged(problem: impl Display) -> Self {
+        Self::Damaged(problem.to_string())
+    }
+
+    pub fn into_error(self, folder: &Path) -> Error {
+        let (code, problem, fix) = match self {
+            Self::Other(error) => return error,
+            Self::Unavailable { problem, fix } => (Code::StoreUnavailable, problem, fix),
+            Self::Busy => (
+                Code::StoreBusy,
+                "it stayed locked".to_owned(),
+                "try again, or look for a stopped process that holds its lock file",
+            ),
+            Self::Damaged(problem) => (
+                Code::StoreUnavailable,
+                format!("it is damaged ({problem})"),
+                "delete presence.db from it, and check the disk",
+            ),
+            Self::Newer(format) => (
+                Code::StoreIncompatible,
+                format!("its format is {format}, and this library's is {FORMAT}"),
+                "upgrade this library, or name another folder with ARCANE_PRESENCE_STORE",
+            ),
+        };
+        let folder = folder.display();
+        Error::new(code, None, format!("cannot use the store {folder}: {problem}; {fix}"))
+    }
+}
+
+pub(super) fn forbids_writing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem)
+}
+
+impl From<io::Error> for Trouble {
+    fn from(error: io::Error) -> Self {
+        let fix = match error.kind() {
+            _ if forbids_writing(&error) => MAKE_WRITABLE,
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => FREE_SPACE,
+            _ => CHECK_DISK,
+        };
+        Self::unavailable(error, fix)
+    }
+}
+
+impl From<rusqlite::Error> for Trouble {
+    fn from(error: rusqlite::Error) -> Self {
+        // Our statements are fixed, so one that no longer fits the file means a damaged file.
+        let Some(code) = error.sqlite_error_code() else {
+            return Self::damaged("a table or a row is not as it was written");
+        };
+        match code {
+            ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked => Self::Busy,
+            ErrorCode::DatabaseCorrupt
+            | ErrorCode::NotADatabase
+            | ErrorCode::ConstraintViolation
+            | ErrorCode::TypeMismatch
+            | ErrorCode::TooBig
+            | ErrorCode::Unknown => Self::damaged(error),
+            ErrorCode::DiskFull => Self::unavailable("the disk is full", FREE_SPACE),
+            ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied => {
+                Self::unavailable(error, MAKE_WRITABLE)
+            }
+            _ => Self::unavailable(error, CHECK_DISK),
+        }
+    }
+}
+
+impl From<serde_json::Error> for Trouble {
+    fn from(_: serde_json::Error) -> Self {
+        // serde's message may quote the row's text.
+        Self::damaged("a row cannot be read")
+    }
+}

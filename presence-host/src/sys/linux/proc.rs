@@ -1,0 +1,104 @@
+//! The boot and its processes, as `/proc` shows them.
+
+use std::{
+    fs::{self, File},
+    io::Read,
+    os::unix::fs::MetadataExt,
+    sync::atomic::{AtomicBool, AtomicI64, AtomicU32, Ordering::SeqCst},
+};
+
+// Plain atomics, because a lock held while they are filled could be inherited by a fork.
+static BOOT: AtomicI64 = AtomicI64::new(0);
+static NAMESPACE: AtomicI64 = AtomicI64::new(0);
+static PROC_IS_OURS: AtomicBool = AtomicBool::new(false);
+static KNOWN_TO: AtomicU32 = AtomicU32::new(0);
+
+/// The first half of the kernel's boot id.
+pub fn boot() -> i64 {
+    if BOOT.load(SeqCst) == 0 {
+        let mut buffer = [0; 64];
+        let id = read("/proc/sys/kernel/random/boot_id", &mut buffer).unwrap_or_default();
+        let digits = id.iter().filter_map(|&byte| char::from(byte).to_digit(16)).take(16);
+        BOOT.store(digits.fold(0, |id, digit| id << 4 | i64::from(digit)), SeqCst);
+    }
+    BOOT.load(SeqCst)
+}
+
+/// The pid namespace, and the time namespace, which shifts start times.
+pub fn namespace() -> i64 {
+    learn_own_place();
+    NAMESPACE.load(SeqCst)
+}
+
+/// Once per process: a child may have been forked into other namespaces.
+fn learn_own_place() {
+    let me = std::process::id();
+    if KNOWN_TO.load(SeqCst) != me {
+        let inode = |path| fs::metadata(path).map_or(0, |found| found.ino() as i64);
+        NAMESPACE.store(inode("/proc/self/ns/pid") | inode("/proc/self/ns/time") << 32, SeqCst);
+        let link = fs::read_link("/proc/self").unwrap_or_default();
+        PROC_IS_OURS.store(link.as_os_str() == me.to_string().as_str(), SeqCst);
+        KNOWN_TO.store(me, SeqCst);
+    }
+}
+
+/// When a running process started, in clock ticks since the boot.
+pub fn started(pid: u32) -> Option<i64> {
+    stat(pid).filter(|stat| !stat.has_exited()).map(|stat| stat.start)
+}
+
+/// Whether it has exited, and only waits for its parent to notice.
+pub fn is_zombie(pid: u32) -> bool {
+    stat(pid).is_some_and(|stat| stat.has_exited())
+}
+
+pub fn parent(pid: u32) -> Option<u32> {
+    stat(pid).map(|stat| stat.parent)
+}
+
+/// Its name and its command line.
+pub fn command_of(pid: u32) -> Option<(String, Vec<String>)> {
+    let read = |file| {
+        let bytes = fs::read(format!("/proc/{pid}/{file}")).ok()?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    };
+    let words = read("cmdline")?.split('\0').map(str::to_owned).collect();
+    Some((read("comm")?.trim_end().to_owned(), words))
+}
+
+struct Stat {
+    zombie: bool,
+    parent: u32,
+    threads: u32,
+    start: i64,
+}
+
+impl Stat {
+    /// A leader that has exited shows as a zombie while its other threads run.
+    fn has_exited(&self) -> bool {
+        self.zombie && self.threads <= 1
+    }
+}
+
+fn stat(pid: u32) -> Option<Stat> {
+    learn_own_place();
+    if !PROC_IS_OURS.load(SeqCst) {
+        return None;
+    }
+    let mut buffer = [0; 1024];
+    let line = read(&format!("/proc/{pid}/stat"), &mut buffer)?;
+    // The command's name comes first, in brackets, and may hold anything.
+    let rest = line.rsplit(|&byte| byte == b')').next()?;
+    let mut fields = str::from_utf8(rest).ok()?.split_ascii_whitespace();
+    Some(Stat {
+        zombie: matches!(fields.next()?, "Z" | "X"),
+        parent: fields.next()?.parse().ok()?,
+        threads: fields.nth(15)?.parse().ok()?,
+        start: fields.nth(1)?.parse().ok()?,
+    })
+}
+
+fn read<'a>(path: &str, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+    let length = File::open(path).ok()?.read(buffer).ok()?;
+    Some(&buffer[..length])
+}

@@ -1,0 +1,52 @@
+//! Whether a process still runs. Nothing here sends a signal, not even the null one.
+
+use presence_core::{
+    __private::{invalid_argument, store::Tie},
+    Code, Error, Liveness, Result,
+};
+
+use super::{boot, is_absent, is_zombie, namespace, own_parent, parent, started};
+
+pub fn check_pid(pid: u32) -> Result<()> {
+    if pid == 0 || i32::try_from(pid).is_err() {
+        return Err(invalid_argument("pid", format_args!("must be from 1 to {}", i32::MAX)));
+    }
+    Ok(())
+}
+
+/// Ties to a running process.
+pub fn tie(pid: u32) -> Result<Tie> {
+    check_pid(pid)?;
+    let start = started(pid);
+    if start.is_none() && is_gone(pid) {
+        let message = format!("process {pid} is not running");
+        return Err(Error::new(Code::SessionGone, Some("pid"), message));
+    }
+    Ok(Tie { pid, start: start.unwrap_or(0), boot: boot(), namespace: namespace() })
+}
+
+pub fn liveness(tie: Tie) -> Liveness {
+    if tie.boot != boot() {
+        return if tie.boot == 0 || boot() == 0 { Liveness::Unknown } else { Liveness::Dead };
+    }
+    if tie.namespace != namespace() {
+        return Liveness::Unknown;
+    }
+    match started(tie.pid) {
+        Some(start) if start == tie.start => Liveness::Alive,
+        // The pid has been given to another process.
+        Some(_) if tie.start != 0 => Liveness::Dead,
+        None if is_gone(tie.pid) => Liveness::Dead,
+        _ => Liveness::Unknown,
+    }
+}
+
+/// This process's ancestors, nearest first, as far as they can be seen.
+pub fn lineage() -> impl Iterator<Item = u32> {
+    std::iter::successors(own_parent(), |&pid| parent(pid)).take_while(|&pid| pid != 0).take(64)
+}
+
+/// In this order, so that a zombie that is reaped between the two looks is still found gone.
+fn is_gone(pid: u32) -> bool {
+    is_zombie(pid) || is_absent(pid)
+}

@@ -1,0 +1,37 @@
+//! Asks another program a question, in bounded time and memory.
+
+use std::{
+    io::Read,
+    process::{Command, Stdio},
+    sync::mpsc,
+    thread,
+    time::{Duration, Instant},
+};
+
+const MAX_OUTPUT_BYTES: usize = 16 << 10;
+
+/// The start of its output: `Some(None)` if it failed, and `None` if it gave no answer in time.
+pub fn output_of(command: &mut Command, timeout: Duration) -> Option<Option<Vec<u8>>> {
+    let deadline = Instant::now() + timeout;
+    let mut child =
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    let (sender, receiver) = mpsc::channel();
+    let stdout = child.stdout.take();
+    let reader = thread::Builder::new().name("presence-read".into()).spawn(move || {
+        let mut output = Vec::new();
+        stdout?.take(MAX_OUTPUT_BYTES as u64).read_to_end(&mut output).ok()?;
+        sender.send(output).ok()
+    });
+    let output = reader.ok().and_then(|_| receiver.recv_timeout(timeout).ok());
+    let cut_short = output.as_ref().is_none_or(|output| output.len() == MAX_OUTPUT_BYTES);
+    // A program may close its output and still not exit.
+    while matches!(child.try_wait(), Ok(None)) {
+        if cut_short || Instant::now() >= deadline {
+            _ = child.kill();
+            break;
+        }
+        thread::sleep(Duration::from_micros(200));
+    }
+    let succeeded = child.wait().is_ok_and(|status| status.success());
+    output.map(|output| (succeeded || cut_short).then_some(output))
+}

@@ -1,0 +1,169 @@
+//! A place in the journal, and the signal that says when to read on from it.
+
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::{Duration, Instant},
+};
+
+use presence_core::{
+    __private::{Batch, Fetch, closed, store::Patience},
+    Change, Code, Error, Result, Timestamp,
+};
+
+use crate::{handle::Handle, signal::Signal, sys::random::jitter};
+
+/// Finds deaths within a second, and the writes of a process that died before it could ring.
+const SLOW_POLL: Duration = Duration::from_millis(800);
+const INJECTED_CLOCK_POLL: Duration = Duration::from_millis(100);
+/// Deadlines are in wall time, which jumps when a laptop wakes, and timers are not.
+const LONGEST_SLEEP: Duration = Duration::from_secs(30);
+const LONGEST_BACKOFF: Duration = Duration::from_millis(100);
+
+pub(super) const NO_WAIT: Patience = Patience::AtMost(Duration::ZERO);
+
+pub(super) struct Follower {
+    handle: Arc<Handle>,
+    pub signal: Signal,
+    redact: bool,
+    /// When the signal must turn ready in any case.
+    pub deadline: Option<Instant>,
+    closed: AtomicBool,
+    /// Never locked in a forked child, so it needs no gate.
+    place: Mutex<Bookmark>,
+}
+
+struct Bookmark {
+    cursor: Option<String>,
+    unread: VecDeque<Change>,
+    caught_up: bool,
+    looked_for_deaths: Instant,
+    backoff: Duration,
+}
+
+/// One step along the journal.
+pub(super) struct Next {
+    pub change: Option<Change>,
+    /// Whether nothing followed it when the journal was read.
+    pub caught_up: bool,
+}
+
+impl Follower {
+    pub fn new(handle: &Arc<Handle>, cursor: Option<&str>, redact: bool) -> Self {
+        let doorbell = handle.shared.as_ref().map(|store| store.folder.doorbell.clone());
+        Self {
+            handle: Arc::clone(handle),
+            signal: handle.bell.watcher(doorbell),
+            redact,
+            deadline: None,
+            closed: AtomicBool::new(false),
+            place: Mutex::new(Bookmark {
+                cursor: cursor.map(str::to_owned),
+                unread: VecDeque::new(),
+                caught_up: false,
+                looked_for_deaths: Instant::now(),
+                backoff: Duration::ZERO,
+            }),
+        }
+    }
+
+    /// The next change. A store that is busy is an error here.
+    pub fn step(&self, patience: Patience) -> Result<Next> {
+        self.check_open()?;
+        let mut place = self.place();
+        if place.unread.is_empty() {
+            drop(place);
+            place = self.read(patience)?;
+        }
+        let change = place.unread.pop_front();
+        let caught_up = place.caught_up && place.unread.is_empty();
+        if !caught_up {
+            self.signal.notify();
+        }
+        Ok(Next { change, caught_up })
+    }
+
+    /// Reads ahead, so that the follower starts from the table as it is now.
+    pub fn start(&self) -> Result<()> {
+        if !self.read(Patience::Full)?.unread.is_empty() {
+            self.signal.notify();
+        }
+        Ok(())
+    }
+
+    pub fn seek(&self, cursor: String) {
+        self.place().cursor = Some(cursor);
+    }
+
+    pub fn close(&self) {
+        self.closed.store(true, SeqCst);
+        self.signal.notify();
+    }
+
+    pub fn check_open(&self) -> Result<()> {
+        if self.signal.is_inherited() {
+            let message = "a watcher does not survive a fork: watch again in the child";
+            return Err(Error::new(Code::Closed, None, message));
+        }
+        self.handle.table()?;
+        if self.closed.load(SeqCst) { Err(closed("watcher")) } else { Ok(()) }
+    }
+
+    fn place(&self) -> MutexGuard<'_, Bookmark> {
+        self.place.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn read(&self, patience: Patience) -> Result<MutexGuard<'_, Bookmark>> {
+        // The clock is the caller's code, so it is read before anything is locked.
+        let now = self.handle.now();
+        let mut place = self.place();
+        if !place.unread.is_empty() {
+            return Ok(place);
+        }
+        self.signal.clear();
+        let read = now.and_then(|now| self.fetch(&mut place, now, patience));
+        let delay = match &read {
+            Ok(delay) => *delay,
+            Err(error) if error.code() == Code::StoreBusy => {
+                place.backoff = (place.backoff + place.backoff / 4).min(LONGEST_BACKOFF) + jitter();
+                Some(place.backoff)
+            }
+            Err(_) => Some(SLOW_POLL),
+        };
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        self.signal.arm(delay.into_iter().chain(left).min());
+        // Clearing the signal may have swallowed a close, which other threads must hear too.
+        self.check_open().inspect_err(|_| self.signal.notify())?;
+        read.map(|_| place)
+    }
+
+    /// Fills the queue, and gives the time until the next read that nobody will ring for.
+    fn fetch(
+        &self,
+        place: &mut Bookmark,
+        now: Timestamp,
+        patience: Patience,
+    ) -> Result<Option<Duration>> {
+        let look_for_deaths = place.looked_for_deaths.elapsed() >= SLOW_POLL / 2;
+        let cursor = place.cursor.as_deref();
+        let fetch = Fetch { now, cursor, patience, redact: self.redact, look_for_deaths };
+        let Batch { changes, cursor, caught_up, next_due, any_tied } =
+            self.handle.engine()?.fetch(fetch)?;
+        if look_for_deaths || changes.is_empty() {
+            place.looked_for_deaths = Instant::now();
+        }
+        (place.cursor, place.unread, place.caught_up) = (Some(cursor), changes.into(), caught_up);
+        place.backoff = Duration::ZERO;
+
+        let deadline = next_due.map(|due| match self.handle.clock_is_injected {
+            true => INJECTED_CLOCK_POLL,
+            false => Duration::from_millis(due.saturating_sub(now.as_millis()).max(1) as u64),
+        });
+        let poll = (any_tied || self.handle.shared.is_some())
+            .then(|| SLOW_POLL.saturating_sub(place.looked_for_deaths.elapsed()));
+        Ok(deadline.map(|deadline| deadline.min(LONGEST_SLEEP)).into_iter().chain(poll).min())
+    }
+}

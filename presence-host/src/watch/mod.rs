@@ -1,0 +1,6 @@
+//! Following the journal: every change (`watcher`), until a state (`waiter`), or needs (`alerts`).
+
+pub mod alerts;
+mod follower;
+pub mod waiter;
+pub mod watcher;

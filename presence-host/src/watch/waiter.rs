@@ -1,0 +1,109 @@
+//! A wait in progress, which any event loop can drive.
+
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+use presence_core::{
+    __private::{Awaited, invalid_argument, store::Patience},
+    Code, Record, Result, Until,
+};
+
+use super::follower::{Follower, NO_WAIT};
+use crate::{handle::Handle, signal::Signal, target::Target};
+
+/// Poll it whenever its signal is ready.
+pub struct Waiter {
+    follower: Follower,
+    progress: Mutex<Progress>,
+}
+
+struct Progress {
+    awaited: Awaited,
+    /// The cursor to go back to, once a hello has shown which sessions there are to follow.
+    after: Option<String>,
+    found: Option<Arc<Record>>,
+}
+
+impl Waiter {
+    pub(crate) fn new(
+        handle: &Arc<Handle>,
+        until: &[Until],
+        target: Option<Target<'_>>,
+        after: Option<&str>,
+        timeout: Option<Duration>,
+    ) -> Result<Self> {
+        handle.table()?;
+        // An unset variable would otherwise bring back the very race that `after` is for.
+        if after == Some("") {
+            return Err(invalid_argument("after", "must be a cursor, not empty"));
+        }
+        let awaited = match target {
+            Some(target) => target.resolve(|lookup| Awaited::new(until, Some(lookup))),
+            None => Awaited::new(until, None),
+        }?;
+        let mut follower = Follower::new(handle, None, false);
+        follower.deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let progress = Progress { awaited, after: after.map(str::to_owned), found: None };
+        let waiter = Self { follower, progress: Mutex::new(progress) };
+        // A single check must see the table; a longer wait outlasts a busy store.
+        let once = timeout == Some(Duration::ZERO);
+        match waiter.advance(timeout.filter(|_| !once).map_or(Patience::Full, Patience::AtMost)) {
+            Err(error) if once || error.code() != Code::StoreBusy => return Err(error),
+            _ if waiter.progress().found.is_some() => waiter.follower.signal.notify(),
+            _ => {}
+        }
+        Ok(waiter)
+    }
+
+    /// The record, once there is one. It never blocks.
+    pub fn poll(&self) -> Result<Option<Arc<Record>>> {
+        self.follower.check_open()?;
+        let late = self.follower.deadline.is_some_and(|deadline| deadline <= Instant::now());
+        match self.advance(NO_WAIT) {
+            Err(error) if error.code() != Code::StoreBusy => return Err(error),
+            _ => {}
+        }
+        let progress = self.progress();
+        match &progress.found {
+            None if late => Err(progress.awaited.timed_out()),
+            found => Ok(found.clone()),
+        }
+    }
+
+    /// Turns ready when another poll is worthwhile.
+    pub fn signal(&self) -> Signal {
+        self.follower.signal.clone()
+    }
+
+    pub(crate) fn block(&self) -> Result<Arc<Record>> {
+        loop {
+            if let Some(record) = self.poll()? {
+                return Ok(record);
+            }
+            self.follower.signal.wait(None);
+        }
+    }
+
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Reads until the record is found or the journal ends.
+    fn advance(&self, patience: Patience) -> Result<()> {
+        while self.progress().found.is_none() {
+            let step = self.follower.step(patience)?;
+            let mut progress = self.progress();
+            let found = step.change.and_then(|change| progress.awaited.see(&change));
+            if let Some(after) = progress.after.take() {
+                self.follower.seek(after);
+            } else if found.is_some() {
+                progress.found = found;
+            } else if step.caught_up {
+                return progress.awaited.check_not_gone();
+            }
+        }
+        Ok(())
+    }
+}

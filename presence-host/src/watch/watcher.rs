@@ -1,0 +1,102 @@
+//! Following a table's changes.
+
+use std::{
+    fmt,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use presence_core::{Change, Code, Error, Result};
+
+use super::follower::{Follower, NO_WAIT};
+use crate::{handle::Handle, signal::Signal, sys::Pollable};
+
+/// Reads a table's journal in order. It wakes for any process's write, for a deadline and for a
+/// death. Writers do not wait for it: if it falls too far behind, it gets a fresh `server.hello`.
+///
+/// As an iterator it blocks, and ends when it or its table is closed. Any thread may call it; a
+/// forked child finds it closed.
+pub struct Watcher(Follower);
+
+impl Watcher {
+    pub(crate) fn new(handle: &Arc<Handle>, cursor: Option<&str>, redact: bool) -> Result<Self> {
+        let follower = Follower::new(handle, cursor, redact);
+        match follower.start() {
+            // A cursor already says where to start, so the store can be read later.
+            Err(error) if error.code() == Code::StoreBusy && cursor.is_some() => Ok(Self(follower)),
+            started => started.map(|()| Self(follower)),
+        }
+    }
+
+    /// The next change, if one can be had without waiting, even for the store's lock.
+    ///
+    /// # Errors
+    /// `closed`. After a store error it may be polled again, and misses nothing.
+    pub fn poll(&self) -> Result<Option<Change>> {
+        match self.0.step(NO_WAIT) {
+            Err(error) if error.code() == Code::StoreBusy => Ok(None),
+            step => step.map(|step| step.change),
+        }
+    }
+
+    /// The next change, or none once `timeout` has passed.
+    ///
+    /// # Errors
+    /// As for [`poll`](Self::poll).
+    pub fn next_timeout(&self, timeout: Duration) -> Result<Option<Change>> {
+        let start = Instant::now();
+        loop {
+            let change = self.poll()?;
+            let left = timeout.saturating_sub(start.elapsed());
+            if change.is_some() || left.is_zero() || !self.0.signal.wait(Some(left)) {
+                return Ok(change);
+            }
+        }
+    }
+
+    /// A descriptor for an event loop, which is readable while [`poll`](Self::poll) is worth
+    /// calling: call that until it gives nothing. It may wake with nothing to take. Never read from it.
+    ///
+    /// # Errors
+    /// `closed`; `internal` where the system gives none, as on all but Linux.
+    pub fn fd(&self) -> Result<Pollable<'_>> {
+        self.0.check_open()?;
+        self.0.signal.lend().ok_or_else(|| {
+            Error::new(Code::Internal, None, "the system gave no descriptor: use next_timeout")
+        })
+    }
+
+    /// Ends it, and wakes any thread that is blocked on it. It may be repeated.
+    pub fn close(&self) {
+        self.0.close();
+    }
+
+    pub(crate) fn signal(&self) -> Signal {
+        self.0.signal.clone()
+    }
+}
+
+impl Iterator for &Watcher {
+    type Item = Result<Change>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        match self.next_timeout(Duration::MAX) {
+            Err(error) if error.code() == Code::Closed => None,
+            next => next.transpose(),
+        }
+    }
+}
+
+impl Iterator for Watcher {
+    type Item = Result<Change>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        (&*self).next()
+    }
+}
+
+impl fmt::Debug for Watcher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Watcher").finish_non_exhaustive()
+    }
+}
