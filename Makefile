@@ -9,17 +9,27 @@ PREFIX ?= /usr/local
 PYTHON ?= python3
 TARGET := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)
 VENV := $(CURDIR)/.tools/venv
+# A test marked `full` belongs to `make test-full`, and every other to `make test`.
+PYTEST := $(VENV)/bin/pytest -q -m 'not full'
+PYTEST_FULL := $(VENV)/bin/pytest -q -m full
+# For builds as a user makes them. They have a folder of their own and none of .cargo/config.toml's
+# SQLite flags, so that they and the checkout's builds never make each other compile again.
+OUTSIDE := CARGO_TARGET_DIR="$(TARGET)/outside" LIBSQLITE3_FLAGS=
 
-.PHONY: help demo test lint check dist install clean
+.PHONY: help demo quick test test-full lint check check-full dist install clean
 
 help:
-	@echo "make demo      build the examples and run them on a scratch table"
-	@echo "make test      run every linter, type checker and test"
-	@echo "make dist      leave the wheel and the npm tarball in dist/"
-	@echo "make install   install the command and the C library under PREFIX ($(PREFIX))"
-	@echo "make bench     measure each target beside its baseline"
+	@echo "make demo        build the examples and run them on a scratch table"
+	@echo "make quick       format, lint and test the Rust crates"
+	@echo "make test        also every other linter, the bindings and the demo, on debug builds"
+	@echo "make test-full   also release builds, installs, endurance and each release's own tests"
+	@echo "make dist        leave the wheel and the npm tarball in dist/"
+	@echo "make install     install the command and the C library under PREFIX ($(PREFIX))"
+	@echo "make bench       measure each target beside its baseline"
 
-test: lint check
+test: quick lint check demo
+
+test-full: test check-full
 
 clean:
 	rm -rf target build dist .tools

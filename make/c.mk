@@ -1,4 +1,4 @@
-# The C library. Its tests use the build that `make install` ships; C_PROFILE=debug is quicker.
+# The C library. C_PROFILE is the build that `make install` ships.
 C_PROFILE ?= release
 C_WARNINGS := -Wall -Wextra -Werror -pedantic
 CBINDGEN_VERSION := 0.29.4
@@ -10,9 +10,10 @@ c-prefix = $(CURDIR)/build/c/$(1)
 c-flags = -I"$(call c-prefix,$(1))/include" -L"$(call c-prefix,$(1))/lib" \
 	-Wl,-rpath,"$(call c-prefix,$(1))/lib" -lpresence
 
-.PHONY: header c-listings lint-c check-c install-c demo-c
+.PHONY: header c-listings c-build-debug c-build-release lint-c check-c check-c-full install-c demo-c
 lint: lint-c
 check: check-c
+check-full: check-c-full
 install: install-c
 
 $(CBINDGEN):
@@ -24,8 +25,10 @@ header: $(CBINDGEN)
 c-listings: $(VENV)/ready
 	$(VENV)/bin/python tests/c/c_listings.py
 
-c-build-%:
-	cargo build --locked -p presence-ffi $(if $(filter release,$*),--release)
+c-build-debug: dev
+
+c-build-release:
+	cargo build --locked --release -p presence-ffi
 
 c-stage-%: c-build-%
 	presence-ffi/install.sh "$(TARGET)/$*" "$(call c-prefix,$*)"
@@ -39,9 +42,13 @@ lint-c: $(CBINDGEN)
 	$(CXX) -std=c++11 $(C_WARNINGS) -fsyntax-only -x c++ include/presence.h
 	$(CXX) -std=c++17 $(C_WARNINGS) -fsyntax-only -x c++ include/presence.h
 
-check-c: c-stage-$(C_PROFILE) $(VENV)/ready
-	cargo test --locked -p presence-ffi --lib
-	C_PROFILE=$(C_PROFILE) $(VENV)/bin/pytest -q tests/c
+check-c: c-stage-debug $(VENV)/ready
+	C_PROFILE=debug $(PYTEST) tests/c
+
+# Link-time optimization decides what is exported, so the ABI is checked on this build too.
+check-c-full: c-stage-release $(VENV)/ready
+	C_PROFILE=release $(PYTEST_FULL) tests/c
+	C_PROFILE=release $(PYTEST) tests/c/test_c_abi.py
 
 demo-c: c-stage-debug
 	$(CC) -std=c99 $(C_WARNINGS) examples/c/demo.c $(call c-flags,debug) -o build/c/demo

@@ -2,12 +2,11 @@
 install: install-cli
 
 # A debug build, as $(TARGET)/debug/presence.
-cli-dev:
-	cargo build --locked -p presence-cli
+cli-dev: dev
 
 # Rewrites the committed listing of subcommands and flags, after an intended change.
 cli-listing:
-	UPDATE_LISTING=1 cargo test --locked -p presence-cli --bin presence listing
+	UPDATE_LISTING=1 cargo test $(CRATES) --bin presence listing
 
 install-cli:
 	cargo build --locked --release -p presence-cli

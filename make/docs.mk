@@ -2,4 +2,4 @@
 check: check-docs
 
 check-docs: python-dev node-dev c-stage-debug
-	CARGO_TARGET_DIR=$(TARGET) $(VENV)/bin/pytest -q tests/docs
+	$(OUTSIDE) $(PYTEST) tests/docs

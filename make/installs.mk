@@ -1,6 +1,6 @@
 .PHONY: lint-workflows check-installs cross-check
 lint: lint-workflows
-check: check-installs
+check-full: check-installs
 
 CROSS_TARGETS ?= aarch64-apple-darwin x86_64-pc-windows-msvc
 
@@ -9,7 +9,7 @@ lint-workflows: $(VENV)/ready
 	$(VENV)/bin/actionlint -shellcheck= -pyflakes= .github/workflows/*.yml
 
 check-installs:
-	CARGO_TARGET_DIR=$(TARGET) tests/installs/cargo.sh
+	$(OUTSIDE) tests/installs/cargo.sh
 
 # Type-checks for other platforms; each needs `rustup target add`. Nothing is linked, so SQLite is
 # said to be installed rather than compiled, and no C cross-compiler is needed.

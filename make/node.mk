@@ -1,6 +1,7 @@
-.PHONY: node-dev lint-node check-node dist-node demo-node api-node
+.PHONY: node-dev lint-node check-node check-node-full dist-node demo-node api-node
 lint: lint-node
 check: check-node
+check-full: check-node-full
 dist: dist-node
 
 NODE_TOOLS := $(CURDIR)/scripts/node_modules
@@ -10,17 +11,22 @@ $(NODE_TOOLS)/ready: scripts/package-lock.json
 	touch $@
 
 # Afterwards, any script in the checkout can import "arcane-presence".
-node-dev:
-	PRESENCE_PROFILE=dev node bindings/node/scripts/build.js
+node-dev: dev
+	install -D "$(TARGET)/debug/libpresence_node.so" \
+		"bindings/node/native/$$(node -p 'require("./bindings/node/lib/addon-name.js").addonName')"
 
 lint-node: $(NODE_TOOLS)/ready
 	$(NODE_TOOLS)/.bin/biome check --error-on-warnings .
 	$(NODE_TOOLS)/.bin/tsc -p bindings/node
 
 check-node: node-dev $(NODE_TOOLS)/ready
-	CARGO_TARGET_DIR=$(TARGET) node --test --test-reporter=spec bindings/node/test/*.test.mjs
+	node --test --test-reporter=spec bindings/node/test/*.test.mjs
+
+check-node-full: node-dev $(NODE_TOOLS)/ready
+	$(OUTSIDE) node --test --test-reporter=spec bindings/node/test/full/*.test.mjs
 
 dist-node:
+	rm -f dist/*.tgz
 	node bindings/node/scripts/build.js build/addons
 	bindings/node/scripts/pack.sh build/addons dist
 

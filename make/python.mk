@@ -1,6 +1,7 @@
-.PHONY: python-dev lint-python check-python dist-python demo-python api-python
+.PHONY: python-dev wheel-site lint-python check-python check-python-full dist-python demo-python api-python
 lint: lint-python
 check: check-python
+check-full: check-python-full
 dist: dist-python
 
 MATURIN = cd bindings/python && VIRTUAL_ENV=$(VENV) $(VENV)/bin/maturin
@@ -9,8 +10,15 @@ PYTHON_SCRIPTS = $(shell find . \( -name '.?*' -o -name target -o -name build -o
 	-o -name node_modules -o -path ./bindings/python \) -prune -o -name '*.py' -print)
 
 # Leaves a debug build that $(VENV)/bin/python can import.
-python-dev: $(VENV)/ready
-	$(MATURIN) develop --quiet --locked
+python-dev: dev $(VENV)/ready
+	install "$(TARGET)/debug/libpresence_python.so" bindings/python/python/presence/_native.abi3.so
+	echo "$(CURDIR)/bindings/python/python" > \
+		"$$($(VENV)/bin/python -c 'import site; print(site.getsitepackages()[0])')/presence.pth"
+
+# Unpacks the release wheel into build/wheel-site, for PYTHONPATH.
+wheel-site: dist-python
+	rm -rf build/wheel-site
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-index --target build/wheel-site dist/*.whl
 
 lint-python: python-dev
 	$(VENV)/bin/ruff check
@@ -19,8 +27,11 @@ lint-python: python-dev
 	$(VENV)/bin/mypy --strict $(PYTHON_SCRIPTS)
 	$(VENV)/bin/python -m mypy.stubtest presence._native
 
-check-python: python-dev dist-python
-	$(VENV)/bin/pytest -q bindings/python/tests
+check-python: python-dev
+	$(PYTEST) bindings/python/tests
+
+check-python-full: python-dev dist-python
+	$(OUTSIDE) $(PYTEST_FULL) bindings/python/tests
 
 dist-python: $(VENV)/ready
 	rm -f dist/*.whl

@@ -12,4 +12,4 @@ lint-schemas:
 	for script in $(SCHEMA_SCRIPTS); do $(PYTHON) $$script --check; done
 
 check-manifest: python-dev node-dev cli-dev
-	PRESENCE_BIN=$(TARGET)/debug/presence $(VENV)/bin/pytest -q tests/manifest
+	PRESENCE_BIN=$(TARGET)/debug/presence $(PYTEST) tests/manifest

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PROFILE = os.environ.get("C_PROFILE", "release")
+PROFILE = os.environ.get("C_PROFILE", "debug")
 PREFIX = ROOT / "build/c" / PROFILE
 WARNINGS = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from c_support import PROFILE, ROOT, WARNINGS, run, scratch_env
 
+pytestmark = pytest.mark.full
+
 CMAKE = Path(sys.executable).with_name("cmake")
 LIFE = ["hello", "started", "needs_you", "stale", "resumed", "ended"]
 

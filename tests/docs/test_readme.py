@@ -61,7 +61,7 @@ def test_rust(tmp_path):
         f'[dependencies]\npresence-host = {{ path = "{ROOT}/presence-host" }}\n'
     )
     shutil.copy(ROOT / "Cargo.lock", tmp_path)
-    target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
+    target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target/outside"))
     subprocess.run(["cargo", "build", "--quiet", "--target-dir", target], cwd=tmp_path, check=True)
     printed = [run(tmp_path, target / f"debug/docs-example-{n}")[0] for n in range(len(sources))]
     assert printed == [

@@ -11,8 +11,8 @@ rm -rf "$root/build/installs"
 url=$("$root/scripts/snapshot.sh" "$root/build/installs/presence")
 # Without the commit's id, cargo would take its builds of an earlier snapshot for this one's.
 source=(--git "$url" --rev "$(git -C "$root/build/installs/presence" rev-parse HEAD)")
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
-# As in the checkout's own debug profile, whose dependencies are already built.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target/outside}
+# As in the checkout's own debug profile, so that the other outside builds share dependencies.
 export CARGO_PROFILE_DEV_DEBUG=false
 
 cd "$work"

@@ -20,17 +20,10 @@ def run(*command, **options):
 
 def rust():
     """The host's documented functions, and the methods of its handles."""
-    source = ROOT / "presence-host/src"
-    exports = re.findall(
-        r"(?<!hidden\)\]\n)^pub use ([^;]*);", (source / "lib.rs").read_text(), re.M
-    )
-    found = set(re.findall(r"\b([a-z_]+)(?:[,}]|$)", ",".join(exports))) - {"limits"}
-    handles = r"(?<!hidden\)\]\n)^impl (Presence|Redacted|Session|Watcher) \{$(.*?)^\}"
-    for file in source.rglob("*.rs"):
-        for handle, body in re.findall(handles, file.read_text("utf-8"), re.M | re.S):
-            methods = re.findall(r"((?: *(?:#\[|///).*\n)*) *pub (?:const )?fn (\w+)", body)
-            found |= {f"{handle}::{name}" for above, name in methods if "doc(hidden)" not in above}
-    return found
+    listing = (ROOT / "tests/api/rust.txt").read_text("utf-8")
+    exported = set(re.findall(r"^(\w+): exported by presence_host$", listing, re.M))
+    methods = re.findall(r"^((?:Presence|Redacted|Session|Watcher)::\w+): fn", listing, re.M)
+    return exported.intersection(re.findall(r"^(\w+): fn", listing, re.M)).union(methods)
 
 
 def c():

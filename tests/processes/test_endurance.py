@@ -3,7 +3,10 @@
 import re
 from pathlib import Path
 
+import pytest
 from world import body
+
+pytestmark = pytest.mark.full
 
 MEGABYTE = 1 << 20
 

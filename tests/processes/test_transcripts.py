@@ -4,6 +4,8 @@ import pytest
 from c_conformance import TRANSCRIPTS, millis, script, step_calls, step_outcome
 from world import LANGUAGES
 
+pytestmark = pytest.mark.full
+
 
 @pytest.mark.parametrize("scenario", TRANSCRIPTS, ids=lambda scenario: scenario["id"])
 def test_each_step_in_another_process_and_language(world, scenario):

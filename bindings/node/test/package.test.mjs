@@ -4,42 +4,8 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { delimiter, join } from "node:path";
 import { before, test } from "node:test";
-import { git, PACKAGE, ROOT, run, scratch, TOOL_ENV } from "./support.mjs";
-
-const DEMO_EVENTS = ["started", "needs_you", "stale", "resumed", "ended"];
-
-function project(source, env) {
-  const cwd = scratch();
-  fs.writeFileSync(join(cwd, "package.json"), "{}");
-  const cache = `--cache=${scratch()}`;
-  run("npm", ["install", "--no-audit", "--no-fund", cache, source], { cwd, env });
-  git(cwd, "init", "-q", "-b", "trunk");
-  return cwd;
-}
-
-/** Runs a module in the project, with a home of its own and nothing on PATH. */
-function runModule(cwd, source) {
-  fs.writeFileSync(join(cwd, "main.mjs"), source);
-  return run(process.execPath, ["main.mjs"], { cwd, env: { HOME: scratch(), PATH: "" } });
-}
-
-function checkInstall(cwd) {
-  const output = runModule(cwd, fs.readFileSync(join(ROOT, "examples/node/demo.mjs")));
-  assert.deepEqual(output.match(/(?<=^session\.)\w+/gm), DEMO_EVENTS);
-  assert.match(output, /@trunk.*\n.*Needs you: Approve the plan/);
-  const required = "require('arcane-presence/compat/v1.23').MAX_REQUIRED_ACTIONS";
-  assert.equal(run(process.execPath, ["-p", required], { cwd }), "20");
-  assert.match(fs.readFileSync(join(cwd, "node_modules/arcane-presence/LICENSE"), "utf8"), /MIT/);
-
-  for (const name of ["consumer.mts", "consumer.cts"]) {
-    fs.copyFileSync(join(PACKAGE, "test/consumer.ts"), join(cwd, name));
-  }
-  const strict = ["--strict", "--exactOptionalPropertyTypes", "--noUncheckedIndexedAccess"];
-  const flags = [...strict, "--noEmit", "--module", "node16", "--target", "es2022"];
-  run(join(ROOT, "scripts/node_modules/.bin/tsc"), [...flags, "consumer.mts", "consumer.cts"], {
-    cwd,
-  });
-}
+import { checkInstall, project, runModule } from "./project.mjs";
+import { PACKAGE, ROOT, run, scratch } from "./support.mjs";
 
 let installed;
 before(() => {
@@ -82,10 +48,4 @@ test("a missing or broken addon is a clear error", () => {
     new RegExp(`no addon for ${here} \\(it has: aix-ppc64\\).*git URL`),
   );
   assert.match(load(here), new RegExp(`cannot load its addon for ${here}.*git URL`));
-});
-
-test("npm installs it from a git URL", () => {
-  const url = run(join(ROOT, "scripts/snapshot.sh"), [scratch()]);
-  const CARGO_TARGET_DIR = TOOL_ENV.CARGO_TARGET_DIR ?? join(ROOT, "target");
-  checkInstall(project(`git+${url}`, { ...TOOL_ENV, CARGO_TARGET_DIR, PRESENCE_PROFILE: "dev" }));
 });

@@ -8,6 +8,8 @@ import zipfile
 import pytest
 from support import ROOT, git, run
 
+pytestmark = pytest.mark.full
+
 # Building needs the real HOME, for rustup, cargo and pip's settings.
 BUILD_ENVIRONMENT = dict(os.environ)
 BUILD_SECONDS = 3600
@@ -55,7 +57,5 @@ def test_install_from_git(tmp_path):
     install_and_use(
         tmp_path / "venv",
         f"git+file://{source}#subdirectory=bindings/python",
-        # Reuses the dependencies that are already compiled.
-        CARGO_TARGET_DIR=os.environ.get("CARGO_TARGET_DIR", str(ROOT / "target")),
         MATURIN_PEP517_ARGS="--profile dev",
     )
