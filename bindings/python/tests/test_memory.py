@@ -55,32 +55,62 @@ def test_dropped_handles_close_their_descriptors():
     assert len(os.listdir("/proc/self/fd")) <= before
 
 
+# This asks the allocators what is in use, because resident memory also grows as code is paged in.
+MEASURE = """
+    import ctypes, gc, json
+
+    class Heap(ctypes.Structure):
+        names = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
+        _fields_ = [(name, ctypes.c_int) for name in names.split()]
+
+    libc = ctypes.CDLL(None)
+    libc.mallinfo.restype = Heap
+    table = Presence(clock=lambda: 1_000, mint=lambda: "ref")
+    watcher, text = table.watch(), json.dumps(BODY)
+    bad = {**BODY, "task": "\\ud83d", "spell": 7}
+    keep = ctypes.pythonapi.Py_IncRef
+    leak = eval(f"lambda: {sys.argv[2]}")
+
+    def measure(rounds):
+        for _ in range(rounds):
+            table.report(BODY, key="k"), table.report(text, key="k")
+            table.get("ref"), table.entries(), table.end_session(key="k")
+            watcher.poll(), watcher.poll(), watcher.poll(), table.watch()
+            try:
+                table.report(bad)
+            except PresenceError:
+                pass
+            leak()
+        gc.collect()
+        sys._clear_type_cache()  # It keeps up to 4,096 attribute names, chosen by their addresses.
+        held = sum(map(sys.getrefcount, [BODY, BODY["task"], text, table, "status", None]))
+        heap = libc.mallinfo()
+        return sys.getallocatedblocks(), held, heap.uordblks + heap.hblkhd
+
+    before = measure(3000)  # Enough to fill the journal.
+    print(*(late - early for early, late in zip(before, measure(int(sys.argv[1])))))
+"""
+ALLOWED = {"objects": 50, "references": 50, "bytes": 32_000}
+
+
+def excess(rounds, leak="None"):
+    """The measures that moved by more than is allowed, with `leak` evaluated in each round."""
+    moved = map(int, run(command(MEASURE, rounds, leak), 900).stdout.split())
+    return {name: by for name, by in zip(ALLOWED, moved, strict=True) if abs(by) >= ALLOWED[name]}
+
+
 def test_calls_leak_nothing():
     """Ten calls a round: PRESENCE_LEAK_ROUNDS=100000 makes a million."""
-    source = """
-        import gc, json, resource
+    assert excess(ROUNDS) == {}
 
-        table = Presence(clock=lambda: 1_000, mint=lambda: "ref")
-        watcher, text = table.watch(), json.dumps(BODY)
-        bad = {**BODY, "task": "\\ud83d", "spell": 7}
 
-        def measure(rounds):
-            for _ in range(rounds):
-                table.report(BODY, key="k"), table.report(text, key="k")
-                table.get("ref"), table.entries(), table.end_session(key="k")
-                watcher.poll(), watcher.poll(), watcher.poll(), table.watch()
-                try:
-                    table.report(bad)
-                except PresenceError:
-                    pass
-            gc.collect()
-            held = sum(map(sys.getrefcount, [BODY, BODY["task"], text, table, "status", None]))
-            with open("/proc/self/statm") as statm:
-                resident = int(statm.read().split()[1]) * resource.getpagesize()
-            return sys.getallocatedblocks(), held, resident // 1024
-
-        before = measure(3000)  # Enough to fill the journal.
-        print(*(late - early for early, late in zip(before, measure(int(sys.argv[1])))))
-    """
-    blocks, references, kilobytes = map(int, run(command(source, ROUNDS), 900).stdout.split())
-    assert abs(blocks) < 200 and abs(references) < 200 and kilobytes < 256
+@pytest.mark.parametrize(
+    ("measure", "leak"),
+    [
+        ("objects", "keep(ctypes.py_object(object()))"),
+        ("references", "keep(ctypes.py_object(BODY))"),
+        ("bytes", "libc.malloc(1)"),
+    ],
+)
+def test_the_smallest_leak_in_each_round_is_noticed(measure, leak):
+    assert measure in excess(3000, leak)
