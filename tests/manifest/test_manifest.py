@@ -1,10 +1,21 @@
 """The manifest is true: of every surface's names, and of its schemas and examples."""
 
+import contextlib
+import fcntl
 import json
 import os
+import queue
 import re
+import select
+import shlex
 import shutil
+import struct
+import subprocess
 import sys
+import termios
+from http.client import HTTPConnection
+from pathlib import Path
+from types import SimpleNamespace
 
 import presence
 import pytest
@@ -12,6 +23,7 @@ from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 from surfaces import BINARY, ROOT, SURFACES, run
 
+PATIENCE = 120  # Seconds. Only a failing test waits this long.
 MANIFEST = json.loads((ROOT / "schemas/manifest.json").read_bytes())
 SCHEMAS = {path.name: json.loads(path.read_bytes()) for path in ROOT.glob("schemas/*.schema.json")}
 REGISTRY = Registry().with_resources(
@@ -73,26 +85,142 @@ def test_an_example_has_the_documents_that_its_schemas_describe(operation):
             check(operation["example"][side], reference)
 
 
-def result_of(example):
-    """Runs an example on a table with one session, with the names that the manifest promises."""
+@contextlib.contextmanager
+def scene(example):
+    """A table with one session, and the names that the manifest promises to an example."""
     with presence.Presence.open() as table, table.watch() as watcher:
         report = next(it for it in MANIFEST["operations"] if it["name"] == "report")
         ref = table.report(report["example"]["input"])["record"]["session"]
-        if "command" in example:
-            return run("bash", "-euo", "pipefail", "-c", example["command"], input="")
-        names = {"table": table, "watcher": watcher, "ref": ref, "body": example.get("input")}
-        return eval(example["python"], {**vars(presence), **names})
+        yield SimpleNamespace(table=table, watcher=watcher, ref=ref, body=example.get("input"))
+
+
+def evaluate(example, at, stdin=""):
+    if "command" in example:
+        return run("bash", "-euo", "pipefail", "-c", example["command"], input=stdin)
+    return eval(example["python"], {**vars(presence), **vars(at)})
+
+
+def result_of(example):
+    with scene(example) as at:
+        return evaluate(example, at)
 
 
 @every_operation
-def test_an_example_runs(operation):
+def test_an_example_does_what_is_described(operation):
     example, reference = operation["example"], operation["schemas"]["output"]
-    if operation["name"] in ("top", "serve"):
-        # These run until they are stopped, so only their arguments are tried.
-        example = {"command": f"{example['command']} --help"}
-    result = result_of(example)
     if reference:
+        result = result_of(example)
         check(json.loads(result) if "command" in example else result, reference)
+    else:
+        effect = getattr(Effects, operation["name"].replace(".", "_"))
+        with scene(example) as at:
+            effect(example, at)
+
+
+def is_closed(call):
+    with pytest.raises(presence.PresenceError) as caught:
+        call()
+    return caught.value.code == "closed"
+
+
+def table_made_by(example, at):
+    """The table that the example makes and closes, left open."""
+    assert evaluate(example, at) is None
+    return evaluate({"python": example["python"].removesuffix(".close()")}, at)
+
+
+@contextlib.contextmanager
+def running(example, **streams):
+    with subprocess.Popen(shlex.split(example["command"]), **streams) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def read_until(stream, pattern):
+    text = b""
+    while not (found := re.search(pattern, text)):
+        assert select.select([stream], [], [], PATIENCE)[0], text
+        text += (more := os.read(stream.fileno(), 4096))
+        assert more, text
+    return found
+
+
+class Effects:
+    """What an example must do, for each operation that has no output schema."""
+
+    def new(example, at):
+        with table_made_by(example, at) as table:
+            assert table.status()["store"] is None and table.entries() == []
+
+    def open(example, at):
+        with table_made_by(example, at) as table:
+            assert "required_actions" in table.get(at.ref)
+
+    def close(example, at):
+        evaluate(example, at)
+        assert is_closed(at.table.entries)
+
+    def cursor(example, at):
+        with at.table.watch(evaluate(example, at)) as watcher:
+            assert watcher.poll() is None
+            at.table.end_session(session=at.ref)
+            assert watcher.poll()["event"] == "session.ended"
+
+    def watcher_close(example, at):
+        evaluate(example, at)
+        assert is_closed(at.watcher.poll)
+
+    def subscribe(example, at):
+        assert evaluate(example, at) is None
+        # The example unsubscribes at once, so this one stays until it has heard something.
+        heard = queue.SimpleQueue()
+        at.print = heard.put
+        unsubscribe = evaluate({"python": example["python"].removesuffix("()")}, at)
+        at.table.end_session(session=at.ref)
+        assert at.ref in str(heard.get(timeout=PATIENCE))
+        unsubscribe()
+
+    def session(example, at):
+        with evaluate(example, at) as session:
+            assert at.table.get(session.ref)["task"] in example["python"]
+
+    def hook(example, at):
+        evaluate(example, at)
+        [record] = [it for it in at.table.snapshot()["sessions"] if it["session"] != at.ref]
+        assert (record["harness"], record["status"]) == ("claude-code", "idle")
+
+    def top(example, at):
+        ours, theirs = os.openpty()
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 120, 0, 0))
+        with open(ours, "r+b", 0) as keyboard, open(theirs, "r+b", 0) as terminal:
+            with running(example, stdin=terminal, stdout=terminal, start_new_session=True) as top:
+                read_until(keyboard, at.table.get(at.ref)["needs_you"][0]["action"].encode())
+                keyboard.write(b"q")
+                assert top.wait(PATIENCE) == 0
+
+    def serve(example, at):
+        with running(example, stderr=subprocess.PIPE) as server:
+            port = read_until(server.stderr, rb"listening on http://127.0.0.1:(\d+)\s")[1]
+            token = Path(at.table.status()["store"]["folder"], "token").read_text().strip()
+            with contextlib.closing(HTTPConnection("127.0.0.1", int(port), PATIENCE)) as client:
+                client.request("GET", "/v0/sessions", headers={"Authorization": f"Bearer {token}"})
+                assert json.load(client.getresponse())["sessions"] == [at.table.get(at.ref)]
+
+    def mcp(example, at):
+        client = {"name": "manifest", "version": "1"}
+        params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+        request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}
+        answer = json.loads(evaluate(example, at, json.dumps(request) + "\n"))
+        assert "tools" in answer["result"]["capabilities"]
+
+    def manifest(example, at):
+        assert json.loads(evaluate(example, at)) == MANIFEST
+
+    def completions(example, at):
+        script = evaluate(example, at)
+        assert run("bash", "-c", f"{script}\ncomplete -p presence").endswith(" presence\n")
 
 
 COMMANDS = {

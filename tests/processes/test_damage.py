@@ -90,24 +90,45 @@ def test_a_heartbeat_refills_a_replaced_store(world):
             assert reader.call("get", me.ref)["task"] == "Still here"
 
 
+def report_twice(table):
+    """Into a session that is there and into a new one, then reads every row."""
+    sent = {key: table.call("report", body(task="after"), key)["record"] for key in ["7", "new"]}
+    assert [record["task"] for record in sent.values()] == ["after"] * 2
+    table.entries()
+    return sent
+
+
+def heard(changes):
+    records = (record for it in changes for record in it["data"].get("sessions", [it["data"]]))
+    return {record["session"] for record in records}
+
+
 def test_a_scribble_anywhere_leaves_a_table_that_works(world):
     writer = world.table("c")
     for n in range(30):
         writer.call("report", body(), n)
     writer.finish()
     healthy = world.database.read_bytes()
+    fates = set()
     # Past the header, where a scribble could pass for a newer format.
     for start in random.Random(1).sample(range(100, len(healthy)), 150):
+        for kept in world.store.glob("damaged-*"):
+            kept.unlink()
         world.database.write_bytes(healthy)
         overwrite(world, start, 64)
         table = world.table("c")
         table.call("watch")
-        table.call("report", body(task="after"), "7")
-        table.call("entries")
-        table.call("report", body(task="after"), "new")
-        table.call("status")
-        table.drain()
+        sent = report_twice(table)
+        replaced = "store_replaced" in table.warnings()
+        if replaced:
+            # The damage may have been found only after the reports, which then went with it.
+            sent = report_twice(table)
+        assert {key: table.entries()[key]["record"] for key in sent} == sent, start
+        assert replaced or len(table.entries()) == 31, start
+        assert heard(table.drain()) >= {record["session"] for record in sent.values()}, start
+        fates.add(replaced)
         table.finish()
+    assert fates == {True, False}
 
 
 def test_a_newer_minor_format_is_used_and_what_it_added_survives(world, language):

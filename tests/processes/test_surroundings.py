@@ -6,6 +6,7 @@ import resource
 import shutil
 import subprocess
 import time
+import warnings
 from pathlib import Path
 
 import pytest
@@ -41,7 +42,10 @@ def tiny_disk(world, language):
 
 def can_mount():
     probe = [*ON_A_TINY_DISK, Path(__file__).parent, "true"]
-    return shutil.which("unshare") and subprocess.run(probe, capture_output=True).returncode == 0
+    if shutil.which("unshare") and subprocess.run(probe, capture_output=True).returncode == 0:
+        return True
+    warnings.warn("no tmpfs can be mounted here: a size limit stands for a full disk", stacklevel=1)
+    return False
 
 
 # A size limit works everywhere. Where the system lets a process have a disk, a real one fills too.

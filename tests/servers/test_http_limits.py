@@ -1,7 +1,9 @@
 """Clients that misbehave get the specified answer while the others carry on."""
 
 import json
+import os
 import select
+import signal
 import subprocess
 import threading
 from contextlib import suppress
@@ -75,6 +77,7 @@ def test_what_is_not_http_is_turned_away(server):
     server.carries_on()
 
 
+@pytest.mark.full
 def test_stalled_clients_time_out_and_a_quiet_feed_is_kept_alive(server):
     """One test, so that the server's real timeouts run side by side."""
     for index in range(40):
@@ -142,13 +145,13 @@ def test_the_33rd_subscriber_waits_for_a_seat(server):
 
 
 def test_the_129th_connection_is_closed(server):
-    body = json.dumps(report()).encode()
-    head = server.head("POST", REPORT, f"Content-Length: {len(body)}")
-    held = [server.send(head) for _ in range(128)]
-    assert read_to_end(server.send()) == b""
-    for sock in held[0], held[-1]:
-        sock.sendall(body)
-        assert server.answer(sock).status in (200, 201)
+    # They queue while the server is stopped, so no timeout frees a slot however slow this test is.
+    server.process.send_signal(signal.SIGSTOP)
+    os.waitpid(server.process.pid, os.WUNTRACED)
+    *held, extra = [server.send(server.head("GET", "/nowhere")) for _ in range(129)]
+    server.process.send_signal(signal.SIGCONT)
+    assert read_to_end(extra) == b""
+    assert [server.answer(sock).status for sock in held] == [404] * 128
     for sock in held:
         sock.close()
 

@@ -3,11 +3,11 @@
 import json
 import os
 import signal
-import time
 
 import pytest
 from jsonschema import Draft202012Validator
-from rig import BIN, CAPABILITIES, NEEDS, PATIENCE, SESSIONS, Mcp, checked
+from presence import Presence
+from rig import BIN, CAPABILITIES, NEEDS, PATIENCE, SESSIONS, Mcp, checked, until
 
 HANDSHAKES = ["2025-11-25", "2025-06-18", "2024-11-05"]
 MODERN = "2026-07-28"
@@ -158,10 +158,15 @@ def test_it_records_the_commit(machine, mcp):
     assert commit in machine.run(BIN, "drift", "--json", ref).stdout
 
 
+@pytest.mark.full
 def test_it_never_beats(machine, mcp):
-    """The command has no clock to inject, so this outwaits the 30 s after which a beat is due."""
+    """The command has no clock to inject, so a later session that does beat tells the time."""
     record = mcp.report()
-    time.sleep(32)
+    # A tenth slower than the default, so that a beat of the server's would come well before.
+    with Presence.open(store=machine.store, stale_after_ms=99_000) as table:
+        with table.session(machine.repo) as control:
+            first = table.get(control.ref)["reported_at"]
+            until(lambda: table.get(control.ref)["reported_at"] != first)
     assert machine.sessions() == [record]
 
 

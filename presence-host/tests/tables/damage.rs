@@ -64,9 +64,12 @@ fn scribbles_anywhere_never_panic_and_reports_work_again() {
         fs::write(rig.file("presence.db"), bytes).unwrap();
         let table = rig.reopen();
         table.status().unwrap();
-        let session = table.report(body("/new", "idle")).unwrap().record.session.clone();
-        table.watch(None).unwrap();
-        assert!(table.get(&session).is_ok(), "at {start}");
+        // A hello reads every row, so a store that must be replaced is replaced by now.
+        let watcher = table.watch(None).unwrap();
+        assert_eq!(next(&watcher).event, Event::Hello, "at {start}");
+        let record = table.report(body("/new", "idle")).unwrap().record;
+        assert_eq!(table.get(&record.session).unwrap().as_ref(), Some(&record), "at {start}");
+        assert_eq!(next(&watcher).records().last(), Some(&record), "at {start}");
     }
 }
 
