@@ -11,7 +11,8 @@
 //            a NULL struct is all defaults.
 // Threads    Any thread may use any handle at any time; only a `_free` must not race with another
 //            use of the same object. Calls on a shared table wait up to `busy_timeout_ms` for its
-//            lock. Nothing else blocks unless it takes a timeout.
+//            lock, and presence_drift waits up to 20 seconds for git. Otherwise only a call that
+//            takes a timeout waits.
 // Freeing    Every `_free` accepts NULL, and objects may be freed in any order.
 
 #ifndef PRESENCE_H
@@ -77,6 +78,14 @@ static inline presence_str presence_cstr(const char *string) {
 
 // In presence_report_options.flags: give the record alone, not {record, created, event}.
 #define PRESENCE_RECORD_ONLY 2
+
+// In presence_report_options.flags, for a program that an agent runs: without a key, report into
+// the session that is tied to the nearest ancestor process, if there is exactly one. It also
+// records the checkout's commit, for presence_drift.
+#define PRESENCE_JOIN 16
+
+// In the `flags` of presence_prune: end the sessions that it lists.
+#define PRESENCE_APPLY 32
 
 // In the `flags` of a read: replace local paths with pseudonyms and drop the remote.
 #define PRESENCE_REDACT 4
@@ -362,6 +371,17 @@ typedef struct presence_new_need {
   presence_str reason;
 } presence_new_need;
 
+// What a hook's payload may not tell.
+typedef struct presence_hook_options {
+  size_t struct_size;
+  // The event, for a payload that does not name it.
+  presence_str event;
+  // A process whose exit ends the session. Default: the harness, if it is surely an ancestor.
+  uint32_t pid;
+  // None yet: 0.
+  uint32_t flags;
+} presence_hook_options;
+
 // Where a session runs, and as whom.
 typedef struct presence_session_options {
   size_t struct_size;
@@ -434,7 +454,7 @@ typedef struct presence_report_options {
   presence_str key;
   // A process whose exit ends the session. Default: keep the tie that it has.
   uint32_t pid;
-  // PRESENCE_RECORD_ONLY.
+  // PRESENCE_RECORD_ONLY and PRESENCE_JOIN.
   uint32_t flags;
 } presence_report_options;
 
@@ -533,6 +553,17 @@ presence_code presence_error_json(const struct presence_error *failure,
 
 // Frees an error.
 void presence_error_free(struct presence_error *error);
+
+// Applies the JSON that a harness gave its hook, as `presence hook` does. `harness` is
+// "claude-code", "codex", "copilot", "cursor" or "gemini". `out` (or NULL) receives the record;
+// `out->ptr` is NULL for an event that concerns no session. Fails with PRESENCE_ERR_INVALID_JSON,
+// _TOO_LARGE, _MISSING_FIELD without a session id, or as presence_report does for its `pid`.
+presence_code presence_hook(const struct presence_table *table,
+                            presence_str harness,
+                            presence_str payload,
+                            const struct presence_hook_options *options,
+                            struct presence_text *out,
+                            struct presence_error **error);
 
 // Reads what presence_entries does. Free it with presence_list_free.
 presence_code presence_list_new(const struct presence_table *table,
@@ -654,6 +685,12 @@ presence_code presence_end(const struct presence_table *table,
                            struct presence_text *out,
                            struct presence_error **error);
 
+// Ends the session that a report with PRESENCE_JOIN would join; without one, as presence_end.
+presence_code presence_end_joined(const struct presence_table *table,
+                                  presence_str body,
+                                  struct presence_text *out,
+                                  struct presence_error **error);
+
 // Ends the session with this ref or this key: give exactly one. `out` (or NULL) receives the ended
 // record. Fails with PRESENCE_ERR_NOT_FOUND or, unless `if_revision` is 0, _REVISION_CONFLICT.
 presence_code presence_end_session(const struct presence_table *table,
@@ -662,6 +699,15 @@ presence_code presence_end_session(const struct presence_table *table,
                                    uint64_t if_revision,
                                    struct presence_text *out,
                                    struct presence_error **error);
+
+// Lists the stale sessions that have been silent for over `stale_for_ms` or whose checkout is
+// gone, unless their process is alive. `flags` is 0 or PRESENCE_APPLY. `out` (or NULL) receives
+// {stale_for_ms, sessions}. Those that it ended before a store error stay ended.
+presence_code presence_prune(const struct presence_table *table,
+                             uint64_t stale_for_ms,
+                             uint32_t flags,
+                             struct presence_text *out,
+                             struct presence_error **error);
 
 // Ages the table now. `out` (or NULL) receives the array of {event, data} that this caused.
 presence_code presence_sweep(const struct presence_table *table,
@@ -698,7 +744,7 @@ presence_code presence_status(const struct presence_table *table,
                               struct presence_error **error);
 
 // Whether a session's checkout has moved since it reported, as JSON. It reads the checkout and
-// may run git. Fails with PRESENCE_ERR_NOT_FOUND.
+// may run git, which blocks for up to 20 seconds. Fails with PRESENCE_ERR_NOT_FOUND.
 presence_code presence_drift(const struct presence_table *table,
                              presence_str session,
                              struct presence_text *out,

@@ -1,1 +1,5 @@
-demo: demo-c demo-python demo-node demo-shared
+.PHONY: demo-hooks
+demo: demo-c demo-python demo-node demo-shared demo-hooks
+
+demo-hooks: python-dev node-dev
+	@examples/hooks/demo.sh $(VENV)/bin/python

@@ -15,5 +15,5 @@ check-installs:
 # said to be installed rather than compiled, and no C cross-compiler is needed.
 cross-check:
 	LIBSQLITE3_SYS_USE_PKG_CONFIG=1 SQLITE3_NO_PKG_CONFIG=1 SQLITE3_LIB_DIR=. PYO3_NO_PYTHON=1 \
-		cargo check --workspace --locked --keep-going --config 'build.rustflags=["-Dwarnings"]' \
+		cargo check $(CRATES) --keep-going --config 'build.rustflags=["-Dwarnings"]' \
 		$(addprefix --target ,$(CROSS_TARGETS))

@@ -186,11 +186,6 @@ class Effects:
         with evaluate(example, at) as session:
             assert at.table.get(session.ref)["task"] in example["python"]
 
-    def hook(example, at):
-        evaluate(example, at)
-        [record] = [it for it in at.table.snapshot()["sessions"] if it["session"] != at.ref]
-        assert (record["harness"], record["status"]) == ("claude-code", "idle")
-
     def top(example, at):
         ours, theirs = os.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 120, 0, 0))
@@ -230,6 +225,7 @@ COMMANDS = {
     "snapshot": "presence ls --json",
     "watch": "head -n 1 <(exec presence watch --json 2>&-); kill $! || true",
     "wait": "presence wait --until needs_you --json",
+    "prune": "presence prune --stale-for 2h --json",
     "status": "presence status --json",
     "drift": "presence drift --json || true",
     "diagnose": "echo {} | presence validate --json - || true",

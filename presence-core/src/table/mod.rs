@@ -39,7 +39,7 @@ impl Table {
     /// Starts or updates the session of `key`, or without one that of the report's checkout.
     ///
     /// # Errors
-    /// Those of [`validate_report`], and `too_many_sessions`.
+    /// Those of [`validate_report`](crate::validate_report), and `too_many_sessions`.
     pub fn report(&self, body: impl Body, key: Option<&str>) -> Result<Reported> {
         self.0.report(body, key, None, None)
     }
