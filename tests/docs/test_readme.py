@@ -8,20 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-
-
-def run(home, *command):
-    """Runs an example in a scratch home: its output, and whether it made a store there."""
-    environment = {"HOME": str(home), "PATH": os.environ["PATH"]}
-    done = subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout, (home / ".arcane/presence/presence.db").exists()
+from docs_support import ROOT, blocks, examples, run
 
 
 def test_python(tmp_path):
@@ -52,24 +39,21 @@ def test_c(tmp_path):
 
 
 def test_rust(tmp_path):
-    sources = blocks("README.md", "rust") + blocks("docs/rust.md", "rust")
+    [front] = blocks("README.md", "rust")
+    programs = [(front, "waiting Approve the plan\n"), *examples("docs/rust.md", "rust")]
     (tmp_path / "src/bin").mkdir(parents=True)
-    for index, source in enumerate(sources):
+    for index, (source, _) in enumerate(programs):
         (tmp_path / f"src/bin/docs-example-{index}.rs").write_text(source, "utf-8")
     (tmp_path / "Cargo.toml").write_text(
         f'[package]\nname = "docs-examples"\nedition = "2024"\n[profile.dev]\ndebug = false\n'
         f'[dependencies]\npresence-host = {{ path = "{ROOT}/presence-host" }}\n'
+        'rustix = { version = "1", features = ["event"] }\n'
     )
     shutil.copy(ROOT / "Cargo.lock", tmp_path)
     target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target/outside"))
     subprocess.run(["cargo", "build", "--quiet", "--target-dir", target], cwd=tmp_path, check=True)
-    printed = [run(tmp_path, target / f"debug/docs-example-{n}")[0] for n in range(len(sources))]
-    assert printed == [
-        "waiting Approve the plan\n",
-        f"waiting {tmp_path.resolve()}\n",
-        "",
-        "still at it\n",
-    ]
+    for index, (_, printed) in enumerate(programs):
+        assert run(tmp_path, target / f"debug/docs-example-{index}")[0] == printed
 
 
 def anchors(page):
