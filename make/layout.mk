@@ -1,8 +1,6 @@
-# Checks on the shape of the source tree. Without a file named, pytest would run every suite.
+# Checks on the shape of the source tree.
 .PHONY: check-layout
 check: check-layout
 
-LAYOUT_TESTS := $(wildcard tests/layout/test_*.py)
-
 check-layout: $(VENV)/ready
-	$(if $(LAYOUT_TESTS),$(PYTEST) $(LAYOUT_TESTS),@echo "tests/layout has no tests")
+	$(PYTEST) tests/layout

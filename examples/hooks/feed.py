@@ -16,6 +16,8 @@ with Presence.open() as table, open(sys.argv[1], encoding="utf-8") as lines:
         # The session was recorded in another folder.
         payload = {**json.loads(line), "cwd": os.getcwd()}
         record = table.hook("claude-code", payload)
-        print(f"[python] {payload['hook_event_name']:18} {record['status'] if record else 'ignored'}")
+        print(
+            f"[python] {payload['hook_event_name']:18} {record['status'] if record else 'ignored'}"
+        )
         if record and record["needs_you"]:
             break

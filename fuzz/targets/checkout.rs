@@ -4,7 +4,9 @@
 use std::{fs, path::PathBuf, sync::LazyLock};
 
 use libfuzzer_sys::fuzz_target;
-use presence_host::{Dialect, Status, discover, parsers::config_entries, validate_report};
+use presence_host::{
+    __private::parsers::config_entries, Dialect, Status, discover, validate_report,
+};
 
 /// Each file, with what it holds when its part is empty.
 const FILES: [(&str, &str); 10] = [

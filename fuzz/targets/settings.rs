@@ -2,10 +2,10 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../../bindings/cli/src/install/edit/mod.rs"]
-mod edit;
+#[path = "../../bindings/cli/src/install/jsonc/mod.rs"]
+mod jsonc;
 
-use edit::{Editor, Undo};
+use jsonc::{Editor, Undo};
 use libfuzzer_sys::fuzz_target;
 use presence_harness::__private::ADAPTERS;
 

@@ -56,7 +56,7 @@ impl<T> Guarded<T> {
 }
 
 /// An opaque type of the header that C calls into.
-pub trait Handle {
+pub trait Opaque {
     /// The argument's name in errors.
     const NAME: &str;
     type Value: Send + Sync;
@@ -64,7 +64,7 @@ pub trait Handle {
 }
 
 /// Runs a call on a handle.
-pub fn call_on<H: Handle>(
+pub fn call_on<H: Opaque>(
     handle: Option<&H>,
     error: ErrorOut<'_>,
     work: impl FnOnce(&H::Value) -> Result<()>,
@@ -86,7 +86,7 @@ pub fn call_on<H: Handle>(
 }
 
 /// Runs a call on a handle whose whole point is its result.
-pub fn read<H: Handle, T>(
+pub fn read<H: Opaque, T>(
     handle: Option<&H>,
     out: Out<'_, T>,
     error: ErrorOut<'_>,
@@ -121,7 +121,7 @@ mod tests {
 
     struct Fragile(Guarded<()>);
 
-    impl Handle for Fragile {
+    impl Opaque for Fragile {
         const NAME: &str = "table";
         type Value = ();
         fn guarded(&self) -> &Guarded<()> {

@@ -9,7 +9,7 @@ use presence_host::{
 
 use crate::{
     error::presence_error,
-    guard::{Guarded, Handle, call_on, free, offer, read},
+    guard::{Guarded, Opaque, call_on, free, offer, read},
     names::{Numbered, presence_code},
     options::{check_bits, nonzero, read_struct, with},
     record::presence_need,
@@ -24,7 +24,7 @@ pub struct presence_session_handle {
     _strings: Strings,
 }
 
-impl Handle for presence_session_handle {
+impl Opaque for presence_session_handle {
     const NAME: &str = "session";
     type Value = Session;
     fn guarded(&self) -> &Guarded<Session> {

@@ -9,7 +9,7 @@ use presence_host::{
 
 use crate::{
     error::presence_error,
-    guard::{Guarded, Handle, call, call_on, free, offer, put, read},
+    guard::{Guarded, Opaque, call, call_on, free, offer, put, read},
     names::presence_code,
     options::{check_bits, nonzero, presence_options, read_struct},
     text::{presence_str, presence_text, required},
@@ -18,7 +18,7 @@ use crate::{
 /// A table of sessions. A forked child may go on using it.
 pub struct presence_table(Guarded<Presence>);
 
-impl Handle for presence_table {
+impl Opaque for presence_table {
     const NAME: &str = "table";
     type Value = Presence;
     fn guarded(&self) -> &Guarded<Presence> {

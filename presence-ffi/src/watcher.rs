@@ -10,7 +10,7 @@ use presence_host::{
 use crate::{
     change::presence_change,
     error::presence_error,
-    guard::{Guarded, Handle, call_on, free, offer, read},
+    guard::{Guarded, Opaque, call_on, free, offer, read},
     names::presence_code,
     options::{check_bits, read_struct, timeout},
     table::{presence_table, view_with},
@@ -20,7 +20,7 @@ use crate::{
 /// A position in a table's journal. One inherited through fork is closed.
 pub struct presence_watcher(Guarded<Watcher>);
 
-impl Handle for presence_watcher {
+impl Opaque for presence_watcher {
     const NAME: &str = "watcher";
     type Value = Watcher;
     fn guarded(&self) -> &Guarded<Watcher> {

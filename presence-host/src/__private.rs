@@ -21,7 +21,7 @@ pub use crate::{
     session::proxy::Proxy,
     signal::Signal,
     sqlite::folder::{note_hook_failure, store_folder},
-    sys::{HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from, program::output_of},
+    sys::{HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from, subprocess::output_of},
     target::{optional_target, required_target, short_id},
     view::View,
     watch::{alerts::Alerts, waiter::Waiter},

@@ -7,7 +7,7 @@ use crate::{
     arguments::{Given, OMITTED, choice, optional, path, text, wrong_type},
     body::{json_text, with_body},
     calls::{Object, Outcome, run},
-    output::to_python,
+    documents::to_python,
 };
 
 /// Checks a report and returns it normalized, or raises ValidationError for its first fault.

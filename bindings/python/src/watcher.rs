@@ -8,7 +8,7 @@ use pyo3::{PyTraverseError, PyVisit, prelude::*, types::PyTuple};
 use crate::{
     arguments::{self, Given, OMITTED},
     calls::{Failure, Object, Outcome, block_on},
-    output::to_python,
+    documents::to_python,
     reenter::call_in,
     table::Presence,
 };

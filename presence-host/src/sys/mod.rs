@@ -6,8 +6,8 @@
 
 pub mod fork;
 pub mod process;
-pub mod program;
 pub mod random;
+pub mod subprocess;
 
 #[cfg(not(target_os = "linux"))]
 mod fallback;

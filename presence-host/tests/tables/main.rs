@@ -2,7 +2,10 @@
 
 mod damage;
 mod format;
+mod hooks;
+mod joining;
 mod processes;
+mod pruning;
 mod sessions;
 mod support;
 mod transcripts;

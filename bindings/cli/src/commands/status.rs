@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::flags::TableArgs;
 use crate::{
     failure::Outcome,
-    http::files::{Running, running},
+    http::announce::{Running, running},
     install::installation::{installed, warnings},
     term::{
         describe,

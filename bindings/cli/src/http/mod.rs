@@ -1,7 +1,7 @@
 //! The shared table behind arcane-cli's `/v0/` routes.
 
+pub mod announce;
 mod connection;
-pub mod files;
 mod link;
 mod log;
 mod reply;
@@ -30,7 +30,7 @@ const STOP_GRACE: Duration = Duration::from_millis(2_500);
 
 /// Serves until a signal comes. `store` is the table's folder; `rotate` replaces the token in it.
 pub fn serve(table: Presence, store: PathBuf, port: u16, rotate: bool) -> Outcome {
-    let folder = files::Claim::take(store)?;
+    let folder = announce::Claim::take(store)?;
     runtime::run(async {
         let stop = runtime::stop_signal()?;
         let (listener, port) = bind(port).await?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use presence_host::{Presence, Timestamp};
 use tokio::sync::{Semaphore, watch};
 
-use super::files::Token;
+use super::announce::Token;
 
 pub const MAX_SUBSCRIBERS: usize = 32;
 

@@ -9,7 +9,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::edit::Undo;
+use super::jsonc::Undo;
 use crate::sys::copy_owner;
 
 /// Kept beside the settings, and only when an uninstall could not do without it.

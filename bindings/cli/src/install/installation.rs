@@ -14,9 +14,9 @@ use presence_host::{
 };
 
 use super::{
-    edit::Editor,
     file::{Receipt, SettingsFile},
     hook_line::HookLine,
+    jsonc::Editor,
     probe,
 };
 use crate::failure::{Failure, Outcome};

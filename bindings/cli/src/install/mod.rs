@@ -2,8 +2,8 @@
 //!
 //! `presence-harness` says what each harness's settings must hold; this edits the files.
 
-mod edit;
 mod file;
 pub mod hook_line;
 pub mod installation;
+mod jsonc;
 mod probe;

@@ -5,7 +5,7 @@ mod checks;
 mod explain;
 mod files;
 mod hook;
-mod hooks;
+mod install;
 mod list;
 mod manners;
 mod manual;

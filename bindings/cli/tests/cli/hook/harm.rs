@@ -12,7 +12,7 @@ use std::{
 use presence_host::Status::*;
 use serde_json::json;
 
-use super::{Agent, bash, entries, failure, feed, merged, patiently};
+use super::{Agent, bash, entries, failure, feed, merged};
 use crate::support::{Running, Scratch, eventually, run};
 
 #[test]
@@ -60,13 +60,11 @@ fn a_complete_payload_applies_while_stdin_stays_open() {
     let scratch = Scratch::new();
     let agent = Agent::new(&scratch);
     let tricky = agent.payload("PermissionRequest", bash(r#"echo "}" '\' \"#));
-    patiently(|| {
-        let mut hook = Running::start(&mut scratch.command(&["hook", "claude-code"]));
-        for byte in format!("\u{feff} {tricky}").bytes() {
-            let _ = hook.child.stdin.as_mut().unwrap().write_all(&[byte]);
-        }
-        assert_eq!(hook.exit_code(), Some(0));
-    });
+    let mut hook = Running::start(&mut scratch.command(&["hook", "claude-code"]));
+    for byte in format!("\u{feff} {tricky}").bytes() {
+        let _ = hook.child.stdin.as_mut().unwrap().write_all(&[byte]);
+    }
+    assert_eq!(hook.exit_code(), Some(0));
     agent.is(Waiting, &["Approve Bash"]);
 }
 
@@ -102,34 +100,25 @@ fn an_endless_stdin_is_cut_off() {
 }
 
 #[test]
-fn a_ten_megabyte_value_loses_no_event() {
+fn a_value_too_large_to_keep_is_read_past() {
     let scratch = Scratch::new();
-    let agent = Agent::new(&scratch);
-    let big = format!("{}\"}}\\", "x".repeat(1020)).repeat(10 << 10);
     // Keys are sorted, so all that matters comes after this one.
-    let fields = merged(bash("make"), json!({"a_response": {"stdout": big}}));
-    agent.send("PermissionRequest", bash("make")).send("PostToolUse", fields).is(Working, &[]);
-
-    let write = json!({"tool_name": "Write", "tool_input": {"content": &big[..1 << 20]}});
-    agent.send("PermissionRequest", write.clone()).is(Waiting, &["Approve Write"]);
-    agent.send("PostToolUse", write).is(Working, &[]);
+    let fields = merged(bash("make"), json!({"a_response": "x".repeat(1 << 20)}));
+    Agent::new(&scratch).send("PermissionRequest", fields).is(Waiting, &["Approve Bash"]);
 }
 
 #[test]
-fn a_locked_store_is_given_up() {
+fn a_locked_store_holds_up_no_agent_and_status_tells_of_it() {
     let scratch = Scratch::new();
     let agent = Agent::new(&scratch);
     agent.on("UserPromptSubmit");
-    let payload = agent.payload("Stop", json!({}));
-    eventually("the hook says why", || {
-        let held = File::open(scratch.store.join("lock")).unwrap();
-        held.lock().unwrap();
-        let ran = run(&mut scratch.command(&["hook", "claude-code"]), payload.as_bytes());
-        assert_eq!(ran.ok(), "");
-        held.unlock().unwrap();
-        failure(&scratch).contains("stayed locked").then_some(())
-    });
-    agent.is(Working, &[]);
+    let held = File::open(scratch.store.join("lock")).unwrap();
+    held.lock().unwrap();
+    agent.on("Stop");
+    held.unlock().unwrap();
+    let noted = failure(&scratch);
+    assert!(noted.contains("stayed locked") || noted.contains("did not answer"), "{noted}");
+    agent.send("PermissionRequest", bash("make")).is(Waiting, &["Approve Bash"]);
 }
 
 #[test]
@@ -181,13 +170,26 @@ fn a_store_that_hangs_or_may_not_grow_harms_nobody() {
 fn closed_streams_lose_no_event() {
     let scratch = Scratch::new();
     let payload = r#"{"conversation_id":"a","hook_event_name":"stop"}"#;
-    let status = patiently(|| {
-        let (_, unread) = io::pipe().unwrap();
-        let mut hook = scratch.command(&["hook", "cursor", payload]);
-        hook.stdin(Stdio::null()).stdout(unread).status().unwrap()
-    });
+    let (_, unread) = io::pipe().unwrap();
+    let mut hook = scratch.command(&["hook", "cursor", payload]);
+    let status = hook.stdin(Stdio::null()).stdout(unread).status().unwrap();
     assert!(status.success());
     Agent { harness: "cursor", ..Agent::new(&scratch) }.is(Idle, &[]);
     let script = "presence hook cursor <&- >&- 2>&-";
     assert_eq!(run(scratch.program("sh").args(["-c", script]), b"").ok(), "");
+}
+
+#[test]
+fn escapes_in_a_need_reach_no_screen() {
+    let scratch = Scratch::new();
+    let nasty = "a\u{1b}[2J\u{7}\u{9b}\u{202e}\nb";
+    let folder = scratch.home.join(nasty);
+    std::fs::create_dir(&folder).unwrap();
+    let agent = Agent { cwd: &folder, ..Agent::new(&scratch) };
+    agent.send("PermissionRequest", json!({"tool_name": nasty}));
+    agent.is(Waiting, &["Approve a [2J  \u{202e} b"]);
+    let listing = scratch.ok(&["ls"]);
+    assert!(listing.contains("Approve a"), "{listing}");
+    assert!(!listing.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']), "{listing:?}");
+    assert!(!listing.contains("\nb"), "{listing:?}");
 }

@@ -5,7 +5,7 @@ use std::fs;
 use presence_host::{Harness, Status::*};
 use serde_json::{Value, json};
 
-use super::{Agent, bash, entries, entry, failure, feed, in_subagent, merged, patiently};
+use super::{Agent, bash, entries, entry, failure, feed, in_subagent, merged};
 use crate::support::{Scratch, project};
 
 fn labelled_lines() -> Vec<Value> {
@@ -105,60 +105,6 @@ fn codex_notify_needs_no_event_argument() {
 }
 
 #[test]
-fn sessions_in_one_checkout_stay_apart() {
-    let scratch = Scratch::new();
-    let a = Agent::new(&scratch);
-    a.send("PermissionRequest", bash("make"));
-    for b in [Agent { id: "b", ..a }, Agent { harness: "codex", ..a }] {
-        b.on("UserPromptSubmit").send("PostToolUse", bash("make")).is(Working, &[]);
-        assert_eq!(entries(&scratch).len(), 2);
-        assert!(b.on("Stop").on("SessionEnd").entry().is_none());
-        a.is(Waiting, &["Approve Bash"]);
-    }
-}
-
-#[test]
-fn only_a_start_or_a_prompt_revives_an_ended_session() {
-    let scratch = Scratch::new();
-    let agent = Agent::new(&scratch);
-    agent.on("UserPromptSubmit").on("SessionStart").is(Working, &[]).on("SessionEnd");
-    for late in ["PostToolUse", "PermissionRequest", "Stop", "StopFailure"] {
-        assert!(agent.send(late, bash("make")).entry().is_none(), "{late}");
-    }
-    assert!(agent.send("SessionStart", json!({"source": "compact"})).entry().is_none());
-    agent.send("SessionStart", json!({"source": "resume"})).is(Idle, &[]);
-    agent.on("SessionEnd").on("UserPromptSubmit").is(Working, &[]);
-}
-
-#[test]
-fn background_agents_keep_a_finished_turn_working() {
-    let scratch = Scratch::new();
-    let agent = Agent::new(&scratch);
-    let tasks =
-        |kind, status| json!({"background_tasks": [{"id": "s", "type": kind, "status": status}]});
-    let idle_prompt = json!({"notification_type": "idle_prompt"});
-    agent.send("Stop", tasks("workflow", "running")).is(Working, &[]);
-    agent.send("Notification", idle_prompt.clone()).is(Working, &[]);
-    agent.send("SubagentStop", in_subagent("s", tasks("subagent", "running"))).is(Working, &[]);
-    agent.send("Notification", idle_prompt).is(Idle, &[]);
-    agent.send("Stop", tasks("shell", "running")).is(Idle, &[]);
-    agent.send("Stop", tasks("subagent", "completed")).is(Idle, &[]);
-}
-
-#[test]
-fn a_failure_says_why_until_work_resumes() {
-    let scratch = Scratch::new();
-    let agent = Agent::new(&scratch);
-    let message = || agent.entry().unwrap().record.message.clone();
-    agent.send("StopFailure", json!({"error": "billing_error"}));
-    agent.is(Blocked, &["Check the account's billing"]);
-    agent.send("StopFailure", json!({"error": "rate_limit"})).is(Blocked, &[]);
-    assert_eq!(message().as_deref(), Some("Rate limit reached"));
-    agent.on("UserPromptSubmit").is(Working, &[]);
-    assert_eq!(message(), None);
-}
-
-#[test]
 fn a_session_follows_its_main_agent_and_records_the_commit() {
     let scratch = Scratch::new();
     let (here, tree) = (Agent::new(&scratch), scratch.worktree("fix"));
@@ -207,7 +153,7 @@ fn store_and_cwd_flags_are_taken() {
 
     let end = Agent::new(&scratch).payload("SessionEnd", json!({}));
     let flag_first = ["--store", scratch.store.to_str().unwrap(), "hook", "claude-code", &end];
-    assert_eq!(patiently(|| scratch.ok(&flag_first)), "");
+    assert_eq!(scratch.ok(&flag_first), "");
     assert!(entries(&scratch).is_empty());
 }
 

@@ -2,32 +2,19 @@
 
 mod harm;
 mod mapping;
-mod needs;
 mod processes;
 
-use std::{
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::path::Path;
 
 use presence_host::{Entry, Status};
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, eventually, run};
-
-/// Runs a hook, and again if the machine was so busy that it may have given up. Repeating an event
-/// changes nothing.
-pub fn patiently<T>(mut hook: impl FnMut() -> T) -> T {
-    eventually("a hook has the time it needs", || {
-        let start = Instant::now();
-        Some(hook()).filter(|_| start.elapsed() < Duration::from_millis(450))
-    })
-}
+use crate::support::{Scratch, run};
 
 /// Runs `presence hook ARGS`, which must exit 0 with nothing on stderr; gives its stdout.
 #[track_caller]
 fn feed(scratch: &Scratch, args: &[&str], input: &[u8]) -> String {
-    let ran = patiently(|| run(scratch.command(&["hook"]).args(args), input));
+    let ran = run(scratch.command(&["hook"]).args(args), input);
     assert_eq!(ran.stderr, "");
     ran.ok()
 }

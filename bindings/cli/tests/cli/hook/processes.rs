@@ -6,7 +6,7 @@ use std::{io::Write, os::unix::fs::symlink};
 use presence_host::{DisplayStatus, Options, Presence, Status::*};
 use serde_json::json;
 
-use super::{Agent, bash, entries, patiently};
+use super::{Agent, bash, entries};
 use crate::support::{Running, Scratch};
 
 /// A shell under another name, which runs `hook` through a second shell for each line it reads.
@@ -24,10 +24,8 @@ impl Harness {
     }
 
     fn send(&mut self, payload: String) {
-        patiently(|| {
-            writeln!(self.0.child.stdin.as_mut().unwrap(), "{payload}").unwrap();
-            assert_eq!(self.0.line(), "done");
-        });
+        writeln!(self.0.child.stdin.as_mut().unwrap(), "{payload}").unwrap();
+        assert_eq!(self.0.line(), "done");
     }
 }
 

@@ -118,9 +118,7 @@ fn the_manuals_examples_run() {
     let manual = fs::read_to_string(project("docs/hooks.md")).unwrap();
     let blocks = manual.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
     let script: String = blocks.collect();
-    crate::support::eventually("the examples show a need and a failure", || {
-        let said = run(scratch.program("sh").args(["-ec", &script]), b"").ok();
-        (said.contains("Approve Bash") && said.contains("not valid JSON")).then_some(())
-    });
+    let said = run(scratch.program("sh").args(["-ec", &script]), b"").ok();
+    assert!(said.contains("Approve Bash") && said.contains("not valid JSON"), "{said}");
     assert_eq!(tree(&scratch.home.join(".claude")).len(), 0);
 }

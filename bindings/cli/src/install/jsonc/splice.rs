@@ -51,13 +51,13 @@ impl<'a> Span<'a> {
 }
 
 /// A parsed text. Each edit gives a new text, to be parsed again.
-pub struct Document<'a> {
+pub struct JsonText<'a> {
     text: &'a str,
     code: &'a str,
     json: Json<'a>,
 }
 
-impl<'a> Document<'a> {
+impl<'a> JsonText<'a> {
     /// `code` is `text` with any comments blanked.
     pub fn parse(text: &'a str, code: &'a str) -> Result<Self, String> {
         if code.starts_with('\u{feff}') {

@@ -1,12 +1,12 @@
 //! Adds our hooks to the bytes of a settings file, and takes them out. Nothing here does I/O.
 
-mod text;
+mod splice;
 
 use std::collections::BTreeMap;
 
 use presence_host::__private::json::Kind;
 use serde::{Deserialize, Serialize};
-use text::{Document, Span, blank_comments, newline_of};
+use splice::{JsonText, Span, blank_comments, newline_of};
 
 const BOM: &str = "\u{feff}";
 
@@ -135,16 +135,16 @@ impl Editor<'_> {
     fn read<T>(
         &self,
         text: &str,
-        look: impl FnOnce(&Document) -> Result<T, String>,
+        look: impl FnOnce(&JsonText) -> Result<T, String>,
     ) -> Result<T, String> {
-        look(&Document::parse(text, &self.code(text))?)
+        look(&JsonText::parse(text, &self.code(text))?)
     }
 
     /// Makes one edit after another until none is left. Each result is parsed, the last one too.
     fn repeat(
         &self,
         mut text: String,
-        mut edit: impl FnMut(&Document) -> Option<String>,
+        mut edit: impl FnMut(&JsonText) -> Option<String>,
     ) -> Result<String, String> {
         for _ in 0..1000 {
             match self.read(&text, |document| Ok(edit(document)))? {
@@ -156,7 +156,7 @@ impl Editor<'_> {
     }
 
     /// Our hooks, whether they stand in an event's list or in a group's.
-    fn hooks<'a>(&self, document: &'a Document) -> Vec<Registration<'a>> {
+    fn hooks<'a>(&self, document: &'a JsonText) -> Vec<Registration<'a>> {
         let root = document.root();
         let Some(events) = root.member("hooks") else { return Vec::new() };
         let mut found = Vec::new();
@@ -202,13 +202,13 @@ struct Registration<'a> {
 }
 
 impl Registration<'_> {
-    fn remove(&self, document: &Document, undo: &Undo) -> String {
+    fn remove(&self, document: &JsonText, undo: &Undo) -> String {
         take_out(document, &self.parents, &self.item, undo)
     }
 }
 
 /// Removes `child`. A parent that this empties goes too, or back to how it was written.
-fn take_out(document: &Document, parents: &[(String, Span)], child: &Span, undo: &Undo) -> String {
+fn take_out(document: &JsonText, parents: &[(String, Span)], child: &Span, undo: &Undo) -> String {
     let [outer @ .., (path, parent)] = parents else {
         return document.replace(child.range(), "{}");
     };
@@ -230,7 +230,7 @@ fn has_hooks(root: &Span) -> bool {
 
 /// Checks the shape of what we add to, and remembers the parts that are empty.
 fn note_empty(
-    document: &Document,
+    document: &JsonText,
     commands: &[(&str, String)],
     undo: &mut Undo,
 ) -> Result<(), String> {

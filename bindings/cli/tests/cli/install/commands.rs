@@ -5,10 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{FILES, settings, tree};
-use crate::{
-    hook::patiently,
-    support::{BINARY, Scratch, run},
-};
+use crate::support::{BINARY, Scratch, run};
 
 /// Each event of a settings file with its one handler.
 fn handlers(scratch: &Scratch, file: &str) -> Vec<(String, Value)> {
@@ -23,7 +20,7 @@ fn handlers(scratch: &Scratch, file: &str) -> Vec<(String, Value)> {
 fn run_handler(scratch: &Scratch, harness: &str, handler: &Value, payload: &Value) {
     let line = handler.get("bash").unwrap_or(&handler["command"]).as_str().unwrap();
     let input = payload.to_string();
-    let ran = patiently(|| run(scratch.program("sh").args(["-c", line]), input.as_bytes()));
+    let ran = run(scratch.program("sh").args(["-c", line]), input.as_bytes());
     assert_eq!(ran.stderr, "");
     assert_eq!(ran.ok(), if harness == "cursor" { "{}" } else { "" }, "{line}");
 }
@@ -74,4 +71,15 @@ fn a_link_on_path_is_preferred_to_where_it_points() {
     let handlers = handlers(&scratch, FILES[2].1);
     assert!(handlers[0].1["bash"].as_str().unwrap().contains(link.to_str().unwrap()));
     assert!(handlers.iter().all(|(event, _)| event != "preToolUse"));
+}
+
+#[test]
+fn a_store_under_the_home_folder_is_the_one_that_other_subcommands_open() {
+    let scratch = Scratch::new();
+    scratch.ok(&["hooks", "install", "copilot", "--store=~/table"]);
+    let (_, stop) =
+        handlers(&scratch, FILES[2].1).into_iter().find(|it| it.0 == "agentStop").unwrap();
+    run_handler(&scratch, "copilot", &stop, &json!({"sessionId": "a"}));
+    assert_eq!(scratch.ok(&["ls", "--summary", "--store=~/table"]), "1 idle\n");
+    assert!(!scratch.repo.join("~").exists());
 }

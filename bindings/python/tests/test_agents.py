@@ -1,0 +1,89 @@
+"""Hooks, joining and pruning, as Python spells them."""
+
+import json
+import os
+from types import MappingProxyType
+
+import presence
+import pytest
+from support import ROOT, Clock, git, raises, report
+
+STOP = {"session_id": "a", "hook_event_name": "Stop"}
+
+
+def test_a_recorded_session_gives_each_record_in_turn(table):
+    lines = (ROOT / "tests/hooks/recorded/claude-code.jsonl").read_text("utf-8").splitlines()
+    records = [table.hook("claude-code", json.loads(line)) for line in lines]
+    wanted = ["idle", "working", "idle", "working", "working", "waiting", "working"]
+    assert [it and it["status"] for it in records] == [*wanted, None, "idle", "done"]
+    assert records[5]["needs_you"] == [{"action": "Approve Bash", "reason": None}]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [dict, MappingProxyType, json.dumps, lambda it: bytearray(json.dumps(it), "utf-8-sig")],
+)
+def test_a_payload_of_any_form_and_size_applies(table, form):
+    payload = {"result": "é\ud83d" * 500_000, **STOP}
+    assert table.hook("claude-code", form(payload))["status"] == "idle"
+
+
+def test_an_object_that_json_lacks_loses_no_event(table):
+    assert table.hook("codex", {**STOP, "tool_response": object()})["status"] == "idle"
+
+
+def test_event_and_pid_are_passed_on(table, repository):
+    payload = {"sessionId": "a", "cwd": str(repository)}
+    record = table.hook("copilot", payload, event="postToolUse", pid=os.getpid())
+    assert (record["status"], record["checkout"]["branch"]) == ("working", "main")
+    assert [(it["key"], it["pid"]) for it in table.entries()] == [("copilot:a", os.getpid())]
+
+
+def test_a_bad_hook_names_its_field_and_changes_nothing(table):
+    circular = {**STOP}
+    circular["self"] = circular
+    for code, field, harness, payload, options in [
+        ("invalid_argument", "harness", "claude", STOP, {}),
+        ("invalid_argument", "harness", None, STOP, {}),
+        ("invalid_argument", "event", "codex", STOP, {"event": 1}),
+        ("invalid_argument", "event", "codex", {"session_id": "a"}, {}),
+        ("invalid_argument", "pid", "codex", STOP, {"pid": -1}),
+        ("missing_field", "session_id", "codex", {"hook_event_name": "Stop"}, {}),
+        ("invalid_json", "payload", "codex", None, {}),
+        ("invalid_json", "payload", "codex", "{", {}),
+        ("invalid_json", "payload", "codex", circular, {}),
+    ]:
+        with raises(code, field):
+            table.hook(harness, payload, **options)
+    assert table.entries() == []
+
+
+def test_only_a_joined_report_and_end_reach_the_agent_above(table, repository):
+    agent = table.hook("claude-code", STOP, pid=os.getppid())["session"]
+    body = {**presence.discover(repository, harness="other"), "status": "blocked"}
+    record = table.report(body, join=True)["record"]
+    assert (record["session"], record["harness"]) == (agent, "claude-code")
+    assert table.drift(agent)["reported"]["commit"] == git(repository, "rev-parse", "HEAD")
+
+    apart = table.report(body)["record"]["session"]
+    end = {"checkout": {"path": body["checkout"]["path"]}}
+    assert table.end(end, join=True)["session"] == agent
+    assert table.end(end, join=True)["session"] == apart
+    with raises("invalid_argument", "join"):
+        table.report(body, join=1)
+
+
+def test_prune_only_lists_until_it_is_told_to_apply(make_table, tmp_path):
+    clock = Clock()
+    table = make_table(clock=clock)
+    table.report(report(str(tmp_path)))
+    clock.now += 100_000
+    assert table.prune(stale_for_ms=100_000) == {"stale_for_ms": 100_000, "sessions": []}
+    for options, outcome, left in [({}, "previewed", 1), ({"apply": True}, "ended", 0)]:
+        [it] = table.prune(stale_for_ms=0, **options)["sessions"]
+        assert (it["reasons"], it["silent_ms"], it["outcome"]) == (["silent"], 100_000, outcome)
+        assert len(table.entries()) == left
+    with raises("invalid_argument", "stale_for_ms"):
+        table.prune(stale_for_ms=-1)
+    with raises("invalid_argument", "apply"):
+        table.prune(stale_for_ms=0, apply="no")
