@@ -30,8 +30,8 @@ lint-python: python-dev
 check-python: python-dev
 	$(PYTEST) bindings/python/tests
 
-check-python-full: python-dev dist-python
-	$(OUTSIDE) $(PYTEST_FULL) bindings/python/tests
+check-python-full: wheel-site
+	$(OUTSIDE) PYTHONPATH="$(CURDIR)/build/wheel-site" $(PYTEST_FULL) bindings/python/tests
 
 dist-python: $(VENV)/ready
 	rm -f dist/*.whl

@@ -123,7 +123,7 @@ class Api:
         shape, body = variant(inner["kind"]) if "kind" in inner else ("enum", inner)
         if not isinstance(body, dict):
             body = {"fields": body or []}
-        ids = body.get("fields", body.get("variants"))
+        ids = body["fields" if "fields" in body else "variants"]
         parts = items(crate, ids)
         for part in parts:
             yield from self.describe(f"{name}::{part['name']}", crate, part)

@@ -10,6 +10,8 @@ SOURCES = sorted((ROOT / "tests/c/cases").glob("*.c"))
 TEXT = "".join(source.read_text("utf-8") for source in SOURCES)
 CASES = re.findall(r"^(TEST|PLAIN_TEST)\((\w+)\)", TEXT, re.MULTILINE)
 TABLES = ["private", "shared"]
+# A million calls take minutes on a debug build.
+LONG = {"many_calls_leak_nothing"}
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +38,13 @@ def run_case(tmp_path_factory):
 
 
 @pytest.mark.parametrize("table", TABLES)
-@pytest.mark.parametrize(("kind", "name"), CASES, ids=[name for _, name in CASES])
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        pytest.param(kind, name, id=name, marks=[pytest.mark.full] if name in LONG else [])
+        for kind, name in CASES
+    ],
+)
 def test_case(run_case, kind, name, table):
     output, _ = run_case(kind, name, table)
     assert output == ""
@@ -44,6 +52,7 @@ def test_case(run_case, kind, name, table):
 
 def test_every_function_is_called(run_case):
     listed = set(re.findall(r"(\w+)\(", (ROOT / "tests/api/c-functions.txt").read_text()))
-    called = [run_case(*case, table)[1] for case in CASES for table in TABLES]
+    short = [(kind, name) for kind, name in CASES if name not in LONG]
+    called = [run_case(*case, table)[1] for case in short for table in TABLES]
     assert set().union(*called) == listed
     assert listed not in called, "the loader bound everything at the start, which shows nothing"

@@ -11,8 +11,13 @@ from support import ROOT, git, run
 pytestmark = pytest.mark.full
 
 # Building needs the real HOME, for rustup, cargo and pip's settings.
-BUILD_ENVIRONMENT = dict(os.environ)
+BUILD_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 BUILD_SECONDS = 3600
+
+
+@pytest.fixture(autouse=True)
+def only_what_is_installed(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
 
 
 @pytest.fixture

@@ -13,8 +13,13 @@ from presence import Presence, diagnose, discover, validate_report
 from support import PATIENCE, Clock, command, drain, git, raises, report, run
 
 
+def test_version_is_the_librarys():
+    assert presence.__version__ == Presence().status()["version"]
+
+
+@pytest.mark.full
 def test_version_is_the_distributions():
-    assert presence.__version__ == version("arcane-presence") == Presence().status()["version"]
+    assert presence.__version__ == version("arcane-presence")
 
 
 def test_keys_pids_and_revisions(table):
