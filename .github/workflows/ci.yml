@@ -14,6 +14,8 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # The tests build earlier releases from the history.
       - uses: actions/setup-node@v5
         with:
           node-version: 20
