@@ -2,7 +2,7 @@
 
 use std::{
     env,
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     fs,
     io::{BufRead, BufReader, Write},
     path::{Path, PathBuf},
@@ -25,8 +25,30 @@ pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
+/// The built binary's folder, then our own `PATH` without this machine's Claude Code, which the
+/// installer would run to learn its version.
+fn search_path(root: &Path) -> OsString {
+    let without_claude = |(index, folder): (usize, PathBuf)| {
+        if !folder.join("claude").exists() {
+            return folder;
+        }
+        let mirror = root.join(format!("bin{index}"));
+        fs::create_dir(&mirror).unwrap();
+        for file in fs::read_dir(folder).unwrap().flatten().filter(|it| it.file_name() != "claude")
+        {
+            std::os::unix::fs::symlink(file.path(), mirror.join(file.file_name())).unwrap();
+        }
+        mirror
+    };
+    let inherited = env::var_os("PATH").unwrap();
+    let built = Path::new(BINARY).parent().unwrap().to_owned();
+    let others = env::split_paths(&inherited).enumerate().map(without_claude);
+    env::join_paths([built].into_iter().chain(others)).unwrap()
+}
+
 pub struct Scratch {
     _folder: TempDir,
+    path: OsString,
     pub root: PathBuf,
     pub home: PathBuf,
     /// The default store of `home`. It is made on first use.
@@ -42,7 +64,7 @@ impl Scratch {
         let home = root.join("home");
         let (store, repo) = (home.join(".arcane/presence"), home.join("shop"));
         fs::create_dir_all(&repo).unwrap();
-        let scratch = Self { _folder: folder, root, home, store, repo };
+        let scratch = Self { _folder: folder, path: search_path(&root), root, home, store, repo };
         scratch.git(&["init", "-q", "-b", "main"]);
         scratch.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
         scratch
@@ -50,11 +72,8 @@ impl Scratch {
 
     /// Any program, in `repo`, with only `HOME` and a `PATH` that starts with the built binary.
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
-        let inherited = env::var_os("PATH").unwrap();
-        let built = Path::new(BINARY).parent().unwrap().to_owned();
-        let path = env::join_paths([built].into_iter().chain(env::split_paths(&inherited)));
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", &self.home).env("PATH", path.unwrap());
+        command.env_clear().env("HOME", &self.home).env("PATH", &self.path);
         command.current_dir(&self.repo);
         command
     }

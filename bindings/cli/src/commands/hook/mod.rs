@@ -25,11 +25,12 @@ pub use self::args::arguments;
 use super::flags::{CwdArg, StoreArg};
 use crate::{sys::survive_file_size_limit, term::output::print};
 
+/// How long to wait for the store, which leaves time to note that it stayed locked.
+const LOCK_WAIT_MS: u64 = 500;
 /// When to stop reading a value that is too large to keep, and use what came before it.
 const READ_LIMIT: Duration = Duration::from_millis(600);
 /// When to give up. The tightest harness allows 1 s, which includes starting a shell.
 const TIME_LIMIT: Duration = Duration::from_millis(800);
-const LOCK_WAIT_MS: u64 = 500;
 /// How long saying so may take.
 const NOTE_LIMIT: Duration = Duration::from_millis(40);
 
