@@ -1,7 +1,7 @@
 //! Reads one JSON object from a stream of any length, in bounded memory.
 
 use presence_core::{
-    __private::json::{Json, Kind, Value},
+    __private::json::{Json, Value},
     Code, Error, Result,
 };
 
@@ -48,6 +48,10 @@ impl Collector {
 
     /// The object. One that stops inside a dropped value gives the members that came before.
     pub fn finish(&mut self) -> Result<Payload<'_>> {
+        // Reading stopped at the first byte, so the reader would blame a fault that is not there.
+        if self.done && self.depth == 0 {
+            return Err(refusal(Code::InvalidJson, "is not a JSON object, or not valid JSON"));
+        }
         if std::mem::take(&mut self.dropping) {
             self.kept.push(b'}');
         }
@@ -55,10 +59,7 @@ impl Collector {
         let json = Json::parse(&self.kept, MAX_KEPT_BYTES).map_err(|error| {
             refusal(error.code(), &error.message().replacen("the body ", "", 1))
         })?;
-        match json.root().kind() {
-            Kind::Object => Ok(Payload(json)),
-            _ => Err(refusal(Code::InvalidJson, "is not a JSON object")),
-        }
+        Ok(Payload(json))
     }
 
     fn track(&mut self, byte: u8) {

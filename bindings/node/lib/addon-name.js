@@ -1,4 +1,5 @@
 "use strict";
+// The name of this platform's addon, for the loader and the build script.
 
 /** The platform that this process needs an addon for. */
 const platform = `${process.platform}-${process.arch}`;

@@ -177,8 +177,13 @@ function sendBody(body, call) {
  * @returns {Text}
  */
 function payloadText(payload) {
+  if (isText(payload)) return payload;
+  if (!isObject(payload)) {
+    const message = `the payload must be an object or JSON text, not ${describe(payload)}`;
+    throw new PresenceError("invalid_json", message, { field: "payload" });
+  }
   try {
-    return isText(payload) ? payload : (JSON.stringify(payload) ?? "null");
+    return JSON.stringify(payload) ?? "null";
   } catch (cause) {
     const message = `the payload cannot be written as JSON: ${messageOf(cause)}`;
     throw new PresenceError("invalid_json", message, { field: "payload", cause });

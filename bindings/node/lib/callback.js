@@ -1,4 +1,5 @@
 "use strict";
+// Wraps the caller's clock or minter, so that it never throws into the addon.
 
 const { badArgument, describe, messageOf, noteCallbackFailure } = require("./error.js");
 

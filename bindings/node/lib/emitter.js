@@ -1,4 +1,5 @@
 "use strict";
+// The table as an EventEmitter of its changes.
 
 const { EventEmitter } = require("node:events");
 const { setImmediate, setTimeout } = require("node:timers");

@@ -1,4 +1,5 @@
 "use strict";
+// PresenceError, and the addon's errors turned into one.
 
 /** @import * as api from "./index.js" */
 

@@ -1,4 +1,5 @@
 "use strict";
+// The fast form in which a report's result crosses from the addon.
 
 /** @import { Reported } from "./documents.js" */
 

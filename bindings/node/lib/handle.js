@@ -1,4 +1,5 @@
 "use strict";
+// One open table, as its watchers and sessions share it.
 
 const check = require("./arguments.js");
 const { guard } = require("./callback.js");

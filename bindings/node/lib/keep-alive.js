@@ -1,4 +1,5 @@
 "use strict";
+// Decides whether a table or a watcher keeps the process alive.
 
 const { clearInterval, setInterval } = require("node:timers");
 

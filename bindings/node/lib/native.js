@@ -1,4 +1,5 @@
 "use strict";
+// Loads the addon, or says why it cannot.
 
 const { existsSync, readdirSync } = require("node:fs");
 const { join } = require("node:path");

@@ -1,4 +1,5 @@
 "use strict";
+// Reads a watcher or a wait in the addon, and sleeps between reads.
 
 const { ask, attempt } = require("./error.js");
 const { KeepAlive } = require("./keep-alive.js");

@@ -1,4 +1,5 @@
 "use strict";
+// The Presence class.
 
 const check = require("./arguments.js");
 const { payloadText, sendBody } = require("./body.js");

@@ -1,4 +1,5 @@
 "use strict";
+// The Session class.
 
 const check = require("./arguments.js");
 const { sendValue } = require("./body.js");

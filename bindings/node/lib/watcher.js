@@ -1,4 +1,5 @@
 "use strict";
+// The Watcher class.
 
 const { hasCode } = require("./error.js");
 

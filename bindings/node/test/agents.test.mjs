@@ -39,6 +39,7 @@ test("a bad hook names its field and changes nothing", () => {
     ["invalid_argument", "key", "codex", STOP, { key: "k" }],
     ["missing_field", "session_id", "codex", { hook_event_name: "Stop" }],
     ["invalid_json", "payload", "codex", undefined],
+    ["invalid_json", "payload", "codex", Promise.resolve(STOP)],
     ["invalid_json", "payload", "codex", { ...STOP, count: 1n }],
   ]) {
     assert.throws(() => table.hook(...given), failure(code, field));

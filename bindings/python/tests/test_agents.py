@@ -1,8 +1,10 @@
 """Hooks, joining and pruning, as Python spells them."""
 
 import json
+import math
 import os
 from types import MappingProxyType
+from uuid import uuid4
 
 import presence
 import pytest
@@ -28,8 +30,13 @@ def test_a_payload_of_any_form_and_size_applies(table, form):
     assert table.hook("claude-code", form(payload))["status"] == "idle"
 
 
-def test_an_object_that_json_lacks_loses_no_event(table):
-    assert table.hook("codex", {**STOP, "tool_response": object()})["status"] == "idle"
+def test_values_that_json_lacks_lose_no_event(table, repository):
+    session = uuid4()
+    odd = {"session_id": session, "cwd": repository, "tool_response": [object(), math.nan]}
+    assert table.hook("codex", {**STOP, **odd})["checkout"]["path"] == str(repository.resolve())
+    assert table.entries()[0]["key"] == f"codex:{session}"
+    with raises("invalid_json", "payload", match="not list"):
+        table.hook("codex", [STOP])
 
 
 def test_event_and_pid_are_passed_on(table, repository):

@@ -1,4 +1,4 @@
-//! What an agent's handle on its own session writes: an update, a beat, or the whole row again.
+//! What a `Session` writes to its own row: an update, a beat, or the whole row again.
 
 use std::sync::Arc;
 

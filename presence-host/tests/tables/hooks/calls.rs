@@ -65,6 +65,10 @@ fn bad_input_names_its_field_and_changes_nothing() {
             let error = rig.table.hook(harness, payload, options).unwrap_err();
             assert_eq!((error.code(), error.field()), (code, Some(field)), "{error}");
         }
+        for other in ["[{}]", "null", r#""{}""#, " 7"] {
+            let error = rig.table.hook("codex", other, new()).unwrap_err();
+            assert!(error.message().contains("not a JSON object"), "{error}");
+        }
         assert_eq!(rig.table.entries().unwrap(), []);
         rig.table.close();
         assert_eq!(code(rig.table.hook("codex", "{}", new().event("Ignored"))), Code::Closed);
