@@ -48,6 +48,8 @@ def test_node(upgraded):
         "the root manifest",
         # It forbids additions. test_released_listings.py allows them.
         "the signatures are those in tests/api",
+        # Its measure moves as V8 resizes its heap. Today's test of that name runs.
+        r"\d+ calls leak no memory",
     ]
     files = sorted(upgraded.glob("bindings/node/test/*.test.mjs"))
     chosen = f"--test-name-pattern=^(?!{'|'.join(without)})"

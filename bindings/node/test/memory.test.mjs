@@ -49,7 +49,7 @@ test("100 MB and 100,000 levels are refused at every entry point, under a memory
 });
 
 test(`${CALLS} calls leak no memory, thread or descriptor`, (t) => {
-  const output = inChild(
+  const main = script(
     async ({ Presence, validateReport }, body, calls, store) => {
       const { readdirSync } = await import("node:fs");
       const { setTimeout: sleep } = await import("node:timers/promises");
@@ -85,9 +85,12 @@ test(`${CALLS} calls leak no memory, thread or descriptor`, (t) => {
     CALLS,
     scratch(),
   );
+  // Left alone, V8 resizes its young generation, which moves `native` by more than is allowed.
+  const steady = ["--min-semi-space-size=1", "--max-semi-space-size=1"];
+  const output = run(process.execPath, [...steady, ...main], { cwd: PACKAGE });
   t.diagnostic(output);
   const [before, after] = JSON.parse(output);
-  assert.ok(after.native - before.native < 12e6, output);
+  assert.ok(after.native - before.native < 4e6, output);
   assert.ok(after.heapUsed - before.heapUsed < 1e6, output);
   assert.ok(after.threads <= before.threads + 2 && after.files <= before.files + 4, output);
 });
