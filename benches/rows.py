@@ -120,7 +120,7 @@ ROWS = [
     ),
     Row(
         "daemon-node",
-        worker("Shared report from Node", "Node", "report", "shared", "store"),
+        worker("Shared report from Node, beside servers", "Node", "report", "shared", "store"),
         0.7,
         (
             Side(
