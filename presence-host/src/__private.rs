@@ -8,7 +8,7 @@ pub use presence_core::__private::{
     write_record,
 };
 use presence_core::{
-    __private::Engine, Pruning, Record, Report, Reported, Result, Timestamp, Until,
+    __private::Engine, Change, Pruning, Record, Report, Reported, Result, Timestamp, Until,
 };
 use presence_harness::__private::Hook;
 
@@ -80,6 +80,11 @@ pub fn waiter(
 /// Turns ready when the watcher is worth polling.
 pub fn signal(watcher: &Watcher) -> Signal {
     watcher.signal()
+}
+
+/// A poll that waits for the store as any call does, and then fails. So none is the journal's end.
+pub fn poll_patiently(watcher: &Watcher) -> Result<Option<Change>> {
+    watcher.poll_patiently()
 }
 
 /// For languages in which losing an object is no decision to end it.

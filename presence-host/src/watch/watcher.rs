@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use presence_core::{Change, Code, Error, Result};
+use presence_core::{__private::store::Patience, Change, Code, Error, Result};
 
 use super::follower::{Follower, NO_WAIT};
 use crate::{handle::Handle, signal::Signal, sys::Pollable};
@@ -69,6 +69,10 @@ impl Watcher {
     /// Ends it, and wakes any thread that is blocked on it. It may be repeated.
     pub fn close(&self) {
         self.0.close();
+    }
+
+    pub(crate) fn poll_patiently(&self) -> Result<Option<Change>> {
+        self.0.step(Patience::Full).map(|step| step.change)
     }
 
     pub(crate) fn signal(&self) -> Signal {
