@@ -13,7 +13,7 @@ pub use crate::{
     rules::{
         alerts::{Alert, Settling},
         attention,
-        edit::{Current, Edit},
+        edit::{Current, Edit, Secret},
         own_row,
         patch::{Keep, Patch},
         prune, retention,
@@ -23,7 +23,7 @@ pub use crate::{
     table::{
         config::Surroundings,
         engine::Engine,
-        journal::{Batch, Fetch},
+        journal::{Batch, Fetch, Recall},
     },
 };
 

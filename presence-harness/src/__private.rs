@@ -7,5 +7,6 @@ pub use crate::{
     hook::{Hook, sender},
     owner::{Ancestor, harness_pid},
     payload::{Collector, Payload},
+    sealed::{decide_sealed, seal},
     version::{Strictness, Version},
 };

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::{
     hook::Hook,
     state::{HookMemory, State},
-    step::Step,
+    step::{Happening, Step},
 };
 
 /// Our member of a row's `extra`.
@@ -24,8 +24,12 @@ pub struct Whereabouts {
 }
 
 /// The edit for a hook that does not [end its session](Hook::ends_session).
-pub fn decide(
-    hook: &Hook,
+pub fn decide(hook: &Hook, whereabouts: &Whereabouts, current: &Current) -> Edit {
+    edit(&hook.happening, whereabouts, current)
+}
+
+pub(crate) fn edit(
+    hook: &Happening,
     Whereabouts { place, is_certain }: &Whereabouts,
     current: &Current,
 ) -> Edit {
@@ -46,7 +50,7 @@ pub fn decide(
     let stored = current.extra.get(MEMORY_KEY).and_then(|it| HookMemory::deserialize(it).ok());
     let before = State::new(record, stored.unwrap_or_default());
     let mut after = before.clone();
-    after.apply(hook, |bytes| current.hash(bytes));
+    after.apply(hook, current.secret);
     // A subagent may work in a worktree of its own, which does not move the session.
     let moves = record.is_none() || main && *is_certain;
     if moves {

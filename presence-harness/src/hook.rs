@@ -5,7 +5,12 @@ use presence_core::{
     Code, Error, Result,
 };
 
-use crate::{adapter::Adapter, harnesses::ADAPTERS, payload::Payload, step::Step};
+use crate::{
+    adapter::Adapter,
+    harnesses::ADAPTERS,
+    payload::Payload,
+    step::{Happening, Step},
+};
 
 /// A payload that matters to a session.
 pub struct Hook {
@@ -15,9 +20,7 @@ pub struct Hook {
     pub key: String,
     /// Where the agent works, if the payload says.
     pub folder: Option<String>,
-    /// The id of the subagent that it happened in.
-    pub(crate) subagent: Option<String>,
-    pub(crate) step: Step,
+    pub(crate) happening: Happening,
 }
 
 impl Hook {
@@ -43,14 +46,13 @@ impl Hook {
             adapter,
             key: format!("{}:{session}", adapter.name),
             folder: root.or(payload.text(&["cwd"])).map(str::to_owned),
-            subagent: payload.text(&["agent_id"]).map(one_line),
-            step,
+            happening: Happening { subagent: payload.text(&["agent_id"]).map(one_line), step },
         }))
     }
 
     /// Whether it ends its session, for which neither a place nor a process is needed.
     pub fn ends_session(&self) -> bool {
-        matches!((&self.step, &self.subagent), (Step::End, None))
+        matches!(self.happening, Happening { step: Step::End, subagent: None })
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! A payload goes through four stages. `payload` reads its bytes. The harness's file in
 //! `harnesses/` names the `step` that it stands for. `state` moves the session's status and needs
-//! by that step, and `decide` says what to write.
+//! by that step, and `decide` says what to write. A hook that must wait for the store is `sealed`
+//! between the second stage and the third.
 //!
 //! This crate has no API of its own: call `Presence::hook` in `presence-host`.
 #![forbid(unsafe_code)]
@@ -15,6 +16,7 @@ mod harnesses;
 mod hook;
 mod owner;
 mod payload;
+mod sealed;
 mod state;
 mod step;
 mod version;

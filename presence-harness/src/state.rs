@@ -1,12 +1,13 @@
 //! How a hook moves a session's status and needs.
 
-use presence_core::{__private::one_line, Need, Record, Status, limits::MAX_NEEDS};
+use presence_core::{
+    __private::{Secret, one_line},
+    Need, Record, Status,
+    limits::MAX_NEEDS,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    hook::Hook,
-    step::{Step, ToolCall},
-};
+use crate::step::{Happening, Step, ToolCall};
 
 /// What hooks remember about a session, beside its record. It is part of the store's format.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -70,15 +71,15 @@ impl State {
         }
     }
 
-    /// Applies a hook. `hash` is the table's keyed hash.
-    pub fn apply(&mut self, hook: &Hook, hash: impl Fn(&[u8]) -> String) {
+    /// Applies a hook.
+    pub fn apply(&mut self, hook: &Happening, secret: Secret) {
         let owner = &hook.subagent;
         let request = |call: &ToolCall| Request {
             owner: owner.clone(),
             tool: call.tool.clone(),
-            hash: call.subject.as_ref().map(|subject| hash(subject.as_bytes())),
+            hash: call.hash(secret),
         };
-        let no_call = request(&ToolCall { tool: None, subject: None });
+        let no_call = request(&ToolCall::default());
         let was = match self.status {
             Status::Waiting => self.memory.resting.unwrap_or(Status::Working),
             status => status,

@@ -1,15 +1,29 @@
 //! What a hook can mean, in words that no harness owns.
 
+use std::borrow::Cow;
+
 use presence_core::{
     __private::{
+        Secret,
         json::{Kind, Value},
         one_line,
     },
     Need,
 };
+use serde::{Deserialize, Serialize};
 
 use crate::payload::Payload;
 
+/// What happened, and to whom. A hook that waits in the inbox is stored so.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Happening {
+    /// The id of the subagent that it happened in.
+    pub subagent: Option<String>,
+    pub step: Step,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Step {
     Start,
     Prompt,
@@ -27,12 +41,16 @@ pub enum Step {
         busy: Option<bool>,
     },
     /// The turn failed, for a reason in our own words, and perhaps only the person can mend it.
-    Fail(&'static str, Option<Need>),
+    Fail(Cow<'static, str>, Option<Need>),
     End,
 }
 
 impl Step {
     pub const IDLE: Self = Self::Stop { busy: Some(false) };
+
+    pub fn call_mut(&mut self) -> Option<&mut ToolCall> {
+        if let Self::ToolEnd(call) | Self::Ask(call, _) = self { Some(call) } else { None }
+    }
 
     pub fn tool_end(payload: &Payload) -> Self {
         Self::ToolEnd(ToolCall::of(payload))
@@ -72,10 +90,14 @@ pub fn need(payload: &Payload, action: &str) -> Need {
 }
 
 /// What tells one tool call from another, since permission requests carry no call id.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct ToolCall {
     pub tool: Option<String>,
     /// The command, or what stands for it. Only its keyed hash is ever stored.
+    #[serde(skip)]
     pub subject: Option<String>,
+    /// That hash, once the subject itself has been left behind.
+    pub hash: Option<String>,
 }
 
 impl ToolCall {
@@ -83,7 +105,12 @@ impl ToolCall {
         Self {
             tool: payload.text(TOOL_KEYS).map(one_line),
             subject: payload.get("tool_input").and_then(subject),
+            hash: None,
         }
+    }
+
+    pub fn hash(&self, secret: Secret) -> Option<String> {
+        self.subject.as_ref().map(|subject| secret.hash(subject)).or_else(|| self.hash.clone())
     }
 }
 

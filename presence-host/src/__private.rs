@@ -8,7 +8,8 @@ pub use presence_core::__private::{
     write_record,
 };
 use presence_core::{
-    __private::Engine, Change, Pruning, Record, Report, Reported, Result, Timestamp, Until,
+    __private::{Engine, store::Store},
+    Change, Dialect, Pruning, Record, Report, Reported, Result, Timestamp, Until,
 };
 use presence_harness::__private::Hook;
 
@@ -20,15 +21,17 @@ pub use crate::{
     options::BindingOptions,
     session::proxy::Proxy,
     signal::Signal,
-    sqlite::folder::{note_hook_failure, store_folder},
+    sqlite::{folder::store_folder, notes::note_hook_failure},
     sys::{HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from, subprocess::output_of},
     target::{optional_target, required_target, short_id},
     view::View,
     watch::{alerts::Alerts, waiter::Waiter},
 };
 use crate::{
+    options::Options,
     presence::Presence,
     session::{hook, join, own::Session, prune},
+    sqlite::store::SharedStore,
     status::Warning,
     target::{self, Target},
     watch::watcher::Watcher,
@@ -49,6 +52,11 @@ pub mod parsers {
 /// The core's engine, for tests that look at what is stored beside a record.
 pub fn engine(table: &Presence) -> Result<&Engine> {
     table.0.engine()
+}
+
+/// The shared store alone, for tests that give the core a world of their own.
+pub fn bare_store(folder: &Path, dialect: Dialect) -> Arc<dyn Store> {
+    Arc::new(SharedStore::new(folder.to_owned(), &Options::new().dialect(dialect), Arc::default()))
 }
 
 /// Whether calls do I/O and may wait for another process.

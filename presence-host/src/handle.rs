@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use presence_core::{
     __private::{
         self as core, Engine, MemoryStore, closed, invalid_argument,
-        store::{Patience, Store},
+        store::{Access, Patience, Store},
     },
     Code, Dialect, Environment, Result, Table, Timestamp,
 };
@@ -45,9 +45,13 @@ impl Handle {
         let (folder, now) = (store_folder(options.store.as_deref())?, machine.now()?);
         let bell = Arc::<Bell>::default();
         let store = Arc::new(SharedStore::new(folder, &options, Arc::clone(&bell)));
+        let is_lazy = options.is_lazy;
         let handle = Self::over(store.clone(), Some(store.clone()), bell, options)?;
+        if is_lazy {
+            return Ok(handle);
+        }
         // If someone holds the lock, the first call makes these checks instead.
-        match store.transact(now, Patience::AtMost(Duration::ZERO), &mut |_| Ok(())) {
+        match store.transact(now, Access::Read, Patience::AtMost(Duration::ZERO), &mut |_| Ok(())) {
             Err(error) if error.code() != Code::StoreBusy => Err(error),
             _ => Ok(handle),
         }

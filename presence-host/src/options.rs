@@ -8,9 +8,10 @@ use std::{
 };
 
 use presence_core::{
-    __private::{Surroundings, invalid_argument, store::Tie},
+    __private::{Current, Edit, Surroundings, invalid_argument, store::Tie},
     Config, Dialect, Environment, Liveness, Result, Timestamp,
 };
+use presence_harness::__private::decide_sealed;
 
 use crate::sys::{home, process, random};
 
@@ -24,6 +25,7 @@ pub struct Options {
     pub(crate) machine: Machine,
     pub(crate) store: Option<PathBuf>,
     pub(crate) busy_timeout_ms: u64,
+    pub(crate) is_lazy: bool,
     pub(crate) binding: &'static str,
     pub(crate) interrupt: fn() -> Result<()>,
 }
@@ -35,6 +37,7 @@ impl Default for Options {
             machine: Machine::default(),
             store: None,
             busy_timeout_ms: 2_000,
+            is_lazy: false,
             binding: "rust",
             interrupt: || Ok(()),
         }
@@ -109,6 +112,8 @@ pub trait BindingOptions {
     fn try_mint(self, mint: impl Fn() -> Result<String> + Send + Sync + 'static) -> Self;
     /// The name under which `status` lists this handle's writes.
     fn binding(self, name: &'static str) -> Self;
+    /// Leaves the store untouched until the first call, for a process that makes only one.
+    fn lazy(self) -> Self;
     /// Asked every 50 ms of a wait for the store's lock, with no lock held. An error ends the call.
     fn interrupt(self, check: fn() -> Result<()>) -> Self;
 }
@@ -126,6 +131,11 @@ impl BindingOptions for Options {
 
     fn binding(mut self, name: &'static str) -> Self {
         self.binding = name;
+        self
+    }
+
+    fn lazy(mut self) -> Self {
+        self.is_lazy = true;
         self
     }
 
@@ -181,5 +191,9 @@ impl Surroundings for Machine {
     fn homes(&self) -> Vec<String> {
         let real = home().and_then(|home| home.canonicalize().ok());
         home().into_iter().chain(real).map(|home| home.to_string_lossy().into_owned()).collect()
+    }
+
+    fn decide(&self, hook: &serde_json::Value, current: &Current<'_>) -> Option<Edit> {
+        decide_sealed(hook, current)
     }
 }

@@ -29,7 +29,7 @@ use crate::{
 /// share between threads, and a forked child may go on using it.
 ///
 /// A call that fails changes nothing. Every call fails with `closed` after [`close`](Self::close).
-/// On the shared table a call blocks while another holds the lock, and may fail with `store_busy`,
+/// On the shared table a call blocks while a write holds the lock, and may fail with `store_busy`,
 /// `store_unavailable` or `store_incompatible`.
 #[derive(Clone)]
 pub struct Presence(pub(crate) Arc<Handle>);
@@ -94,7 +94,8 @@ impl Presence {
 
     /// Applies what a harness gave its hook, as `presence hook` does. `harness` is `claude-code`,
     /// `codex`, `copilot`, `cursor` or `gemini`, and `payload` is JSON text. It gives the session's
-    /// record, or none for an event that concerns no session.
+    /// record, or none for an event that concerns no session. It also gives none when the store
+    /// stayed locked for 30 ms: the hook then waits in the store's inbox, and is not lost.
     ///
     /// ```
     /// use presence_host::{HookOptions, Options, Presence};
@@ -212,7 +213,7 @@ impl Presence {
     ///
     /// # Errors
     /// `timeout`; `session_gone` when the ref is unknown, or the last session that could have
-    /// ended the wait has left.
+    /// ended the wait has left; `store_busy` in place of `timeout` when a lock hid the answer.
     pub fn wait(
         &self,
         until: &[Until],

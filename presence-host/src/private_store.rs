@@ -5,7 +5,7 @@ use std::sync::Arc;
 use presence_core::{
     __private::{
         MemoryStore,
-        store::{Patience, Store, Txn},
+        store::{Access, Patience, Store, Txn},
     },
     Result, Timestamp,
 };
@@ -21,11 +21,12 @@ impl Store for PrivateStore {
     fn transact(
         &self,
         now: Timestamp,
+        access: Access,
         patience: Patience,
         work: &mut dyn FnMut(&mut dyn Txn) -> Result<()>,
     ) -> Result<()> {
         let _gate = Gate::enter();
-        self.memory.transact(now, patience, work)
+        self.memory.transact(now, access, patience, work)
     }
 
     fn ring(&self) {

@@ -1,6 +1,6 @@
 //! The table's account of itself.
 
-use std::{fs, time::Duration};
+use std::time::Duration;
 
 use presence_core::{
     __private::{
@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::{
     handle::Handle,
-    sqlite::{facts::Reporter, folder::Folder, format::FORMAT, store::SharedStore},
+    sqlite::{facts::Reporter, format::FORMAT, notes::Worker, store::SharedStore},
 };
 
 const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
@@ -75,7 +75,7 @@ pub struct SessionCounts {
 #[non_exhaustive]
 pub struct Warning {
     /// `store_replaced`, `newer_format`, `version_skew`, `permissions`, `read_only`, `hook_failed`,
-    /// or one that a later release adds.
+    /// `heartbeat_failed`, `doorbell_failed`, `row_set_aside`, `inbox_waiting`, or one that a later release adds.
     pub code: &'static str,
     /// What happened, and the fix.
     pub message: String,
@@ -137,9 +137,9 @@ impl TableStatus {
             let fix = "make it and its files writable to report";
             warn("read_only", format!("{folder} is read-only to this process; {fix}"));
         }
-        if let Some(message) = recent_hook_failure(&store.folder) {
-            warn("hook_failed", message);
-        }
+        self.warnings.extend(set_aside_rows(store).into_iter().chain(waiting_letters(store)));
+        let workers = [Worker::Hook, Worker::Heartbeat, Worker::Doorbell];
+        self.warnings.extend(workers.into_iter().filter_map(|it| recent_failure(store, it)));
         self.store = Some(StoreStatus {
             folder: folder.to_string(),
             format: facts.format.to_string(),
@@ -153,16 +153,48 @@ impl TableStatus {
     }
 }
 
-fn recent_hook_failure(folder: &Folder) -> Option<String> {
-    let path = folder.hook_failure();
-    let file = fs::metadata(&path).ok().filter(|file| file.is_file() && file.len() < 4_096)?;
-    let age = file.modified().ok()?.elapsed().unwrap_or_default();
-    let text = fs::read_to_string(&path).ok().filter(|_| age < RECENT)?;
-    Some(format!(
-        "a hook failed {} min ago: {}; if the hook's command is at fault, run `presence hooks \
-         install` again; delete {} to clear this warning",
-        age.as_secs() / 60,
-        one_line(text.trim_end()),
-        path.display()
-    ))
+fn set_aside_rows(store: &SharedStore) -> Option<Warning> {
+    let refs = store.folder.set_aside_rows();
+    let named = refs.rchunks(3).next()?.join(", ");
+    let more = refs.len().checked_sub(4).map(|it| format!(" and {} more", it + 1));
+    let message = format!(
+        "the row of {named}{} could not be read, and was set aside; its next report brings a \
+         session back; delete {} to clear this warning",
+        more.unwrap_or_default(),
+        store.folder.set_aside_rows_path().display()
+    );
+    Some(Warning { code: "row_set_aside", message })
+}
+
+fn waiting_letters(store: &SharedStore) -> Option<Warning> {
+    let waiting = match store.folder.inbox.count() {
+        0 => return None,
+        1 => "1 hook waits".into(),
+        count => format!("{count} hooks wait"),
+    };
+    let fix = match &store.holders()[..] {
+        [] => "the next call that can write the store applies it".into(),
+        some => format!("resume or end {}, which holds the lock", some.join(" and ")),
+    };
+    let message = format!("{waiting} in the inbox, unheard by watchers; {fix}");
+    Some(Warning { code: "inbox_waiting", message })
+}
+
+fn recent_failure(store: &SharedStore, worker: Worker) -> Option<Warning> {
+    let (text, age) = store.last_note(worker).filter(|&(_, age)| age < RECENT)?;
+    let (code, what, effect) = match worker {
+        Worker::Hook => (
+            "hook_failed",
+            "a hook",
+            "if the hook's command is at fault, run `presence hooks install` again",
+        ),
+        Worker::Heartbeat => ("heartbeat_failed", "a heartbeat", "its session may have gone stale"),
+        Worker::Doorbell => {
+            ("doorbell_failed", "the doorbell", "watchers hear of changes up to a second late")
+        }
+    };
+    let (minutes, path) = (age.as_secs() / 60, store.folder.note_path(worker));
+    let clear = format!("delete {} to clear this warning", path.display());
+    let message = format!("{what} failed {minutes} min ago: {text}; {effect}; {clear}");
+    Some(Warning { code, message })
 }

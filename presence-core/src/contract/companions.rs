@@ -81,6 +81,9 @@ pub struct Change {
     /// The key of each of `records()`, for waiting by key.
     #[serde(skip)]
     pub(crate) keys: Vec<Key>,
+    /// Whether a beat caused it, which is no news to a wait.
+    #[serde(skip)]
+    pub(crate) beat: bool,
 }
 
 impl Change {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use siphasher::sip::SipHasher13;
+
 use super::patch::Patch;
 use crate::{Record, store::traits::Extra};
 
@@ -15,13 +17,22 @@ pub struct Current<'a> {
     pub ended: bool,
     /// Which table this is: it changes when a store is replaced.
     pub table: u64,
-    pub(crate) hasher: &'a dyn Fn(&[u8]) -> u64,
+    /// The table's secret.
+    pub secret: Secret,
 }
 
-impl Current<'_> {
+/// Stands in for text that must be recognised again but not stored.
+#[derive(Clone, Copy)]
+pub struct Secret(pub [u8; 16]);
+
+impl Secret {
     /// A hash that only this table can make.
-    pub fn hash(&self, bytes: &[u8]) -> String {
-        format!("{:016x}", (self.hasher)(bytes))
+    pub fn hash(&self, text: &str) -> String {
+        format!("{:016x}", self.number(text))
+    }
+
+    pub(crate) fn number(&self, text: &str) -> u64 {
+        SipHasher13::new_with_key(&self.0).hash(text.as_bytes())
     }
 }
 

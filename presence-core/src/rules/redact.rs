@@ -8,6 +8,7 @@ use crate::{Change, ChangeData, Entry, Record, contract::text::one_line, limits:
 
 pub(crate) struct Redactor {
     hasher: SipHasher24,
+    homes: Vec<String>,
     /// Each way in which a known path may be written, and what stands for it.
     spellings: BTreeMap<String, String>,
     /// The first bytes of those, to pass quickly over other text.
@@ -26,27 +27,33 @@ impl Redactor {
         records: impl Iterator<Item = &'a Record>,
     ) -> Self {
         let hasher = SipHasher24::new_with_key(&secret);
-        let mut redactor = Self { hasher, spellings: BTreeMap::new(), starts: [false; 256] };
-        let homes: Vec<_> = homes.iter().map(|home| home.trim_end_matches(is_separator)).collect();
-        for home in &homes {
-            redactor.learn(home, "~");
-        }
-        for Record { repository, checkout, .. } in records {
-            let url = repository.remote.iter().map(|remote| &remote.url);
-            for path in [&repository.root, &checkout.path].into_iter().chain(url) {
-                let pseudonym = redactor.pseudonym(path);
-                redactor.learn(path, &pseudonym);
-                for rest in homes.iter().filter_map(|home| path.strip_prefix(home)) {
-                    if rest.starts_with(is_separator) && rest.len() < path.len() {
-                        redactor.learn(&format!("~{rest}"), &pseudonym);
-                    }
-                }
-            }
-        }
+        let homes: Vec<_> =
+            homes.iter().map(|it| it.trim_end_matches(is_separator).into()).collect();
+        let (spellings, starts) = (BTreeMap::new(), [false; 256]);
+        let mut redactor = Self { hasher, homes: homes.clone(), spellings, starts };
+        homes.iter().for_each(|home| redactor.spell(home, "~"));
+        records.for_each(|record| redactor.learn(record));
         redactor
     }
 
-    fn learn(&mut self, path: &str, stand_in: &str) {
+    pub fn learn(&mut self, Record { repository, checkout, .. }: &Record) {
+        let url = repository.remote.iter().map(|remote| &remote.url);
+        for path in [&repository.root, &checkout.path].into_iter().chain(url) {
+            let pseudonym = self.pseudonym(path);
+            self.spell(path, &pseudonym);
+            for rest in self.homes.clone().iter().filter_map(|home| path.strip_prefix(home)) {
+                if rest.starts_with(is_separator) && rest.len() < path.len() {
+                    self.spell(&format!("~{rest}"), &pseudonym);
+                }
+            }
+        }
+    }
+
+    pub fn known(&self) -> usize {
+        self.spellings.len()
+    }
+
+    fn spell(&mut self, path: &str, stand_in: &str) {
         let path = path.trim_end_matches(is_separator);
         // One-line fields hold it cleaned and cut; keys hold it as it is.
         for spelling in [one_line(path), path.to_owned()] {

@@ -72,10 +72,16 @@ impl Awaited {
         Err(Error::new(Code::SessionGone, None, message))
     }
 
-    /// The error for running out of time.
-    pub fn timed_out(&self) -> Error {
+    /// The error for running out of time, perhaps because a lock `held_up` the last look.
+    pub fn timed_out(&self, held_up: Option<Error>) -> Error {
         let states: Vec<_> = self.until.iter().map(|until| until.as_str()).collect();
-        Error::new(Code::Timeout, None, format!("timed out waiting for {}", states.join(" or ")))
+        let states = states.join(" or ");
+        match held_up {
+            Some(lock) => {
+                Error::new(lock.code(), None, format!("could not look for {states}: {lock}"))
+            }
+            None => Error::new(Code::Timeout, None, format!("timed out waiting for {states}")),
+        }
     }
 
     fn concerns(&self, record: &Record, key: &Key) -> bool {
@@ -95,8 +101,10 @@ fn reaches(change: &Change, record: &Record, until: Until) -> bool {
         (_, Until::Stale) => record.stale,
         // Falling silent is no news of the status that was reported before.
         (Event::Stale, _) => false,
-        (_, Until::NeedsYou) => has_open_need(record),
         (_, Until::Working) => record.status == Status::Working && !record.stale,
+        // Nor is a beat, except that a stale session did not count as working.
+        _ if change.beat => false,
+        (_, Until::NeedsYou) => has_open_need(record),
         (_, Until::Waiting) => record.status == Status::Waiting,
         (_, Until::Blocked) => record.status == Status::Blocked,
         (_, Until::Idle) => record.status == Status::Idle,

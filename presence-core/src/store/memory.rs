@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use parking_lot::Mutex;
 
-use super::traits::{Identity, Logged, Lookup, Occasion, Patience, Row, Store, Tie, Txn};
+use super::traits::{Access, Identity, Logged, Lookup, Occasion, Patience, Row, Store, Tie, Txn};
 use crate::{
     Environment, Result, Timestamp,
     rules::retention::{MAX_ENDED_KEYS, Mark, forget_before, weight},
@@ -33,16 +33,20 @@ impl MemoryStore {
         let (mut id, mut secret) = ([0; 8], [0; 16]);
         environment.random(&mut id)?;
         environment.random(&mut secret)?;
-        Ok(Self(Mutex::new(Memory {
-            identity: Identity { id: u64::from_le_bytes(id), secret, created_at },
+        Ok(Self::named(Identity { id: u64::from_le_bytes(id), secret, created_at }))
+    }
+
+    pub(crate) fn named(identity: Identity) -> Self {
+        Self(Mutex::new(Memory {
+            identity,
             rows: BTreeMap::new(),
             names: Default::default(),
             deadlines: BTreeSet::new(),
             ties: BTreeMap::new(),
             ended: VecDeque::new(),
             journal: VecDeque::new(),
-            next: Mark { seq: 1, at: created_at, offset: 0 },
-        })))
+            next: Mark { seq: 1, at: identity.created_at, offset: 0 },
+        }))
     }
 }
 
@@ -50,6 +54,7 @@ impl Store for MemoryStore {
     fn transact(
         &self,
         now: Timestamp,
+        _: Access,
         _: Patience,
         work: &mut dyn FnMut(&mut dyn Txn) -> Result<()>,
     ) -> Result<()> {
@@ -102,6 +107,10 @@ impl Txn for Memory {
         true
     }
 
+    fn tidy_at(&mut self) -> Result<Option<i64>> {
+        Ok(self.journal.front().map(|(mark, _)| mark.too_old_at()))
+    }
+
     fn find(&mut self, lookup: Lookup<'_>) -> Result<Option<Row>> {
         let (kind, name) = index(lookup);
         Ok(self.names[kind].get(name).and_then(|id| self.rows.get(id)).cloned())
@@ -119,17 +128,20 @@ impl Txn for Memory {
         Ok(self.deadlines.first().map(|&(due, _)| due))
     }
 
-    fn due(&mut self) -> Result<Vec<Row>> {
+    fn due(&mut self, most: usize) -> Result<Vec<Row>> {
         let now = self.next.at.as_millis();
-        Ok(self.pick(self.deadlines.iter().take_while(|(due, _)| *due <= now).map(|&(_, id)| id)))
+        let due = self.deadlines.iter().take_while(|(due, _)| *due <= now);
+        let mut ids: Vec<_> = due.map(|&(_, id)| id).collect();
+        ids.sort_unstable();
+        Ok(self.pick(ids.into_iter().take(most)))
     }
 
     fn ties(&mut self) -> Result<Vec<Tie>> {
         Ok(self.ties.keys().copied().collect())
     }
 
-    fn tied(&mut self, tie: Tie) -> Result<Vec<Row>> {
-        Ok(self.pick(self.ties.get(&tie).into_iter().flatten().copied()))
+    fn tied(&mut self, tie: Tie, most: usize) -> Result<Vec<Row>> {
+        Ok(self.pick(self.ties.get(&tie).into_iter().flatten().copied().take(most)))
     }
 
     fn put(&mut self, mut row: Row, previous: Option<&Row>, _: Occasion) -> Result<()> {
@@ -158,6 +170,7 @@ impl Txn for Memory {
     }
 
     fn note_ended(&mut self, key: u64) -> Result<()> {
+        self.forget_ended(key)?;
         if self.ended.len() == MAX_ENDED_KEYS {
             self.ended.pop_front();
         }
@@ -183,12 +196,12 @@ impl Txn for Memory {
     fn append(&mut self, change: Logged) -> Result<()> {
         let mark = self.next;
         self.next.seq += 1;
-        self.next.offset += weight(&change.record);
+        self.next.offset += weight(&change);
         self.journal.push_back((mark, change));
         Ok(())
     }
 
-    fn read(&mut self, after: u64, most: usize) -> Result<Vec<(u64, Option<Logged>)>> {
+    fn changes(&mut self, after: u64, most: usize) -> Result<Vec<(u64, Option<Logged>)>> {
         let start = self.journal.partition_point(|(mark, _)| mark.seq <= after);
         let changes = self.journal.range(start..).take(most);
         Ok(changes.map(|(mark, change)| (mark.seq, Some(change.clone()))).collect())

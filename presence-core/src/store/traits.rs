@@ -2,7 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use crate::{Cause, Event, Record, Result, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::{Cause, Error, Event, Record, Result, Timestamp};
 
 /// A caller's key; none when the checkout's path is the key.
 pub type Key = Option<Arc<str>>;
@@ -11,7 +13,7 @@ pub type Key = Option<Arc<str>>;
 pub type Extra = serde_json::Map<String, serde_json::Value>;
 
 /// A process, told apart from any other that has had or will have its pid. Zero means unknown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Tie {
     /// Its pid.
     pub pid: u32,
@@ -21,6 +23,9 @@ pub struct Tie {
     pub boot: i64,
     /// The namespace in which `pid` and `start` mean something.
     pub namespace: i64,
+    /// Whether the store knows that boot as another machine's. It is worked out, not kept.
+    #[serde(skip)]
+    pub elsewhere: bool,
 }
 
 /// One session as it is stored.
@@ -84,6 +89,29 @@ pub struct Logged {
     pub record: Arc<Record>,
     /// Bit `n` is set when the record's need `n` is new.
     pub new_needs: u32,
+    /// Whether a beat caused it, and so nothing was said.
+    pub beat: bool,
+}
+
+/// A hook that found the store locked, and waits in its inbox. This is part of the store's format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Letter {
+    /// When the hook ran.
+    pub at: Timestamp,
+    /// Its session's key.
+    pub key: String,
+    /// The ref to use if it starts a session.
+    pub session: String,
+    /// The harness's process.
+    pub tie: Option<Tie>,
+    /// Its sender's setting.
+    pub stale_after_ms: u64,
+    /// Its sender's setting.
+    pub expire_after_ms: u64,
+    /// Its sender's setting.
+    pub max_sessions: usize,
+    /// What happened, in the terms of `presence-harness`. None ends the session.
+    pub hook: Option<serde_json::Value>,
 }
 
 /// What makes a table itself.
@@ -104,6 +132,19 @@ pub enum Patience {
     Full,
     /// No longer than this either.
     AtMost(Duration),
+    /// That of a hook, which can leave a letter instead.
+    Brief,
+}
+
+/// What a transaction is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// It runs alone.
+    Write,
+    /// It writes nothing, and may run beside other reads.
+    Read,
+    /// A watcher's read, which gets what is committed even while a stopped process holds the lock.
+    Follow,
 }
 
 /// Why a row is written.
@@ -117,24 +158,43 @@ pub enum Occasion {
 
 /// Rows and a journal.
 pub trait Store: Send + Sync {
-    /// Runs `work` alone, and keeps its writes unless it fails. It may be run more than once.
+    /// Runs `work`, and keeps its writes unless it fails. It may be run more than once.
     fn transact(
         &self,
         now: Timestamp,
+        access: Access,
         patience: Patience,
         work: &mut dyn FnMut(&mut dyn Txn) -> Result<()>,
     ) -> Result<()>;
 
     /// Tells watchers that the journal grew. Called after the transaction.
     fn ring(&self) {}
+
+    /// Whether other processes wait for its transactions. Then reads are kept apart from writes,
+    /// and catching up is cut into short steps.
+    fn is_shared(&self) -> bool {
+        false
+    }
+
+    /// The [`Txn::stamp`] that a read would get now, if that can be told without a lock.
+    fn stamp(&self) -> Option<u64> {
+        None
+    }
 }
 
-/// A store during a transaction.
+/// A store during a transaction. A read may give up its lock to decode [`rows`](Self::rows) or
+/// [`changes`](Self::changes), so either must be the last thing asked of it.
 pub trait Txn {
     /// Which table this is.
     fn identity(&self) -> Identity;
     /// Whether writes can succeed.
     fn writable(&self) -> bool;
+    /// A number that differs after any change to the store.
+    fn stamp(&self) -> Option<u64> {
+        None
+    }
+    /// When a write will have something to tidy, such as old changes, in epoch milliseconds.
+    fn tidy_at(&mut self) -> Result<Option<i64>>;
 
     /// One row, without a scan.
     fn find(&mut self, lookup: Lookup<'_>) -> Result<Option<Row>>;
@@ -144,18 +204,18 @@ pub trait Txn {
     fn count(&mut self) -> Result<usize>;
     /// The earliest deadline.
     fn next_due(&mut self) -> Result<Option<i64>>;
-    /// The rows with a deadline that has come, in any order.
-    fn due(&mut self) -> Result<Vec<Row>>;
+    /// The first rows with a deadline that has come, in creation order.
+    fn due(&mut self, most: usize) -> Result<Vec<Row>>;
     /// The processes that rows are tied to, each once.
     fn ties(&mut self) -> Result<Vec<Tie>>;
-    /// The rows tied to a process, in creation order.
-    fn tied(&mut self, tie: Tie) -> Result<Vec<Row>>;
+    /// The first rows tied to a process, in creation order.
+    fn tied(&mut self, tie: Tie, most: usize) -> Result<Vec<Row>>;
     /// Adds a row, or replaces `previous`, whose id, ref and address it shares.
     fn put(&mut self, row: Row, previous: Option<&Row>, why: Occasion) -> Result<()>;
     /// Drops a row.
     fn remove(&mut self, row: &Row) -> Result<()>;
 
-    /// Remembers that the key with this hash ended now.
+    /// Remembers that the key with this hash ended now, among the latest `MAX_ENDED_KEYS` keys.
     fn note_ended(&mut self, key: u64) -> Result<()>;
     /// Forgets that again.
     fn forget_ended(&mut self, key: u64) -> Result<()>;
@@ -167,8 +227,21 @@ pub trait Txn {
     /// Adds a change.
     fn append(&mut self, change: Logged) -> Result<()>;
     /// At most `most` changes after a position in the span, with their numbers. One of a kind
-    /// that only a later release knows is `None`.
-    fn read(&mut self, after: u64, most: usize) -> Result<Vec<(u64, Option<Logged>)>>;
+    /// that only a later release knows, or that cannot be read, is `None`.
+    fn changes(&mut self, after: u64, most: usize) -> Result<Vec<(u64, Option<Logged>)>>;
     /// Drops the oldest changes that the rules of retention leave no room for.
     fn trim(&mut self) -> Result<()>;
+
+    /// Whether the inbox may hold a letter.
+    fn has_letters(&self) -> bool {
+        false
+    }
+    /// The oldest letter that is not done with.
+    fn next_letter(&mut self) -> Result<Option<Letter>> {
+        Ok(None)
+    }
+    /// Moves past that letter. Once a write commits, no transaction meets it again.
+    fn finish_letter(&mut self, _refusal: Option<Error>) -> Result<()> {
+        Ok(())
+    }
 }

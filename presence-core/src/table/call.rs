@@ -1,6 +1,6 @@
 //! Drives transactions, and does between them what must not be done under the lock.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use super::{
     engine::Engine,
@@ -12,56 +12,113 @@ use crate::{
         error::invalid_argument,
         refs::{RefKind, format_ref},
     },
-    store::traits::{Patience, Tie},
+    store::traits::{Access, Patience, Tie},
 };
+
+/// How long a read waits to store what is due, before it only views it.
+const CATCH_UP_WAIT: Duration = Duration::from_millis(100);
 
 /// One public call, which may take several transactions at one instant.
 pub(super) struct Call<'a> {
     engine: &'a Engine,
     pub now: Timestamp,
     pub patience: Patience,
+    /// How it reads.
+    pub access: Access,
     /// Set by `sweep`, which ages the table whatever the options say and lists what it caused.
     pub swept: Option<Vec<SessionEvent>>,
-    view_only: bool,
+    /// The lock that kept the last read from storing what was due.
+    pub held_up: Option<Error>,
     dead: Vec<Tie>,
     seen: HashMap<Tie, Liveness>,
 }
 
 impl<'a> Call<'a> {
     pub fn at(engine: &'a Engine, now: Timestamp) -> Self {
-        let (dead, seen) = Default::default();
-        Self { engine, now, patience: Patience::Full, swept: None, view_only: false, dead, seen }
+        let (swept, held_up, dead, seen) = Default::default();
+        let (patience, access) = (Patience::Full, Access::Read);
+        Self { engine, now, patience, access, swept, held_up, dead, seen }
     }
 
-    /// Runs `work` on a table that has caught up with the time.
-    pub fn write<T>(&mut self, mut work: impl FnMut(&mut Pass) -> Result<T, Stop>) -> Result<T> {
-        let mut minted = None;
+    /// Runs `work` alone, after the inbox and one step of ageing.
+    pub fn write<T>(&mut self, work: impl FnMut(&mut Pass) -> Result<T, Stop>) -> Result<T> {
+        self.run(Access::Write, self.patience, work)
+    }
+
+    /// Runs `work` on a table that has caught up. When that cannot be stored, behind a stopped
+    /// reader or on a full disk, it is only viewed.
+    pub fn read<T>(&mut self, work: impl FnMut(&mut Pass) -> Result<T, Stop>) -> Result<T> {
+        self.read_as(false, work)
+    }
+
+    /// As `read` for work that goes through the whole table and gives the ties in it. Every dead
+    /// process's sessions are gone from that table.
+    pub fn read_all<T>(
+        &mut self,
+        mut work: impl FnMut(&mut Pass) -> Result<(T, Vec<Tie>), Stop>,
+    ) -> Result<T> {
         loop {
-            match self.transact(minted.as_deref(), &mut work)? {
-                Ok(value) => return Ok(value),
-                Err(Stop::Mint) => minted = Some(self.mint()?),
-                Err(Stop::Refused(error) | Stop::Failed(error)) => return Err(error),
-            }
-        }
-    }
-
-    /// As `write`, but when catching up cannot be stored (a full disk, say), it is only viewed.
-    pub fn read<T>(&mut self, mut work: impl FnMut(&mut Pass) -> Result<T>) -> Result<T> {
-        match self.write(|pass| Ok(work(pass)?)) {
-            Err(error) if error.code() == Code::StoreUnavailable && self.swept.is_none() => {
-                self.view_only = true;
-                self.write(|pass| Ok(work(pass)?))
-            }
-            result => result,
-        }
-    }
-
-    /// As `read`, on a table from which every dead process's sessions are gone.
-    pub fn read_all<T>(&mut self, mut work: impl FnMut(&mut Pass) -> Result<T>) -> Result<T> {
-        loop {
-            let (value, ties) = self.read(|pass| Ok((work(pass)?, pass.txn.ties()?)))?;
+            let (value, ties) = self.read_as(true, &mut work)?;
             if !self.finds_dead(&ties) {
                 return Ok(value);
+            }
+        }
+    }
+
+    /// Work that is `long` never runs inside the write that catches up.
+    fn read_as<T>(
+        &mut self,
+        long: bool,
+        mut work: impl FnMut(&mut Pass) -> Result<T, Stop>,
+    ) -> Result<T> {
+        self.held_up = None;
+        if self.swept.is_some() || !self.engine.store.is_shared() {
+            return self.write(|pass| if pass.behind { Err(Stop::Behind) } else { work(pass) });
+        }
+        let first = self.transact(self.access, self.patience, None, &mut |pass| {
+            pass.may_view = !pass.txn.writable();
+            if pass.behind && !pass.may_view { Err(Stop::Behind) } else { work(pass) }
+        });
+        match first? {
+            Ok(value) => return Ok(value),
+            Err(Stop::Refused(error) | Stop::Failed(error)) => return Err(error),
+            Err(Stop::Behind | Stop::Mint) => {}
+        }
+        let patience = match self.patience {
+            Patience::AtMost(most) => most.min(CATCH_UP_WAIT),
+            _ => CATCH_UP_WAIT,
+        };
+        let caught_up = self.run(Access::Write, Patience::AtMost(patience), |pass| {
+            if pass.writable && pass.behind {
+                return Err(Stop::Behind);
+            }
+            (!long).then(|| work(pass)).transpose()
+        });
+        match caught_up {
+            Ok(Some(value)) => return Ok(value),
+            Err(error) if error.code() == Code::StoreBusy => self.held_up = Some(error),
+            Err(error) if error.code() != Code::StoreUnavailable => return Err(error),
+            _ => {}
+        }
+        self.run(self.access, self.patience, work)
+    }
+
+    fn run<T>(
+        &mut self,
+        access: Access,
+        patience: Patience,
+        mut work: impl FnMut(&mut Pass) -> Result<T, Stop>,
+    ) -> Result<T> {
+        let mut minted = None;
+        loop {
+            match self.transact(access, patience, minted.as_deref(), &mut work)? {
+                Ok(value) => return Ok(value),
+                Err(Stop::Mint) => minted = Some(self.mint()?),
+                Err(Stop::Behind) if matches!(patience, Patience::Brief) => {
+                    return Err(Error::new(Code::StoreBusy, None, "the store is catching up"));
+                }
+                Err(Stop::Behind) => {}
+                Err(Stop::Refused(error) | Stop::Failed(error)) => return Err(error),
             }
         }
     }
@@ -85,26 +142,23 @@ impl<'a> Call<'a> {
 
     fn transact<T>(
         &mut self,
+        access: Access,
+        patience: Patience,
         minted: Option<&str>,
         work: &mut impl FnMut(&mut Pass) -> Result<T, Stop>,
     ) -> Result<Result<T, Stop>> {
         let (engine, sweeping) = (self.engine, self.swept.is_some());
         let mut outcome = None;
-        engine.store.transact(self.now, self.patience, &mut |txn| {
+        engine.store.transact(self.now, access, patience, &mut |txn| {
             let mut pass = Pass {
-                engine,
-                writable: sweeping || (txn.writable() && !self.view_only),
-                txn,
-                now: self.now,
+                writable: access == Access::Write && (sweeping || txn.writable()),
+                ages: sweeping || engine.config.auto_sweep,
                 minted,
                 dead: &self.dead,
                 heard: sweeping.then(Vec::new),
-                journal_grew: false,
+                ..Pass::new(engine, txn, self.now)
             };
-            if pass.writable {
-                pass.catch_up(sweeping || engine.config.auto_sweep)?;
-            }
-            let result = match work(&mut pass) {
+            let result = match pass.catch_up().and_then(|()| work(&mut pass)) {
                 Err(Stop::Failed(error)) => return Err(error),
                 result => result,
             };
@@ -126,7 +180,7 @@ impl<'a> Call<'a> {
         Ok(result)
     }
 
-    fn mint(&self) -> Result<String> {
+    pub fn mint(&self) -> Result<String> {
         let environment = &self.engine.environment;
         match environment.mint()? {
             Some(given) if given.is_empty() => Err(invalid_argument("mint", "gave an empty ref")),

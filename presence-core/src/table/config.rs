@@ -4,6 +4,7 @@ use crate::{
     Dialect, Liveness, Result, Timestamp,
     contract::error::invalid_argument,
     limits::{EXPIRE_AFTER_MS, STALE_AFTER_MS},
+    rules::edit::{Current, Edit},
     store::traits::Tie,
 };
 
@@ -72,6 +73,12 @@ pub trait Surroundings: Environment {
 
     /// The spellings of the home folder that redaction hides.
     fn homes(&self) -> Vec<String>;
+
+    /// What the hook in a letter does to its session; none if it cannot be read. This is asked
+    /// under the lock.
+    fn decide(&self, _hook: &serde_json::Value, _current: &Current<'_>) -> Option<Edit> {
+        None
+    }
 }
 
 /// An environment that shows nothing of the machine.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{call::Call, config::Surroundings, pass::Stop};
+use super::{call::Call, config::Surroundings, listing::ties_of, pass::Stop};
 use crate::{
     Body, Capabilities, Cause, Code, Config, Entry, Error, Event, Liveness, Record, Reported,
     Result, Snapshot, Timestamp,
@@ -73,7 +73,7 @@ impl Engine {
     ) -> Result<Arc<Record>> {
         self.call()?.write(|pass| {
             // The process is not checked: a harness ends its child's session after the child.
-            let row = pass.txn.find(lookup)?.ok_or_else(|| Stop::Refused(not_found(lookup)))?;
+            let row = pass.find(lookup)?.ok_or_else(|| Stop::Refused(not_found(lookup)))?;
             match if_revision {
                 Some(expected) if expected != row.revision => Err(Stop::Refused(Error::new(
                     Code::RevisionConflict,
@@ -87,17 +87,17 @@ impl Engine {
 
     /// The row of the session with this ref.
     pub fn row(&self, session: &str) -> Result<Option<Row>> {
-        self.call()?.read(|pass| pass.find_living(Lookup::Session(session), None))
+        self.call()?.read(|pass| pass.row(session))
     }
 
     /// The rows of the first of these pids that has any, unless that process is not `ours`.
     pub fn tied_to_first(&self, pids: &[u32], ours: impl Fn(Tie) -> bool) -> Result<Vec<Entry>> {
         let mut call = self.call()?;
-        let mut ties = call.read(|pass| pass.txn.ties())?;
+        let mut ties = call.read(|pass| Ok(pass.txn.ties()?))?;
         ties.retain(|&tie| pids.contains(&tie.pid) && ours(tie));
         let nearest = pids.iter().find_map(|&pid| ties.iter().find(|tie| tie.pid == pid));
         let Some(&tie) = nearest else { return Ok(Vec::new()) };
-        let rows = call.read(|pass| pass.txn.tied(tie))?;
+        let rows = call.read(|pass| Ok(pass.txn.tied(tie, usize::MAX)?))?;
         Ok(rows.into_iter().map(|row| attention::entry(row, Liveness::Alive)).collect())
     }
 
@@ -146,7 +146,11 @@ impl Engine {
 
     /// Every row, with a redactor if one is wanted.
     fn list(&self, call: &mut Call, redact: bool) -> Result<(Vec<Row>, Option<Redactor>)> {
-        let (rows, identity) = call.read_all(|pass| Ok((pass.rows()?, pass.txn.identity())))?;
+        let (rows, identity) = call.read_all(|pass| {
+            let rows = pass.rows()?;
+            let ties = ties_of(&rows);
+            Ok(((rows, pass.txn.identity()), ties))
+        })?;
         let records = rows.iter().map(|row| &*row.record);
         let redactor =
             redact.then(|| Redactor::new(identity.secret, self.environment.homes(), records));

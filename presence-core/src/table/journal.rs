@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use super::{call::Call, engine::Engine, pass::Pass};
 use crate::{
-    CONTRACT, Capabilities, Change, ChangeData, Event, Hello, NewNeed, Record, Result, Timestamp,
+    CONTRACT, Capabilities, Change, ChangeData, Error, Event, Hello, NewNeed, Record, Result,
+    Timestamp,
     rules::{redact::Redactor, report},
-    store::traits::{Logged, Patience, Row},
+    store::traits::{Access, Identity, Logged, Patience, Row, Tie},
 };
 
 /// The most changes that one read takes, which bounds how long it holds the lock.
 const BATCH: usize = 1_024;
+
+/// How many paths a redactor may learn beyond the table's before it forgets those that have left.
+const SPARE_PATHS: usize = 4_096;
 
 /// One read of the journal.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +44,34 @@ pub struct Batch {
     pub next_due: Option<i64>,
     /// Whether a session is tied to a process.
     pub any_tied: bool,
+    /// The lock that keeps changes which are due from being made.
+    pub held_up: Option<Error>,
+}
+
+/// What a watcher carries from one read to the next, to spare the store.
+#[derive(Default)]
+pub struct Recall {
+    lull: Option<Lull>,
+    /// With the table that it belongs to, and the size at which to start afresh.
+    redactor: Option<(u64, usize, Redactor)>,
+}
+
+/// What the last read saw at the journal's end. It holds until the store changes or `until`.
+struct Lull {
+    stamp: u64,
+    cursor: String,
+    until: i64,
+    next_due: Option<i64>,
+    ties: Vec<Tie>,
+}
+
+/// What one transaction gave.
+struct Reading {
+    batch: Batch,
+    identity: Identity,
+    ties: Vec<Tie>,
+    /// The stamp and the time of a lull, if it left nothing to do.
+    quiet: Option<(u64, i64)>,
 }
 
 pub(super) fn format_cursor(table: u64, seq: u64) -> String {
@@ -69,6 +101,7 @@ fn hello(cursor: String, rows: &[Row]) -> Change {
         cause: None,
         new_needs: open.collect(),
         keys: rows.iter().map(|row| row.key.clone()).collect(),
+        beat: false,
         data: ChangeData::Hello(Hello {
             contract: CONTRACT,
             capabilities: Capabilities::default(),
@@ -78,42 +111,92 @@ fn hello(cursor: String, rows: &[Row]) -> Change {
 }
 
 impl Engine {
-    /// One read of the journal, for a watcher.
+    /// One read of the journal.
     pub fn fetch(&self, fetch: Fetch<'_>) -> Result<Batch> {
+        self.follow(fetch, &mut Recall::default())
+    }
+
+    /// One of a watcher's reads. It takes no lock if nothing has changed since the last.
+    pub fn follow(&self, fetch: Fetch<'_>, recall: &mut Recall) -> Result<Batch> {
         let mut call = Call::at(self, fetch.now);
-        call.patience = fetch.patience;
+        (call.patience, call.access) = (fetch.patience, Access::Follow);
+        if let Some(lull) = &recall.lull
+            && fetch.cursor == Some(&lull.cursor)
+            && fetch.now.as_millis() < lull.until
+            && self.store.stamp() == Some(lull.stamp)
+            && !call.finds_dead(&lull.ties)
+        {
+            return Ok(Batch {
+                changes: Vec::new(),
+                cursor: lull.cursor.clone(),
+                caught_up: true,
+                next_due: lull.next_due,
+                any_tied: !lull.ties.is_empty(),
+                held_up: None,
+            });
+        }
         loop {
-            let (mut batch, ties, to_hide) = call.read(|pass| {
-                let batch = self.batch(pass, fetch.cursor)?;
-                let redact = fetch.redact && !batch.changes.is_empty();
-                let rows = redact.then(|| pass.txn.rows()).transpose()?;
-                Ok((batch, pass.txn.ties()?, rows.map(|rows| (pass.txn.identity().secret, rows))))
-            })?;
-            batch.any_tied = !ties.is_empty();
+            let Reading { mut batch, identity, ties, quiet } =
+                call.read(|pass| Ok(self.read_on(pass, fetch.cursor)?))?;
             // News goes out at once; a hello is a read of the table, and must not list the dead.
             let news = batch.changes.first().is_some_and(|change| change.event != Event::Hello);
             if (fetch.look_for_deaths || !news) && call.finds_dead(&ties) {
                 continue;
             }
-            if let Some((secret, rows)) = to_hide {
-                let changed = batch.changes.iter().flat_map(Change::records);
-                let records = rows.iter().map(|row| &row.record).chain(changed).map(|it| &**it);
-                let redactor = Redactor::new(secret, self.environment.homes(), records);
+            batch.held_up = call.held_up.take();
+            if fetch.redact && !batch.changes.is_empty() {
+                let redactor = self.recall_redactor(&mut call, recall, identity, news)?;
+                batch.changes.iter().flat_map(Change::records).for_each(|it| redactor.learn(it));
                 batch.changes.iter_mut().for_each(|change| redactor.change(change));
             }
+            recall.lull = quiet.filter(|_| batch.caught_up).map(|(stamp, until)| Lull {
+                stamp,
+                cursor: batch.cursor.clone(),
+                until,
+                next_due: batch.next_due,
+                ties,
+            });
             return Ok(batch);
         }
     }
 
-    fn batch(&self, pass: &mut Pass<'_>, cursor: Option<&str>) -> Result<Batch> {
-        let table = pass.txn.identity().id;
-        let (floor, head) = pass.txn.span()?;
+    /// The table is read once. After that, every new path comes in a change.
+    fn recall_redactor<'a>(
+        &self,
+        call: &mut Call<'_>,
+        recall: &'a mut Recall,
+        identity: Identity,
+        news: bool,
+    ) -> Result<&'a mut Redactor> {
+        let kept = recall.redactor.take().filter(|(table, most, redactor)| {
+            news && *table == identity.id && redactor.known() < *most
+        });
+        let kept = match kept {
+            Some(kept) => kept,
+            None => {
+                let rows = call.read(|pass| Ok(pass.txn.rows()?))?;
+                let records = rows.iter().map(|row| &*row.record);
+                let redactor = Redactor::new(identity.secret, self.environment.homes(), records);
+                (identity.id, 2 * redactor.known() + SPARE_PATHS, redactor)
+            }
+        };
+        Ok(&mut recall.redactor.insert(kept).2)
+    }
+
+    fn read_on(&self, pass: &mut Pass<'_>, cursor: Option<&str>) -> Result<Reading> {
+        let (identity, ties) = (pass.txn.identity(), pass.txn.ties()?);
+        let next_due = if pass.ages && !pass.behind { pass.txn.next_due()? } else { None };
+        let quiet = match pass.txn.stamp().filter(|_| !pass.behind) {
+            Some(stamp) => Some((stamp, pass.txn.tidy_at()?.into_iter().chain(next_due).min())),
+            None => None,
+        };
+        let (table, (floor, head)) = (identity.id, pass.txn.span()?);
         let from = cursor.and_then(|cursor| parse_cursor(cursor, table));
         let (changes, reached) = match from.filter(|from| (floor..=head).contains(from)) {
-            None => (vec![hello(format_cursor(table, head), &pass.rows()?)], head),
+            None => (vec![hello(format_cursor(table, head), &pass.rows_so_far()?)], head),
             Some(from) if from == head => (Vec::new(), head),
             Some(from) => {
-                let logged = pass.txn.read(from, BATCH)?;
+                let logged = pass.txn.changes(from, BATCH)?;
                 let reached = logged.last().map_or(head, |&(seq, _)| seq);
                 let change = |(seq, logged): (u64, Option<Logged>)| {
                     Some(self.change(format_cursor(table, seq), logged?))
@@ -121,14 +204,16 @@ impl Engine {
                 (logged.into_iter().filter_map(change).collect(), reached)
             }
         };
-        let ages = pass.writable && self.config.auto_sweep;
-        Ok(Batch {
+        let batch = Batch {
             changes,
             cursor: format_cursor(table, reached),
             caught_up: reached == head,
-            next_due: if ages { pass.txn.next_due()? } else { None },
-            any_tied: false,
-        })
+            next_due,
+            any_tied: !ties.is_empty(),
+            held_up: None,
+        };
+        let quiet = quiet.map(|(stamp, until)| (stamp, until.unwrap_or(i64::MAX)));
+        Ok(Reading { batch, identity, ties, quiet })
     }
 
     fn change(&self, cursor: String, logged: Logged) -> Change {
@@ -138,6 +223,7 @@ impl Engine {
             cause: logged.cause,
             new_needs: new_needs(&logged.record, logged.new_needs).collect(),
             keys: vec![logged.key],
+            beat: logged.beat,
             data: ChangeData::Record(logged.record),
         }
     }

@@ -1,9 +1,12 @@
 //! The table: the contract's operations, as transactions that apply the rules to a store.
 
 mod call;
+mod catch_up;
 pub mod config;
 pub mod engine;
 pub mod journal;
+mod letters;
+mod listing;
 mod modify;
 mod pass;
 
@@ -77,8 +80,10 @@ impl Table {
 
     /// The contract's health document.
     pub fn health(&self) -> Result<Health> {
-        let (sessions, identity) =
-            self.0.call()?.read_all(|pass| Ok((pass.count()?, pass.txn.identity())))?;
+        let (sessions, identity) = self.0.call()?.read_all(|pass| {
+            let (count, ties) = pass.census()?;
+            Ok(((count, pass.txn.identity()), ties))
+        })?;
         Ok(Health {
             ok: true,
             generator: Generator::new(self.0.config.dialect),
@@ -93,7 +98,7 @@ impl Table {
     pub fn sweep(&self) -> Result<Vec<SessionEvent>> {
         let mut call = self.0.call()?;
         call.swept = Some(Vec::new());
-        call.read_all(|_| Ok(()))?;
+        call.read_all(|pass| Ok(((), pass.txn.ties()?)))?;
         Ok(call.swept.unwrap_or_default())
     }
 
@@ -114,6 +119,6 @@ impl Table {
 
     /// When the next session goes stale or expires.
     pub fn next_deadline(&self) -> Result<Option<Timestamp>> {
-        Ok(self.0.call()?.read(|pass| pass.txn.next_due())?.and_then(Timestamp::from_millis))
+        Ok(self.0.call()?.read(|pass| Ok(pass.txn.next_due()?))?.and_then(Timestamp::from_millis))
     }
 }

@@ -12,7 +12,7 @@ use crate::{
         edit::{Current, Edit},
         report::{Draft, check_key},
     },
-    store::traits::{Extra, Lookup, Row, Tie},
+    store::traits::{Extra, Lookup, Patience, Row, Tie},
     validate_report,
 };
 
@@ -22,27 +22,50 @@ impl Engine {
         &self,
         lookup: Lookup<'_>,
         tie: Option<Tie>,
+        decide: impl FnMut(&Current<'_>) -> Edit,
+    ) -> Result<Option<Reported>> {
+        self.modify_within(Patience::Full, lookup, tie, decide)
+    }
+
+    /// As `modify`, with a patience of its own.
+    pub fn modify_within(
+        &self,
+        patience: Patience,
+        lookup: Lookup<'_>,
+        tie: Option<Tie>,
         mut decide: impl FnMut(&Current<'_>) -> Edit,
     ) -> Result<Option<Reported>> {
-        let key = if let Lookup::Key(key) = lookup { Some(key) } else { None };
-        key.map(check_key).transpose()?;
-        self.call()?.write(|pass| {
-            let row = pass.find_living(lookup, tie)?;
-            let ended = match (&row, key) {
-                (None, Some(key)) => pass.txn.has_ended(pass.hash(key.as_bytes()))?,
-                _ => false,
-            };
-            let nothing = Extra::new();
-            let current = Current {
-                record: row.as_ref().map(|row| &row.record),
-                extra: row.as_ref().and_then(|row| row.extra.as_deref()).unwrap_or(&nothing),
-                ended,
-                table: pass.txn.identity().id,
-                hasher: &|bytes| pass.hash(bytes),
-            };
-            let edit = decide(&current);
-            apply(pass, edit, lookup, row.as_ref(), tie)
-        })
+        if let Lookup::Key(key) = lookup {
+            check_key(key)?;
+        }
+        let mut call = self.call()?;
+        call.patience = patience;
+        call.write(|pass| pass.modify(lookup, tie, |current| Ok(decide(current))))
+    }
+}
+
+impl Pass<'_> {
+    pub(super) fn modify(
+        &mut self,
+        lookup: Lookup<'_>,
+        tie: Option<Tie>,
+        decide: impl FnOnce(&Current<'_>) -> Result<Edit>,
+    ) -> Result<Option<Reported>, Stop> {
+        let (row, secret) = (self.find_living(lookup, tie)?, self.secret());
+        let ended = match (&row, lookup) {
+            (None, Lookup::Key(key)) => self.txn.has_ended(secret.number(key))?,
+            _ => false,
+        };
+        let nothing = Extra::new();
+        let current = Current {
+            record: row.as_ref().map(|row| &row.record),
+            extra: row.as_ref().and_then(|row| row.extra.as_deref()).unwrap_or(&nothing),
+            ended,
+            table: self.txn.identity().id,
+            secret,
+        };
+        let edit = decide(&current).map_err(Stop::Refused)?;
+        apply(self, edit, lookup, row.as_ref(), tie)
     }
 }
 

@@ -6,7 +6,7 @@ use presence_core::{
     __private::{
         Current, Edit, Patch, discovery, own_row,
         retention::MAX_ENDED_KEYS,
-        store::{Extra, Lookup},
+        store::{Extra, Lookup, Txn},
         validate_update,
     },
     Agent, Cause, Code, Discovery, Event, Harness, Need, Record, Report, Status, Update,
@@ -106,7 +106,7 @@ fn only_the_latest_ended_keys_are_remembered() {
 #[test]
 fn hashes_belong_to_one_table() {
     let (table, other) = (Fixture::new(), Fixture::seeded(99, |_| ()));
-    let hash = |table, text: &str| look(table, "k", |current| current.hash(text.as_bytes()));
+    let hash = |table, text: &str| look(table, "k", |current| current.secret.hash(text));
     assert_eq!(hash(&table, "a"), hash(&table, "a"));
     assert_ne!(hash(&table, "a"), hash(&table, "b"));
     assert_ne!(hash(&table, "a"), hash(&other, "a"));
@@ -186,4 +186,23 @@ fn an_own_session_is_put_back_only_in_a_replaced_store_and_never_over_another() 
     assert_eq!(beat(&table, true), None);
     table.report(body("/a"), Some("k")).unwrap();
     assert_eq!(beat(&table, true), None);
+}
+
+#[test]
+fn both_stores_remember_the_last_4096_different_keys_that_ended() {
+    for shared in [false, true] {
+        let table = Fixture::on_either(shared, |_| ());
+        let store = |work: &dyn Fn(&mut dyn Txn)| table.in_store(work);
+        let remembered = |wanted: [bool; 3]| {
+            store(&|txn| assert_eq!([1, 2, 3].map(|key| txn.has_ended(key).unwrap()), wanted));
+        };
+        // A key that ends again moves to the back, and takes no second place.
+        let keys = [1, 2, 3].into_iter().chain([1; 50]).chain(4..=4_096);
+        store(&|txn| keys.clone().for_each(|key| txn.note_ended(key).unwrap()));
+        remembered([true; 3]);
+        store(&|txn| txn.note_ended(5_000).unwrap());
+        remembered([true, false, true]);
+        store(&|txn| txn.forget_ended(9).and_then(|()| txn.note_ended(5_001)).unwrap());
+        remembered([true, false, true]);
+    }
 }

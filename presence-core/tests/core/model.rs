@@ -170,7 +170,12 @@ impl Model {
     fn report(&mut self, body: &Value, key: Option<&'static str>, pid: Option<u32>) -> Answer {
         let path = body["checkout"]["path"].as_str().unwrap();
         let found = self.find_living(key.map_or(Lookup::Path(path), Lookup::Key));
-        if found.is_none() && self.sessions.len() >= self.config.max_sessions {
+        let is_full =
+            |model: &Self| found.is_none() && model.sessions.len() >= model.config.max_sessions;
+        if is_full(self) {
+            self.bury(|_| true);
+        }
+        if is_full(self) {
             return Err(Code::TooManySessions);
         }
         let index = found.unwrap_or_else(|| self.create(key));
@@ -272,8 +277,8 @@ struct Pair {
 }
 
 impl Pair {
-    fn new(rng: &mut Rng) -> Self {
-        let table = Fixture::with(|config| {
+    fn new(shared: bool, rng: &mut Rng) -> Self {
+        let table = Fixture::on_either(shared, |config| {
             config.dialect = pick(rng, Dialect::ALL);
             config.auto_sweep = rng.u8(..3) != 0;
             config.stale_after_ms = pick(rng, &[20, 40]);
@@ -384,9 +389,18 @@ impl Pair {
 }
 
 #[test]
-fn the_table_agrees_with_the_model() {
+fn a_private_table_agrees_with_the_model() {
+    agrees_with_the_model(false);
+}
+
+#[test]
+fn a_shared_table_agrees_with_the_model() {
+    agrees_with_the_model(true);
+}
+
+fn agrees_with_the_model(shared: bool) {
     for_seeds(60, |rng| {
-        let mut pair = Pair::new(rng);
+        let mut pair = Pair::new(shared, rng);
         for step in 0..80 {
             pair.change_the_world(rng);
             let (given, wanted) = pair.call(rng);

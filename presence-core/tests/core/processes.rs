@@ -90,3 +90,15 @@ fn the_nearest_ancestor_with_sessions_is_the_one_joined() {
     assert_eq!(joined(&[9, 3, 2, 1]), ["/near", "/near too"]);
     assert!(joined(&[9, 3]).is_empty());
 }
+
+#[test]
+fn a_table_full_of_dead_processes_sessions_makes_room() {
+    for shared in [false, true] {
+        let table = Fixture::on_either(shared, |config| config.max_sessions = 2);
+        let (living, _) = (table.start_tied("/a", 7), table.start_tied("/b", 8));
+        table.set_process(8, Liveness::Dead);
+        let new = table.start("/c");
+        let listed = table.snapshot().unwrap().sessions;
+        assert_eq!(listed.iter().map(|it| &it.session).collect::<Vec<_>>(), [&living, &new]);
+    }
+}

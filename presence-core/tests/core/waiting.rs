@@ -1,7 +1,7 @@
 //! Which change ends a wait.
 
 use presence_core::{
-    __private::{Awaited, store::Lookup},
+    __private::{Awaited, Edit, store::Lookup},
     Cause, Code, Until,
 };
 use serde_json::json;
@@ -42,6 +42,30 @@ fn each_state_is_reached_by_its_own_change() {
 }
 
 #[test]
+fn a_beat_of_a_stale_session_is_news_only_of_working() {
+    for shared in [false, true] {
+        for until in [Until::Waiting, Until::Blocked, Until::Idle, Until::Working] {
+            let table = Fixture::on_either(shared, |_| ());
+            let needs = json!([{ "action": "a", "reason": null }]);
+            let report = || table.say("/a", json!({ "status": until, "needs_you": needs }));
+            report();
+            table.set_time(90_000);
+            table.news();
+            table.engine().modify(Lookup::Path("/a"), None, |_| Edit::Touch).unwrap();
+            assert_eq!(
+                reached(&table.news()),
+                Vec::from_iter((until == Until::Working).then_some(until))
+            );
+
+            table.set_time(180_000);
+            table.news();
+            report();
+            assert!(reached(&table.news()).contains(&until));
+        }
+    }
+}
+
+#[test]
 fn a_wait_follows_only_its_subject_until_that_is_gone() {
     for subject in [Lookup::Session("ours"), Lookup::Key("k"), Lookup::Path("/a")] {
         let table = Fixture::new();
@@ -68,6 +92,6 @@ fn a_wait_follows_only_its_subject_until_that_is_gone() {
 #[test]
 fn a_wait_needs_a_state_and_names_them_when_it_times_out() {
     assert_refused(Awaited::new(&[], None).map(drop), Code::InvalidArgument, Some("until"));
-    let error = Awaited::new(&[Until::Idle, Until::Done], None).unwrap().timed_out();
+    let error = Awaited::new(&[Until::Idle, Until::Done], None).unwrap().timed_out(None);
     assert_eq!(format!("{error:?}"), "timeout: timed out waiting for idle or done");
 }

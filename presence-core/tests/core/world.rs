@@ -11,11 +11,13 @@ use parking_lot::Mutex;
 use presence_core::{
     __private::{
         self, Engine, Fetch, MemoryStore, Surroundings, invalid_argument,
-        store::{Patience, Store, Tie, Txn},
+        store::{Access, Patience, Store, Tie, Txn},
     },
     Change, Code, Config, Environment, Error, Event, Liveness, Reported, Result, Table, Timestamp,
 };
+use presence_host::__private::bare_store;
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::support::{at, body, with};
 
@@ -31,8 +33,10 @@ pub struct World {
     /// The pids that were looked at.
     pub looks: Vec<u32>,
     pub homes: Vec<String>,
-    /// What happens to the next transactions: `Some` fails one before it starts.
-    pub failures: VecDeque<Option<Code>>,
+    /// How every write fails before it starts, and how every read does.
+    pub writes_fail: Option<Code>,
+    pub reads_fail: Option<Code>,
+    pub transactions: usize,
     pub rings: usize,
     seed: u64,
     lock_holder: Option<ThreadId>,
@@ -80,19 +84,24 @@ impl Surroundings for Outside {
     }
 }
 
-struct Disk(MemoryStore, Outside);
+struct Disk(Arc<dyn Store>, Outside);
 
 impl Store for Disk {
     fn transact(
         &self,
         now: Timestamp,
+        access: Access,
         patience: Patience,
         work: &mut dyn FnMut(&mut dyn Txn) -> Result<()>,
     ) -> Result<()> {
-        if let Some(code) = self.1.unlocked(|world| world.failures.pop_front().flatten()) {
+        let failure = self.1.unlocked(|world| {
+            world.transactions += 1;
+            if access == Access::Write { world.writes_fail } else { world.reads_fail }
+        });
+        if let Some(code) = failure {
             return Err(Error::new(code, None, "the disk is full"));
         }
-        self.0.transact(now, patience, &mut |txn| {
+        self.0.transact(now, access, patience, &mut |txn| {
             self.1.0.lock().lock_holder = Some(thread::current().id());
             let result = work(txn);
             self.1.0.lock().lock_holder = None;
@@ -102,11 +111,20 @@ impl Store for Disk {
 
     fn ring(&self) {
         self.1.unlocked(|world| world.rings += 1);
+        self.0.ring();
+    }
+
+    fn is_shared(&self) -> bool {
+        self.0.is_shared()
+    }
+
+    fn stamp(&self) -> Option<u64> {
+        self.0.stamp()
     }
 }
 
 pub fn tie(pid: u32) -> Tie {
-    Tie { pid, start: 1, boot: 1, namespace: 1 }
+    Tie { pid, start: 1, boot: 1, namespace: 1, elsewhere: false }
 }
 
 pub struct Fixture {
@@ -115,6 +133,7 @@ pub struct Fixture {
     store: Arc<dyn Store>,
     /// How far `news` has read.
     cursor: Mutex<String>,
+    folder: Option<TempDir>,
 }
 
 impl Deref for Fixture {
@@ -135,8 +154,24 @@ impl Fixture {
 
     pub fn seeded(seed: u64, configure: impl FnOnce(&mut Config)) -> Self {
         let outside = Outside(Arc::new(Mutex::new(World { now: START, seed, ..World::default() })));
-        let store = Arc::new(Disk(MemoryStore::new(&outside).unwrap(), outside.clone()));
+        let store = Arc::new(Disk(Arc::new(MemoryStore::new(&outside).unwrap()), outside.clone()));
         Self::on(outside.0, store, configure)
+    }
+
+    /// The same on SQLite.
+    pub fn shared(configure: impl FnOnce(&mut Config)) -> Self {
+        let outside = Outside(Arc::new(Mutex::new(World { now: START, ..World::default() })));
+        let (folder, mut config) = (tempfile::tempdir().unwrap(), Config::default());
+        configure(&mut config);
+        let store = bare_store(&folder.path().join("store"), config.dialect);
+        let store = Arc::new(Disk(store, outside.clone()));
+        let mut table = Self::on(outside.0, store, |it| *it = config);
+        table.folder = Some(folder);
+        table
+    }
+
+    pub fn on_either(shared: bool, configure: impl FnOnce(&mut Config)) -> Self {
+        if shared { Self::shared(configure) } else { Self::with(configure) }
     }
 
     /// Another handle on the same rows, with options of its own.
@@ -153,11 +188,21 @@ impl Fixture {
         configure(&mut config);
         let table =
             __private::table(Engine::new(config, Outside(world.clone()), store.clone()).unwrap());
-        Self { cursor: Mutex::new(table.cursor().unwrap()), table, world, store }
+        Self { cursor: Mutex::new(table.cursor().unwrap()), table, world, store, folder: None }
     }
 
     pub fn engine(&self) -> &Engine {
         __private::engine(&self.table)
+    }
+
+    /// One write, with no rules applied.
+    pub fn in_store(&self, work: &dyn Fn(&mut dyn Txn)) {
+        let now = at(self.world.lock().now);
+        let mut run = |txn: &mut dyn Txn| {
+            work(txn);
+            Ok(())
+        };
+        self.store.transact(now, Access::Write, Patience::Full, &mut run).unwrap();
     }
 
     /// Sets the clock to this long after the start.

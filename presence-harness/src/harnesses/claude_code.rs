@@ -71,7 +71,8 @@ pub static ADAPTER: Adapter = Adapter {
 
 fn step(event: &str, payload: &Payload) -> Option<Step> {
     let server = payload.text(&["mcp_server_name"]);
-    let elicitation = || ToolCall { tool: None, subject: Some(server.unwrap_or_default().into()) };
+    let elicitation =
+        || ToolCall { tool: None, subject: Some(server.unwrap_or_default().into()), hash: None };
     Some(match (event, payload.word("tool_name")) {
         ("SessionStart", _) if payload.word("source") != "compact" => Step::Start,
         ("UserPromptSubmit", _) => Step::Prompt,
@@ -120,5 +121,5 @@ fn failure(payload: &Payload) -> Step {
         "overloaded" => ("The API is overloaded", None),
         _ => ("The API call failed", None),
     };
-    Step::Fail(why, action.map(|action| need(payload, action)))
+    Step::Fail(why.into(), action.map(|action| need(payload, action)))
 }

@@ -59,7 +59,9 @@ fn step(event: &str, payload: &Payload) -> Option<Step> {
         // Not permissionRequest, which comes before the rules that may allow the tool.
         "notification" | "Notification" => Step::remind(payload)?,
         "agentStop" | "Stop" => Step::IDLE,
-        "errorOccurred" | "ErrorOccurred" if !recoverable => Step::Fail("The turn failed", None),
+        "errorOccurred" | "ErrorOccurred" if !recoverable => {
+            Step::Fail("The turn failed".into(), None)
+        }
         "sessionEnd" | "SessionEnd" => Step::End,
         _ => return None,
     })

@@ -36,7 +36,9 @@ fn step(event: &str, payload: &Payload) -> Option<Step> {
         "sessionStart" | "SessionStart" => Step::Start,
         "beforeSubmitPrompt" | "UserPromptSubmit" => Step::Prompt,
         "postToolUse" | "PostToolUse" => Step::tool_end(payload),
-        "stop" | "Stop" if payload.word("status") == "error" => Step::Fail("The turn failed", None),
+        "stop" | "Stop" if payload.word("status") == "error" => {
+            Step::Fail("The turn failed".into(), None)
+        }
         "stop" | "Stop" => Step::IDLE,
         "sessionEnd" | "SessionEnd" => Step::End,
         _ => return None,

@@ -3,11 +3,14 @@
 use std::{env, path::Path, sync::Arc};
 
 use presence_core::{
-    __private::{Edit, store::Lookup},
+    __private::{
+        Edit,
+        store::{Lookup, Patience},
+    },
     Code, Record, Result,
 };
 use presence_harness::__private::{
-    Ancestor, Collector, Hook, Program, Whereabouts, decide, find, harness_pid,
+    Ancestor, Collector, Hook, Program, Whereabouts, decide, find, harness_pid, seal,
 };
 
 use crate::{
@@ -65,24 +68,31 @@ pub(crate) fn apply(
     folder: Option<&Path>,
     pid: Option<u32>,
 ) -> Result<Option<Arc<Record>>> {
-    let (engine, lookup) = (handle.engine()?, Lookup::Key(&hook.key));
-    let reported = if hook.ends_session() {
-        engine.modify(lookup, None, |_| Edit::End)?
-    } else {
-        let whereabouts = whereabouts(hook, folder);
-        let tie = match pid.or_else(|| find_pid(&hook.adapter.program)).map(process::tie) {
+    let (mut whereabouts, mut tie) = (None, None);
+    if !hook.ends_session() {
+        whereabouts = Some(locate(hook, folder));
+        tie = match pid.or_else(|| find_pid(&hook.adapter.program)).map(process::tie) {
             // The harness has just exited, and its session with it.
             Some(Err(error)) if pid.is_none() && error.code() == Code::SessionGone => {
                 return Ok(None);
             }
             tie => tie.transpose()?,
         };
-        engine.modify(lookup, tie, |current| decide(hook, &whereabouts, current))?
-    };
-    Ok(reported.map(|reported| reported.record))
+    }
+    let engine = handle.engine()?;
+    let reported = engine.modify_within(Patience::Brief, Lookup::Key(&hook.key), tie, |current| {
+        whereabouts.as_ref().map_or(Edit::End, |whereabouts| decide(hook, whereabouts, current))
+    });
+    match (reported, &handle.shared) {
+        (Err(error), Some(store)) if error.code() == Code::StoreBusy => {
+            let sealed = whereabouts.map(|it| store.secret().map(|secret| seal(hook, it, secret)));
+            store.post(engine.letter(&hook.key, tie, sealed.transpose()?)?).map(|()| None)
+        }
+        (reported, _) => Ok(reported?.map(|reported| reported.record)),
+    }
 }
 
-fn whereabouts(hook: &Hook, folder: Option<&Path>) -> Whereabouts {
+fn locate(hook: &Hook, folder: Option<&Path>) -> Whereabouts {
     let named = folder.or(hook.folder.as_deref().map(Path::new));
     let (folder, harness) = (named.unwrap_or(Path::new(".")), hook.adapter.harness);
     match discover_as(folder, Some(harness), None) {

@@ -1,23 +1,23 @@
-//! Rows and changes as columns.
+//! Rows and changes as columns. They are copied under the lock, and can be decoded outside it.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use presence_core::{
     __private::{
         store::{Logged, Lookup, Row, Tie},
         write_record,
     },
-    Dialect, Event, Record, Timestamp,
+    Dialect, Event, Record,
 };
-use rusqlite::types::ValueRef;
+use rusqlite::{Connection, Params, types::ValueRef};
 
-use super::trouble::Trouble;
+use super::{sql::Sql, trouble::Trouble};
 
-/// The statement that selects what [`row`] reads.
+/// The statement that selects what [`Cells::row`] reads.
 macro_rules! select_rows {
     ($rest:literal) => {
         concat!(
-            "SELECT pid, pid_start, pid_boot, pid_namespace, id, address, revision, stale_at,
+            "SELECT id, pid, pid_start, pid_boot, pid_namespace, address, revision, stale_at,
              expires_at, needs_since, commit_id, extra, record FROM sessions ",
             $rest
         )
@@ -25,7 +25,18 @@ macro_rules! select_rows {
 }
 pub(super) use select_rows;
 
-type Columns<'a> = rusqlite::Row<'a>;
+/// The statement that selects what [`Cells::change`] reads.
+macro_rules! select_changes {
+    ($rest:literal) => {
+        concat!("SELECT seq, event, cause, new_needs, key, record FROM journal ", $rest)
+    };
+}
+pub(super) use select_changes;
+
+/// In the `cause` column. An older release passes over a cause that it does not know.
+pub(super) const BEAT: &str = "beat";
+/// Counters only count up, and damage must not be able to overflow one.
+const COUNTERS: Range<i64> = 0..1 << 62;
 
 /// Keys and paths share a column, each in a namespace of its own.
 pub(super) fn address(lookup: Lookup<'_>) -> String {
@@ -43,69 +54,132 @@ pub(super) fn record_text(record: &Record) -> Result<String, Trouble> {
     String::from_utf8(out).map_err(Trouble::damaged)
 }
 
-pub(super) fn times_text(times: &[Timestamp]) -> Result<String, Trouble> {
-    Ok(serde_json::to_string(times)?)
+pub(super) fn counter(number: i64) -> Option<u64> {
+    COUNTERS.contains(&number).then_some(number as u64)
 }
 
-fn text<'a>(columns: &'a Columns<'_>, index: usize) -> Result<Option<&'a str>, Trouble> {
-    match columns.get_ref(index)? {
-        ValueRef::Null => Ok(None),
-        value => value.as_str().map(Some).map_err(|_| Trouble::damaged("a column is not text")),
+enum Cell {
+    Null,
+    Number(i64),
+    Text(Range<usize>),
+    Other,
+}
+
+/// The result of a query.
+pub(super) struct Copied {
+    width: usize,
+    cells: Vec<Cell>,
+    text: Vec<u8>,
+}
+
+impl Copied {
+    /// Takes the first `most` rows, with room for `likely` of them.
+    pub fn select(
+        connection: &Connection,
+        sql: &str,
+        params: impl Params,
+        (likely, most): (usize, usize),
+    ) -> Result<Self, Trouble> {
+        let (mut cells, mut text) = (Vec::new(), Vec::new());
+        let (mut width, mut count) = (1, 0);
+        connection.each(sql, params, |row| {
+            if count == 0 {
+                width = row.as_ref().column_count();
+                cells.reserve(likely * width);
+                text.reserve(likely * 1_024);
+            }
+            for index in 0..width {
+                cells.push(match row.get_ref(index)? {
+                    ValueRef::Null => Cell::Null,
+                    ValueRef::Integer(number) => Cell::Number(number),
+                    ValueRef::Text(bytes) => {
+                        text.extend_from_slice(bytes);
+                        Cell::Text(text.len() - bytes.len()..text.len())
+                    }
+                    _ => Cell::Other,
+                });
+            }
+            count += 1;
+            Ok(count < most)
+        })?;
+        Ok(Self { width, cells, text })
+    }
+
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Cells<'_>> {
+        self.cells.chunks_exact(self.width).map(|cells| Cells { cells, text: &self.text })
     }
 }
 
-fn json<T: serde::de::DeserializeOwned>(columns: &Columns<'_>, index: usize) -> Result<T, Trouble> {
-    Ok(serde_json::from_str(text(columns, index)?.unwrap_or("null"))?)
+/// One row of a result. Each reader gives none for a value that is not as we would write it.
+pub(super) struct Cells<'a> {
+    cells: &'a [Cell],
+    text: &'a [u8],
 }
 
-fn record(columns: &Columns<'_>, index: usize, dialect: Dialect) -> Result<Arc<Record>, Trouble> {
-    Ok(Arc::new(Record { dialect, ..json(columns, index)? }))
-}
+impl Cells<'_> {
+    /// The row's id, or the change's number.
+    pub fn id(&self) -> i64 {
+        self.number(0).unwrap_or(0)
+    }
 
-/// A number that only counts up, which damage must not be able to overflow.
-pub(super) fn counter(columns: &Columns<'_>, index: usize) -> Result<u64, Trouble> {
-    let number: i64 = columns.get(index)?;
-    let sane = u64::try_from(number).ok().filter(|&number| number < 1 << 62);
-    sane.ok_or_else(|| Trouble::damaged("a counter is out of range"))
-}
+    pub fn row(&self, dialect: Dialect, elsewhere: &[i64]) -> Option<Row> {
+        let tie = match self.cells[1] {
+            Cell::Null => None,
+            _ => {
+                let (pid, boot) = (self.number(1)?.try_into().ok()?, self.number(3)?);
+                let (start, namespace) = (self.number(2)?, self.number(4)?);
+                Some(Tie { pid, start, boot, namespace, elsewhere: elsewhere.contains(&boot) })
+            }
+        };
+        Some(Row {
+            id: self.id(),
+            tie,
+            key: self.text(5)??.strip_prefix("key:").map(Arc::from),
+            revision: counter(self.number(6)?)?,
+            stale_at: self.number(7)?,
+            expires_at: self.number(8)?,
+            needs_since: self.json(9)?,
+            commit: self.text(10)?.map(str::to_owned),
+            extra: self.json(11)?,
+            record: self.record(12, dialect)?,
+        })
+    }
 
-pub(super) fn tie(columns: &Columns<'_>) -> Result<Option<Tie>, Trouble> {
-    let Some(pid) = columns.get(0)? else { return Ok(None) };
-    Ok(Some(Tie { pid, start: columns.get(1)?, boot: columns.get(2)?, namespace: columns.get(3)? }))
-}
+    /// The boot of the row's process.
+    pub fn boot(&self) -> Option<i64> {
+        self.number(3)
+    }
 
-pub(super) fn row(columns: &Columns<'_>, dialect: Dialect) -> Result<Row, Trouble> {
-    Ok(Row {
-        tie: tie(columns)?,
-        id: columns.get(4)?,
-        key: text(columns, 5)?.and_then(|address| address.strip_prefix("key:")).map(Arc::from),
-        revision: counter(columns, 6)?,
-        stale_at: columns.get(7)?,
-        expires_at: columns.get(8)?,
-        needs_since: json(columns, 9)?,
-        commit: columns.get(10)?,
-        extra: json(columns, 11)?,
-        record: record(columns, 12, dialect)?,
-    })
-}
+    /// An event or a cause that only a later release knows is passed over.
+    pub fn change(&self, dialect: Dialect) -> Option<Logged> {
+        let cause = self.text(2)?;
+        Some(Logged {
+            event: self.text(1)??.parse().ok().filter(|&event| event != Event::Hello)?,
+            cause: cause.and_then(|name| name.parse().ok()),
+            beat: cause == Some(BEAT),
+            new_needs: self.number(3)?.try_into().ok()?,
+            key: self.text(4)?.map(Arc::from),
+            record: self.record(5, dialect)?,
+        })
+    }
 
-pub(super) const SELECT_CHANGES: &str =
-    "SELECT seq, event, cause, new_needs, key, record FROM journal WHERE seq > ? ORDER BY seq";
+    fn number(&self, index: usize) -> Option<i64> {
+        if let Cell::Number(number) = self.cells[index] { Some(number) } else { None }
+    }
 
-/// An event or a cause that only a later release knows is passed over.
-pub(super) fn change(
-    columns: &Columns<'_>,
-    dialect: Dialect,
-) -> Result<(u64, Option<Logged>), Trouble> {
-    let seq = counter(columns, 0)?;
-    let event = text(columns, 1)?.and_then(|name| name.parse().ok());
-    let Some(event) = event.filter(|&event| event != Event::Hello) else { return Ok((seq, None)) };
-    let change = Logged {
-        event,
-        cause: text(columns, 2)?.and_then(|name| name.parse().ok()),
-        new_needs: columns.get(3)?,
-        key: text(columns, 4)?.map(Arc::from),
-        record: record(columns, 5, dialect)?,
-    };
-    Ok((seq, Some(change)))
+    fn text(&self, index: usize) -> Option<Option<&str>> {
+        match &self.cells[index] {
+            Cell::Null => Some(None),
+            Cell::Text(range) => str::from_utf8(&self.text[range.clone()]).ok().map(Some),
+            _ => None,
+        }
+    }
+
+    fn json<T: serde::de::DeserializeOwned>(&self, index: usize) -> Option<T> {
+        serde_json::from_str(self.text(index)?.unwrap_or("null")).ok()
+    }
+
+    fn record(&self, index: usize, dialect: Dialect) -> Option<Arc<Record>> {
+        Some(Arc::new(Record { dialect, ..self.json(index)? }))
+    }
 }

@@ -1,19 +1,24 @@
-//! One connection: opening or creating the database, and starting and ending its transactions.
+//! One connection: opening or creating the database, and bringing it up to date in a write.
 
-use std::{cell::Cell, time::Duration};
+use std::{cell::Cell, ffi::c_void, mem::ManuallyDrop, ops::Deref, ptr, time::Duration};
 
 use presence_core::{__private::store::Identity, Timestamp};
-use rusqlite::{Connection, MAIN_DB, OpenFlags, params};
+use rusqlite::{Connection, MAIN_DB, OpenFlags, ffi, params};
 
 use super::{
+    boots,
     folder::{FileId, Folder},
-    format::{FORMAT, Format},
+    format::{FORMAT, Format, MIGRATIONS},
+    secret,
+    sql::Sql,
     trouble::{MAKE_WRITABLE, Trouble},
 };
 use crate::sys::{boot, fork::Generation, random::random};
 
 /// "PRSN".
 const APPLICATION_ID: i32 = 0x5052_534e;
+/// The size beyond which the check after a reboot may not fit into a hook's time.
+const QUICK_CHECK_PAGES: i32 = 2_048;
 
 /// What a transaction learns as it starts.
 pub(super) struct Meta {
@@ -25,8 +30,19 @@ pub(super) struct Meta {
     boot: i64,
 }
 
+/// How a connection is opened.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Tenure {
+    /// Under the exclusive lock, so it may create the database.
+    Alone,
+    /// Under the shared lock.
+    Sharing,
+    /// Under no lock of ours. It is read-only, and so never rolls back a live writer's work.
+    Glancing,
+}
+
 pub(super) struct Database {
-    pub connection: Connection,
+    connection: ManuallyDrop<Connection>,
     pub writable: bool,
     /// The second in which this connection last updated `reporters`.
     pub noted_in: Cell<i64>,
@@ -35,39 +51,48 @@ pub(super) struct Database {
 }
 
 impl Database {
-    /// Opens the database, creating it if need be. The caller holds the lock.
-    pub fn open(folder: &Folder, now: Timestamp) -> Result<Self, Trouble> {
+    pub fn open(folder: &Folder, tenure: Tenure, now: Timestamp) -> Result<Self, Trouble> {
         folder.prepare()?;
-        if folder.database_id().is_none() {
+        if folder.database_state()?.is_none() {
+            if tenure != Tenure::Alone {
+                return Err(Trouble::NeedsWriter);
+            }
             folder.create_database()?;
         }
         // Read first: should the file be replaced while we open it, the next check notices.
-        let file = folder.database_id();
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(&folder.database, flags)?;
+        let file = folder.database_state()?.map(|state| state.id);
+        let flags = match tenure {
+            Tenure::Glancing => OpenFlags::SQLITE_OPEN_READ_ONLY,
+            _ => OpenFlags::SQLITE_OPEN_READ_WRITE,
+        };
+        let connection =
+            Connection::open_with_flags(&folder.database, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(Duration::ZERO)?;
-        connection.set_prepared_statement_cache_capacity(32);
+        connection.set_prepared_statement_cache_capacity(48);
         let writable = !connection.is_readonly(MAIN_DB)? && folder.is_writable();
         let (noted_in, generation) = (Cell::new(-1), Generation::current());
+        let connection = ManuallyDrop::new(connection);
         let database = Self { connection, writable, noted_in, file, generation };
 
         // These two need no schema, which in a newer format we might be unable to parse.
-        database.run("BEGIN")?;
+        database.run("BEGIN", [])?;
         let empty = match database.number("PRAGMA application_id")? {
             APPLICATION_ID => database.format().map(|_| false)?,
             _ if !folder.has_rung() && database.number("PRAGMA page_count")? == 0 => true,
             _ => return Err(Trouble::damaged("it is emptied, or another program's database")),
         };
-        database.connection.execute_batch(
+        database.execute_batch(
             "PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF; COMMIT;
              PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY",
         )?;
         if writable {
             // Should someone have switched it to WAL, which loses writes across a fork.
-            database.connection.pragma_update(None, "journal_mode", "DELETE")?;
+            database.pragma_update(None, "journal_mode", "DELETE")?;
         }
-        if empty {
-            database.create(now)?;
+        match tenure {
+            Tenure::Alone if empty => database.create(folder, now)?,
+            _ if empty => return Err(Trouble::NeedsWriter),
+            _ => {}
         }
         Ok(database)
     }
@@ -77,50 +102,125 @@ impl Database {
         !self.generation.is_inherited() && file.is_some() && self.file == file
     }
 
-    pub fn begin(&self) -> Result<Meta, Trouble> {
-        self.run("BEGIN")?;
-        let mut meta = self.meta()?;
-        if self.writable && meta.boot != boot() && boot() != 0 {
-            self.recover_from_reboot(&mut meta)?;
-        }
-        Ok(meta)
+    /// The header's count of commits, read with no lock. It goes through SQLite's own descriptor,
+    /// because closing another would drop this process's locks on the file.
+    pub fn commits(&self) -> Option<u32> {
+        let (mut file, mut count) = (ptr::null_mut::<ffi::sqlite3_file>(), [0; 4]);
+        // SAFETY: the connection is open and this thread's alone, SQLite keeps its file as long,
+        // and the buffer holds the four bytes that are asked for.
+        let code = unsafe {
+            let out = (&raw mut file).cast::<c_void>();
+            ffi::sqlite3_file_control(
+                self.handle(),
+                ptr::null(),
+                ffi::SQLITE_FCNTL_FILE_POINTER,
+                out,
+            );
+            (file.as_ref()?.pMethods.as_ref()?.xRead?)(file, count.as_mut_ptr().cast(), 4, 24)
+        };
+        (code == ffi::SQLITE_OK).then_some(u32::from_be_bytes(count))
     }
 
-    pub fn commit(&self) -> Result<(), Trouble> {
-        self.run("COMMIT")
+    pub fn meta(&self) -> Result<Meta, Trouble> {
+        let format = self.format()?;
+        let sql = "SELECT identity, secret, created_at, boot, sessions, last_seq FROM meta";
+        let meta = self.first(sql, [], |row| {
+            let identity = Identity {
+                id: row.get::<_, i64>(0)? as u64,
+                secret: row.get(1)?,
+                created_at: Timestamp::from_millis(row.get(2)?).unwrap_or_default(),
+            };
+            let (boot, sessions, last_seq) = (row.get(3)?, row.get(4)?, row.get(5)?);
+            Ok(Meta { format, identity, boot, sessions, last_seq })
+        })?;
+        meta.ok_or_else(|| Trouble::damaged("it does not say which table it is"))
+    }
+
+    /// Whether `upgrade` has more to do than to note that another machine wrote last.
+    pub fn needs_upgrade(&self, meta: &Meta) -> Result<bool, Trouble> {
+        Ok(meta.format < FORMAT || self.has_rebooted(meta)?)
+    }
+
+    /// Migrates, and recovers from a reboot. Every write begins so, because an older release can
+    /// create the store anew at any time.
+    pub fn upgrade(&self, folder: &Folder, meta: Meta, in_haste: bool) -> Result<Meta, Trouble> {
+        if meta.format >= FORMAT && !is_other_boot(&meta) {
+            return Ok(meta);
+        }
+        if meta.format < FORMAT {
+            self.migrate(meta.format)?;
+        }
+        if self.has_rebooted(&meta)? {
+            if in_haste && self.number("PRAGMA page_count")? > QUICK_CHECK_PAGES {
+                return Err(Trouble::Busy);
+            }
+            self.check_and_rename()?;
+        }
+        if meta.format < FORMAT || self.has_rebooted(&meta)? {
+            folder.keep_spare();
+        }
+        self.run("UPDATE meta SET boot = ?1 WHERE ?1 != 0", [boot()])?;
+        boots::record(self)?;
+        self.meta()
+    }
+
+    /// Puts back the tables that are missing, and says whether any was.
+    pub fn restore_tables(&self) -> Result<bool, Trouble> {
+        let count = || self.number("SELECT count(*) FROM sqlite_schema");
+        self.run("BEGIN", [])?;
+        let (format, before) = (self.meta()?.format, count()?);
+        for (_, script) in MIGRATIONS.iter().filter(|(to, _)| *to <= format) {
+            self.execute_batch(script)?;
+        }
+        if count()? == before {
+            return Ok(false);
+        }
+        self.check_and_rename()?;
+        self.run("COMMIT", []).map(|_| true)
+    }
+
+    fn has_rebooted(&self, meta: &Meta) -> Result<bool, Trouble> {
+        Ok(is_other_boot(meta) && !self.boots_elsewhere(meta)?.contains(&meta.boot))
+    }
+
+    pub fn boots_elsewhere(&self, meta: &Meta) -> Result<Vec<i64>, Trouble> {
+        if meta.format < FORMAT { Ok(Vec::new()) } else { boots::elsewhere(self) }
     }
 
     /// Nothing is ever synced, so after a power loss the file may be torn, or older than a cursor.
-    fn recover_from_reboot(&self, meta: &mut Meta) -> Result<(), Trouble> {
-        let verdict: String =
-            self.connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
-        if verdict != "ok" {
+    /// A new identity makes every cursor void.
+    fn check_and_rename(&self) -> Result<(), Trouble> {
+        if self.value::<String>("PRAGMA integrity_check(1)", [])?.is_none_or(|it| it != "ok") {
             return Err(Trouble::damaged("it failed its integrity check"));
         }
         let id = i64::from_le_bytes(random().map_err(Trouble::Other)?);
-        self.connection.execute(
-            "UPDATE meta SET identity = ?, boot = ?, sessions = (SELECT count(*) FROM sessions)",
-            [id, boot()],
-        )?;
-        *meta = self.meta()?;
-        Ok(())
+        let sql = "UPDATE meta SET identity = ?, sessions = (SELECT count(*) FROM sessions)";
+        self.run(sql, [id]).map(drop)
     }
 
-    fn create(&self, now: Timestamp) -> Result<(), Trouble> {
+    fn migrate(&self, from: Format) -> Result<(), Trouble> {
+        for (_, script) in MIGRATIONS.iter().filter(|(to, _)| *to > from) {
+            self.execute_batch(script)?;
+        }
+        Ok(self.pragma_update(None, "user_version", FORMAT.0)?)
+    }
+
+    fn create(&self, folder: &Folder, now: Timestamp) -> Result<(), Trouble> {
         if !self.writable {
             return Err(Trouble::unavailable("it is empty and read-only", MAKE_WRITABLE));
         }
         let id = i64::from_le_bytes(random().map_err(Trouble::Other)?);
-        let secret: [u8; 16] = random().map_err(Trouble::Other)?;
-        self.run("BEGIN")?;
-        self.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-        self.connection.pragma_update(None, "user_version", FORMAT.0)?;
-        self.connection.execute_batch(include_str!("schema.sql"))?;
-        self.connection.execute(
+        let secret = secret::for_new_table(folder)?;
+        folder.keep_spare();
+        self.run("BEGIN", [])?;
+        self.pragma_update(None, "application_id", APPLICATION_ID)?;
+        self.migrate(Format(0))?;
+        self.execute(
             "INSERT INTO meta VALUES (?, ?, ?, ?, 0, 0)",
             params![id, secret, now.as_millis(), boot()],
         )?;
-        self.commit()
+        boots::record(self)?;
+        self.run("COMMIT", []).map(drop)
     }
 
     fn format(&self) -> Result<Format, Trouble> {
@@ -132,31 +232,29 @@ impl Database {
         }
     }
 
-    fn meta(&self) -> Result<Meta, Trouble> {
-        let format = self.format()?;
-        let sql = "SELECT identity, secret, created_at, boot, sessions, last_seq FROM meta";
-        Ok(self.connection.prepare_cached(sql)?.query_row([], |row| {
-            let identity = Identity {
-                id: row.get::<_, i64>(0)? as u64,
-                secret: row.get(1)?,
-                created_at: Timestamp::from_millis(row.get(2)?).unwrap_or_default(),
-            };
-            Ok(Meta {
-                format,
-                identity,
-                boot: row.get(3)?,
-                sessions: row.get(4)?,
-                last_seq: row.get(5)?,
-            })
-        })?)
-    }
-
     fn number(&self, sql: &str) -> Result<i32, Trouble> {
-        Ok(self.connection.prepare_cached(sql)?.query_row([], |row| row.get(0))?)
+        Ok(self.value(sql, [])?.unwrap_or(0))
     }
+}
 
-    fn run(&self, sql: &str) -> Result<(), Trouble> {
-        self.connection.prepare_cached(sql)?.execute([])?;
-        Ok(())
+fn is_other_boot(meta: &Meta) -> bool {
+    meta.boot != boot() && boot() != 0
+}
+
+impl Deref for Database {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        &self.connection
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        // A forked child may have closed the descriptor, and given its number to a file of its own.
+        if !self.generation.is_inherited() {
+            // SAFETY: it is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.connection) };
+        }
     }
 }

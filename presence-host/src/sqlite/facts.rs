@@ -4,8 +4,8 @@ use presence_core::{__private::store::Txn, Timestamp};
 use serde::Serialize;
 
 use super::{
-    codec,
     format::{FORMAT, Format},
+    sql::Sql,
     trouble::Trouble,
     txn::SqlTxn,
 };
@@ -39,9 +39,9 @@ pub(crate) struct Facts {
 impl Facts {
     pub(super) fn read(txn: &SqlTxn<'_>) -> Result<Self, Trouble> {
         let sql = "SELECT reporter, format, last_seen,
-                       (SELECT count(*) FROM sessions WHERE sessions.reporter = reporters.reporter)
-                       FROM reporters ORDER BY reporter";
-        let reporters = txn.select(sql, [], usize::MAX, |row| {
+                   (SELECT count(*) FROM sessions WHERE sessions.reporter = reporters.reporter)
+                   FROM reporters ORDER BY reporter";
+        let reporters = txn.database.readable(sql, [], |row| {
             let (name, format): (String, _) = (row.get(0)?, Format(row.get(1)?));
             let (binding, version) = name.split_once(' ').unwrap_or((&name, ""));
             Ok(Reporter {
@@ -49,7 +49,7 @@ impl Facts {
                 version: version.to_owned(),
                 format: format.to_string(),
                 last_seen: Timestamp::from_millis(row.get(2)?).unwrap_or_default(),
-                sessions: codec::counter(row, 3)? as usize,
+                sessions: row.get::<_, u32>(3)? as usize,
                 version_skew: format != FORMAT,
             })
         })?;

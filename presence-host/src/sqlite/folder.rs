@@ -1,18 +1,18 @@
 //! The store's folder: where it is, that it is private, and the plain files in it.
 
 use std::{
-    env,
-    fs::{self, File, TryLockError},
+    env, fs,
     io::{self, ErrorKind, Write},
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
-use presence_core::{
-    __private::{invalid_argument, one_line},
-    Code, Error, Result, Timestamp,
-};
+use presence_core::{__private::invalid_argument, Code, Error, Result, Timestamp};
 
-use super::trouble::{Trouble, forbids_writing};
+use super::{
+    inbox::Inbox,
+    trouble::{Trouble, forbids_writing},
+};
 use crate::sys::{self, file_id, home, others_mode, private_file, random::random};
 
 const DATABASE: &str = "presence.db";
@@ -43,46 +43,30 @@ pub fn store_folder(explicit: Option<&Path>) -> Result<PathBuf> {
     }
 }
 
-/// Keeps a hook's last failure for `status` to show. A hook has nobody to tell if this fails.
-pub fn note_hook_failure(folder: &Path, message: &str) {
-    let folder = Folder::new(folder.to_owned());
-    if folder.prepare().is_ok()
-        && let Ok(mut file) = private_file().truncate(true).open(folder.hook_failure())
-    {
-        let _ = file.write_all(format!("{}\n", one_line(message)).as_bytes());
-    }
-}
-
 /// Tells a file from another that took its place.
 pub(super) type FileId = (u64, u64);
 
-/// The right to use the database, for one transaction.
-pub(super) struct Lock(Option<File>);
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing is not enough: a child that is being spawned holds the descriptor too.
-        if let Some(file) = &self.0 {
-            let _ = file.unlock();
-        }
-    }
+/// Which file is at a path, and enough to notice that another program has written it.
+#[derive(Clone, Copy, Hash)]
+pub(super) struct FileState {
+    pub id: FileId,
+    size: u64,
+    modified: Option<SystemTime>,
 }
 
 pub(crate) struct Folder {
     pub path: PathBuf,
     pub database: PathBuf,
     pub doorbell: PathBuf,
-    lock: PathBuf,
+    pub inbox: Inbox,
+    pub(super) lock: PathBuf,
 }
 
 impl Folder {
     pub(super) fn new(path: PathBuf) -> Self {
-        let [database, doorbell, lock] = [DATABASE, "doorbell", "lock"].map(|name| path.join(name));
-        Self { path, database, doorbell, lock }
-    }
-
-    pub fn hook_failure(&self) -> PathBuf {
-        self.path.join("hook-failure")
+        let [database, doorbell, inbox, lock] =
+            [DATABASE, "doorbell", "inbox", "lock"].map(|name| path.join(name));
+        Self { path, database, doorbell, inbox: Inbox(inbox), lock }
     }
 
     /// Creates the folder if need be, and refuses one that is not this user's alone to write.
@@ -109,34 +93,23 @@ impl Folder {
         !sys::check_write_access(&self.path).is_err_and(|error| forbids_writing(&error))
     }
 
-    /// Takes the lock without waiting. The file is opened afresh, because a descriptor that lived
-    /// on would be shared with forked children, and its lock with it.
-    pub(super) fn try_lock(&self) -> Result<Lock, Trouble> {
-        let file = match File::open(&self.lock) {
-            Ok(file) => file,
-            Err(_) => match self.prepare().map(|()| private_file().open(&self.lock))? {
-                Ok(file) => file,
-                // Nobody can have written without one, and SQLite's own locks still hold.
-                Err(error) if forbids_writing(&error) && !self.lock.exists() => {
-                    return Ok(Lock(None));
-                }
-                Err(error) => return Err(error.into()),
-            },
-        };
-        match file.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Err(Trouble::Busy),
-            Err(TryLockError::Error(error)) => return Err(error.into()),
+    /// None only if there is surely no database.
+    pub(super) fn database_state(&self) -> io::Result<Option<FileState>> {
+        match fs::metadata(&self.database) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            file => file.map(|file| {
+                Some(FileState {
+                    id: file_id(&file),
+                    size: file.len(),
+                    modified: file.modified().ok(),
+                })
+            }),
         }
-        let locked = file.metadata();
-        let lock = Lock(Some(file));
-        let still_there =
-            Some(file_id(&locked?)) == fs::metadata(&self.lock).ok().map(|m| file_id(&m));
-        if still_there { Ok(lock) } else { Err(Trouble::Busy) }
     }
 
-    pub(super) fn database_id(&self) -> Option<FileId> {
-        fs::metadata(&self.database).ok().map(|file| file_id(&file))
+    /// Fails if the disk will not give all of the database.
+    pub(super) fn read_through(&self) -> io::Result<()> {
+        io::copy(&mut fs::File::open(&self.database)?, &mut io::sink()).map(drop)
     }
 
     /// Creates the database as an empty file, which SQLite would leave readable to others.
@@ -150,11 +123,13 @@ impl Folder {
         fs::metadata(&self.doorbell).is_ok_and(|doorbell| doorbell.len() > 0)
     }
 
-    pub(super) fn ring(&self) {
-        // Watchers also poll slowly, so a failure only delays them.
-        if let Ok(mut doorbell) = private_file().open(&self.doorbell) {
-            let _ = doorbell.write(b"\n");
-        }
+    pub(super) fn ring(&self) -> io::Result<()> {
+        private_file().open(&self.doorbell)?.write_all(b"\n")
+    }
+
+    /// Wakes watchers without counting as a change for `has_rung`.
+    pub(super) fn tap(&self) -> io::Result<()> {
+        private_file().open(&self.doorbell)?.set_modified(SystemTime::now())
     }
 
     /// Moves a damaged database and its rollback journal out of the way, and keeps them.

@@ -1,11 +1,19 @@
 //! The shared store: SQLite with a rollback journal, each transaction inside a `flock` of its own.
 //! `docs/store.md` says why, and describes the format.
 
+mod boots;
 mod codec;
 mod database;
 pub mod facts;
 pub mod folder;
 pub mod format;
+mod inbox;
+mod journal;
+mod lock;
+pub mod notes;
+mod rows;
+mod secret;
+mod sql;
 pub mod store;
 mod trouble;
 mod txn;

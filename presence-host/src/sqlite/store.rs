@@ -1,6 +1,7 @@
-//! Runs each transaction: takes the lock, keeps a connection, and recovers from damage.
+//! Runs each transaction: waits for the lock, keeps connections, and recovers from damage.
 
 use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     path::PathBuf,
     sync::Arc,
     thread,
@@ -9,18 +10,23 @@ use std::{
 
 use presence_core::{
     __private::{
-        closed,
-        store::{Patience, Store, Txn},
+        Secret, closed,
+        store::{Access, Letter, Patience, Store, Txn},
     },
-    Result, Timestamp, VERSION,
+    Error, Result, Timestamp, VERSION,
 };
 
 use super::{
-    database::Database,
+    codec::select_rows,
+    database::{Database, Tenure},
     facts::Facts,
-    folder::{FileId, Folder},
+    folder::{FileState, Folder},
+    inbox::Envelope,
+    lock::{self, Claim, Lock},
+    notes::Worker,
+    secret,
     trouble::{MAKE_WRITABLE, Trouble},
-    txn::{Client, SqlTxn},
+    txn::{Client, Sequel, SqlTxn, Terms},
 };
 use crate::{
     options::Options,
@@ -32,10 +38,24 @@ use crate::{
 };
 
 const INTERRUPT_EVERY: Duration = Duration::from_millis(50);
+/// How long a hook waits before it uses the inbox.
+const HOOK_WAIT: Duration = Duration::from_millis(30);
+/// How long a read lets waiting writers go first.
+const COURTESY: Duration = Duration::from_millis(50);
+/// How long a watcher waits before it tries to read without the lock.
+const GLANCE_AFTER: Duration = Duration::from_millis(5);
+/// The wait from which it is worth asking the kernel who holds the lock, which is slow.
+const LONG_WAIT: Duration = Duration::from_millis(100);
+/// How many connections are kept for threads that read at once.
+const MAX_IDLE: usize = 4;
+/// How many unreadable rows one transaction sets aside.
+const SET_ASIDE_STRIDE: usize = 64;
 
 /// Whoever deletes the folder takes no lock, so any step may find its file gone. A fault that
 /// outlasts this many fresh starts is real.
 const RETRIES: u32 = 4;
+
+type Work<'a, T> = dyn FnMut(&mut SqlTxn<'_>) -> Result<T, Trouble> + 'a;
 
 pub(crate) struct SharedStore {
     pub folder: Folder,
@@ -43,8 +63,10 @@ pub(crate) struct SharedStore {
     busy_timeout: Duration,
     interrupt: fn() -> Result<()>,
     bell: Arc<Bell>,
-    /// Empty during a transaction, so that a panic closes the connection and so rolls back.
-    idle: Gated<Option<Database>>,
+    /// A connection is taken out for its transaction, so that a panic closes it and so rolls back.
+    idle: Gated<Vec<Database>>,
+    /// The notes that could not be written to the folder.
+    unwritten: Gated<Vec<(Worker, String, Instant)>>,
 }
 
 impl SharedStore {
@@ -59,73 +81,178 @@ impl SharedStore {
             interrupt: options.interrupt,
             bell,
             idle: Gated::default(),
+            unwritten: Gated::default(),
         }
     }
 
     pub fn disconnect(&self) {
-        self.idle.with(|idle| *idle = None);
+        self.idle.with(Vec::clear);
     }
 
     pub fn facts(&self, now: Timestamp) -> Result<Facts> {
-        self.run(now, Patience::Full, &mut |txn| Facts::read(txn))
+        self.run(now, Access::Read, Patience::Full, &mut |txn| Facts::read(txn)).map(|it| it.0)
+    }
+
+    /// The table's secret, with no wait for the lock.
+    pub fn secret(&self) -> Result<Secret> {
+        let _gate = Gate::enter();
+        let secret = self.folder.prepare().and_then(|()| secret::without_lock(&self.folder));
+        secret.map_err(|trouble| self.error(trouble, false))
+    }
+
+    /// Leaves a letter for the next holder of the lock, and wakes watchers to be that holder.
+    pub fn post(&self, letter: Letter) -> Result<()> {
+        let envelope = Envelope { reporter: self.client.reporter.clone(), letter };
+        let posted = self.folder.prepare().and_then(|()| self.folder.inbox.post(&envelope));
+        posted.map_err(|trouble| self.error(trouble, false))?;
+        self.rang(self.folder.tap());
+        Ok(())
+    }
+
+    /// Keeps a failure that has no caller to go to, for `status`.
+    pub fn note(&self, worker: Worker, message: &str) {
+        let unwritten = self.folder.note(worker, message).is_err();
+        self.unwritten.with(|notes| {
+            notes.retain(|note| note.0 != worker);
+            notes.extend(unwritten.then(|| (worker, message.to_owned(), Instant::now())));
+        });
+    }
+
+    /// The last such failure, and its age.
+    pub fn last_note(&self, worker: Worker) -> Option<(String, Duration)> {
+        let unwritten =
+            self.unwritten.with(|notes| notes.iter().find(|it| it.0 == worker).cloned());
+        unwritten
+            .map(|(_, text, at)| (text, at.elapsed()))
+            .or_else(|| self.folder.read_note(worker))
+    }
+
+    /// Who holds the lock, as far as the system tells.
+    pub fn holders(&self) -> Vec<String> {
+        lock::holders(&self.folder)
+    }
+
+    fn rang(&self, result: std::io::Result<()>) {
+        if let Err(error) = result {
+            self.note(Worker::Doorbell, &error.to_string());
+        }
+        self.bell.ring();
+    }
+
+    fn error(&self, trouble: Trouble, waited_long: bool) -> Error {
+        let trouble = match trouble {
+            Trouble::Busy if waited_long => {
+                Trouble::Held { holders: self.holders(), letters: self.folder.inbox.count() }
+            }
+            trouble => trouble,
+        };
+        trouble.into_error(&self.folder.path)
     }
 
     /// Tries until the lock is ours or patience runs out. The waiting is outside the fork gate.
     fn run<T>(
         &self,
         now: Timestamp,
+        access: Access,
         patience: Patience,
-        work: &mut dyn FnMut(&mut SqlTxn<'_>) -> Result<T, Trouble>,
-    ) -> Result<T> {
-        let patience = match patience {
-            Patience::Full => self.busy_timeout,
-            Patience::AtMost(most) => most.min(self.busy_timeout),
-        };
-        let (mut first_refused, mut last_asked, mut mishaps) = (None, None, 0);
+        work: &mut Work<'_, T>,
+    ) -> Result<(T, Vec<i64>)> {
+        let (writes, in_haste) = (access == Access::Write, matches!(patience, Patience::Brief));
+        let limit = self.busy_timeout.min(match patience {
+            Patience::Full => Duration::MAX,
+            Patience::AtMost(most) => most,
+            Patience::Brief => HOOK_WAIT,
+        });
+        let mut tenure = if writes { Tenure::Alone } else { Tenure::Sharing };
+        let (mut first_refused, mut asked_at, mut mishaps) = (None::<Instant>, Duration::ZERO, 0);
         loop {
-            match self.try_locked(now, work) {
-                Err(Trouble::Unavailable { .. }) if mishaps < RETRIES => mishaps += 1,
-                Err(Trouble::Busy)
-                    if first_refused.get_or_insert_with(Instant::now).elapsed() < patience =>
-                {
-                    if last_asked.get_or_insert_with(Instant::now).elapsed() >= INTERRUPT_EVERY {
-                        last_asked = None;
+            let waited = first_refused.map_or(Duration::ZERO, |first| first.elapsed());
+            let claim = match tenure {
+                Tenure::Alone => Claim::Exclusive,
+                _ if waited < COURTESY.min(limit) => Claim::AfterWriters,
+                _ => Claim::Shared,
+            };
+            let terms = Terms { now, tenure, writes, in_haste, lock: &Lock::NONE, stamp: None };
+            let trouble = match self.try_locked(claim, terms, work) {
+                Ok(done) => return Ok(done),
+                Err(trouble) => trouble,
+            };
+            match trouble {
+                Trouble::NeedsWriter if tenure == Tenure::Sharing => tenure = Tenure::Alone,
+                Trouble::Unavailable { .. } if mishaps < RETRIES => mishaps += 1,
+                Trouble::Busy => {
+                    if access == Access::Follow
+                        && waited >= GLANCE_AFTER.min(limit)
+                        && let Some(done) = self.glance(terms, work)
+                    {
+                        return Ok(done);
+                    }
+                    // Hooks that keep trying behind others that gave up only slow the holder.
+                    if waited >= limit
+                        || in_haste && self.folder.inbox.has_letters().is_ok_and(|it| it)
+                    {
+                        let long = waited >= LONG_WAIT || matches!(patience, Patience::Full);
+                        return Err(self.error(trouble, long));
+                    }
+                    if waited - asked_at >= INTERRUPT_EVERY {
+                        asked_at = waited;
                         (self.interrupt)()?;
                     }
-                    thread::sleep(jitter());
+                    // Someone else may have made the database meanwhile.
+                    tenure = if writes { Tenure::Alone } else { Tenure::Sharing };
+                    first_refused.get_or_insert_with(Instant::now);
+                    thread::sleep(jitter(waited));
                 }
-                result => return result.map_err(|trouble| trouble.into_error(&self.folder.path)),
+                trouble => return Err(self.error(trouble, false)),
             }
         }
     }
 
     fn try_locked<T>(
         &self,
-        now: Timestamp,
-        work: &mut dyn FnMut(&mut SqlTxn<'_>) -> Result<T, Trouble>,
-    ) -> Result<T, Trouble> {
+        claim: Claim,
+        terms: Terms<'_>,
+        work: &mut Work<'_, T>,
+    ) -> Result<(T, Vec<i64>), Trouble> {
         if self.bell.is_closed() {
             return Err(Trouble::Other(closed("table")));
         }
         let gate = Gate::enter();
-        let _lock = self.folder.try_lock()?;
-        let known = self.folder.database_id();
-        match self.attempt(&gate, known, now, work) {
-            Err(Trouble::Damaged(_)) => {
-                self.folder.set_aside(now)?;
-                self.attempt(&gate, None, now, work)
+        let lock = Lock::try_take(&self.folder, claim)?;
+        let terms = Terms { lock: &lock, ..terms };
+        let known = self.folder.database_state()?;
+        let is_replaced = || {
+            let id = |state: Option<FileState>| state.map(|state| state.id);
+            known.is_some() && self.folder.database_state().is_ok_and(|now| id(now) != id(known))
+        };
+        let mut result = self.attempt(&gate, known, terms, work);
+        if matches!(result, Err(Trouble::Damaged(_))) {
+            if terms.tenure != Tenure::Alone {
+                return Err(Trouble::NeedsWriter);
             }
-            // The files were deleted or replaced under the transaction, by someone with no lock.
-            Err(Trouble::Unavailable { .. })
-                if known.is_some() && known != self.folder.database_id() =>
+            // SQLite also calls it damage when the disk fails a read, which may pass.
+            self.folder.read_through()?;
+            result = self.attempt(&gate, None, terms, work);
+        }
+        if matches!(result, Err(Trouble::Damaged(_))) {
+            match Database::open(&self.folder, terms.tenure, terms.now)
+                .and_then(|it| it.restore_tables())
             {
-                Err(Trouble::Busy)
+                Ok(true) => {}
+                Ok(false) | Err(Trouble::Damaged(_)) => self.folder.set_aside(terms.now)?,
+                Err(trouble) => return Err(trouble),
             }
+            result = self.attempt(&gate, None, terms, work);
+        }
+        match result {
+            Ok((value, sequel)) => Ok((value, self.conclude(sequel, terms))),
+            // The files were deleted or replaced under the transaction, by someone with no lock.
+            Err(Trouble::Unavailable { .. }) if is_replaced() => Err(Trouble::Busy),
             // SQLite calls it an I/O error when it may not delete a dead writer's rollback journal.
             Err(Trouble::Unavailable { problem, .. }) if !self.folder.is_writable() => {
                 Err(Trouble::unavailable(problem, MAKE_WRITABLE))
             }
-            result => result,
+            Err(trouble) => Err(trouble),
         }
     }
 
@@ -133,39 +260,103 @@ impl SharedStore {
     fn attempt<T>(
         &self,
         gate: &Gate,
-        file: Option<FileId>,
-        now: Timestamp,
-        work: &mut dyn FnMut(&mut SqlTxn<'_>) -> Result<T, Trouble>,
-    ) -> Result<T, Trouble> {
-        let database = match self.idle.inside(gate, Option::take).filter(|it| it.is_on(file)) {
+        file: Option<FileState>,
+        terms: Terms<'_>,
+        work: &mut Work<'_, T>,
+    ) -> Result<(T, Sequel), Trouble> {
+        let idle = self.idle.inside(gate, Vec::pop);
+        let database = match idle.filter(|it| it.is_on(file.map(|file| file.id))) {
             Some(database) => database,
-            None => Database::open(&self.folder, now)?,
+            None => Database::open(&self.folder, terms.tenure, terms.now)?,
         };
-        let value = work(&mut SqlTxn::begin(&self.client, &database, now)?)?;
-        database.commit()?;
+        let stamp = if terms.writes { None } else { stamp(file, &database) };
+        let mut txn =
+            SqlTxn::begin(&self.client, &self.folder, &database, Terms { stamp, ..terms })?;
+        let done = (work(&mut txn)?, txn.commit()?);
         // A read-only connection is not kept, so that mended permissions take effect.
         self.idle.inside(gate, |idle| {
-            *idle = Some(database).filter(|it| it.writable && !self.bell.is_closed());
+            let keep = database.writable && idle.len() < MAX_IDLE && !self.bell.is_closed();
+            idle.extend(keep.then_some(database));
         });
-        Ok(value)
+        Ok(done)
     }
+
+    /// Reads under SQLite's lock alone, which a holder of ours blocks only while it commits. That
+    /// lock can be lost (`docs/store.md`), so the result counts only if nothing was committed.
+    fn glance<T>(&self, terms: Terms<'_>, work: &mut Work<'_, T>) -> Option<(T, Vec<i64>)> {
+        let _gate = Gate::enter();
+        let database = Database::open(&self.folder, Tenure::Glancing, terms.now).ok()?;
+        let now = || stamp(self.folder.database_state().ok()?, &database);
+        let terms = Terms { tenure: Tenure::Glancing, stamp: Some(now()?), ..terms };
+        let mut txn = SqlTxn::begin(&self.client, &self.folder, &database, terms).ok()?;
+        let value = work(&mut txn).ok()?;
+        (now() == terms.stamp).then_some((value, Vec::new()))
+    }
+
+    /// Tidies up after a commit, still under its lock. It gives the rows that are unreadable.
+    fn conclude(&self, sequel: Sequel, terms: Terms<'_>) -> Vec<i64> {
+        if terms.writes {
+            self.folder.inbox.discard(&sequel.delivered);
+            if sequel.emptied {
+                self.folder.inbox.close();
+            }
+        }
+        if let Some(refusal) = sequel.refusal {
+            let message = format!("it waited in the inbox, and was then refused: {refusal}");
+            let _ = self.folder.note(Worker::Hook, &message);
+        }
+        if !sequel.set_aside.is_empty() {
+            self.folder.keep_rows(&sequel.set_aside);
+        }
+        sequel.unreadable
+    }
+
+    /// The read that met these rows has left them out, so this may fail and be tried again later.
+    fn set_aside(&self, now: Timestamp, ids: &[i64]) -> Result<()> {
+        for ids in ids.chunks(SET_ASIDE_STRIDE) {
+            self.run(now, Access::Write, Patience::AtMost(HOOK_WAIT), &mut |txn| {
+                let sql = select_rows!("WHERE id = ?");
+                ids.iter().try_for_each(|id| txn.select_rows(sql, [id], 1).map(drop))
+            })?;
+            self.ring();
+        }
+        Ok(())
+    }
+}
+
+fn stamp(file: Option<FileState>, database: &Database) -> Option<u64> {
+    Some(BuildHasherDefault::<DefaultHasher>::default().hash_one((file?, database.commits()?)))
 }
 
 impl Store for SharedStore {
     fn transact(
         &self,
         now: Timestamp,
+        access: Access,
         patience: Patience,
         work: &mut dyn FnMut(&mut dyn Txn) -> Result<()>,
     ) -> Result<()> {
-        self.run(now, patience, &mut |txn| {
+        let ((), unreadable) = self.run(now, access, patience, &mut |txn| {
             work(txn).map_err(|error| txn.trouble.take().unwrap_or(Trouble::Other(error)))
-        })
+        })?;
+        let _ = self.set_aside(now, &unreadable);
+        Ok(())
     }
 
     fn ring(&self) {
-        self.folder.ring();
-        self.bell.ring();
+        self.rang(self.folder.ring());
+    }
+
+    fn is_shared(&self) -> bool {
+        true
+    }
+
+    fn stamp(&self) -> Option<u64> {
+        if self.folder.inbox.has_letters().ok()? {
+            return None;
+        }
+        let file = self.folder.database_state().ok()?;
+        self.idle.with(|idle| stamp(file, idle.last().filter(|it| it.is_on(file.map(|it| it.id)))?))
     }
 }
 

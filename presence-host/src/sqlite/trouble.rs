@@ -9,12 +9,18 @@ use super::format::{FORMAT, Format};
 
 pub(super) const MAKE_WRITABLE: &str = "make the folder and its files writable (in a sandbox, \
     allow writes to it), or name another with ARCANE_PRESENCE_STORE";
+const FIND_HOLDER: &str = "try again, or look for a stopped process that holds its lock file";
+const FREE_HOLDER: &str = "try again, or resume or end that process";
 const FREE_SPACE: &str = "free some space on that disk";
 const CHECK_DISK: &str = "check the path, the disk's free space and this process's limits";
 
 pub(super) enum Trouble {
     /// Wait and try again.
     Busy,
+    /// The same once patience has run out, with who holds the lock and how many hooks wait.
+    Held { holders: Vec<String>, letters: usize },
+    /// Try again under the exclusive lock: the database must be made or mended.
+    NeedsWriter,
     /// Set the files aside and start afresh.
     Damaged(String),
     /// Give up, and say what would help.
@@ -38,11 +44,19 @@ impl Trouble {
         let (code, problem, fix) = match self {
             Self::Other(error) => return error,
             Self::Unavailable { problem, fix } => (Code::StoreUnavailable, problem, fix),
-            Self::Busy => (
-                Code::StoreBusy,
-                "it stayed locked".to_owned(),
-                "try again, or look for a stopped process that holds its lock file",
-            ),
+            Self::Busy | Self::NeedsWriter => (Code::StoreBusy, "it is locked".into(), FIND_HOLDER),
+            Self::Held { holders, letters } => {
+                let (by, fix) = match &holders[..] {
+                    [] => (String::new(), FIND_HOLDER),
+                    some => (format!(" by {}", some.join(" and ")), FREE_HOLDER),
+                };
+                let waiting = match letters {
+                    0 => String::new(),
+                    1 => ", and 1 hook waits in its inbox".into(),
+                    count => format!(", and {count} hooks wait in its inbox"),
+                };
+                (Code::StoreBusy, format!("it stayed locked{by}{waiting}"), fix)
+            }
             Self::Damaged(problem) => (
                 Code::StoreUnavailable,
                 format!("it is damaged ({problem})"),

@@ -1,11 +1,14 @@
-//! The store's operations in SQL. Writes name their columns, so a newer minor format's survive.
+//! One transaction, as the core sees it. `rows` and `journal` have the SQL of the two large tables.
 
-use std::sync::Arc;
+use std::{
+    collections::{HashSet, VecDeque},
+    sync::Arc,
+};
 
 use presence_core::{
     __private::{
-        retention::{MAX_ENDED_KEYS, Mark, forget_before, trim_in_batches},
-        store::{Identity, Logged, Lookup, Occasion, Row, Tie, Txn},
+        retention::{MAX_ENDED_KEYS, Mark, forget_before},
+        store::{Identity, Letter, Logged, Lookup, Occasion, Row, Tie, Txn},
     },
     Code, Dialect, Error, Record, Result, Timestamp,
 };
@@ -13,8 +16,11 @@ use rusqlite::{Params, params};
 
 use super::{
     codec::{self, select_rows},
-    database::{Database, Meta},
+    database::{Database, Meta, Tenure},
+    folder::Folder,
     format::FORMAT,
+    lock::Lock,
+    sql::Sql,
     trouble::{MAKE_WRITABLE, Trouble},
 };
 
@@ -25,15 +31,52 @@ pub(super) struct Client {
     pub reporter: String,
 }
 
+/// The terms on which a transaction runs.
+#[derive(Clone, Copy)]
+pub(super) struct Terms<'a> {
+    pub now: Timestamp,
+    pub tenure: Tenure,
+    /// Whether it is to write. It may hold the exclusive lock only to create the database.
+    pub writes: bool,
+    pub in_haste: bool,
+    pub lock: &'a Lock,
+    /// The database as the transaction found it.
+    pub stamp: Option<u64>,
+}
+
+/// What is left to do once a transaction has committed.
+#[derive(Default)]
+pub(super) struct Sequel {
+    /// The inbox's files that are applied.
+    pub delivered: Vec<String>,
+    /// Whether it went to the end of an inbox that had letters.
+    pub emptied: bool,
+    /// Why the last letter that was refused was refused.
+    pub refusal: Option<Error>,
+    /// The ids of rows that a write should set aside.
+    pub unreadable: Vec<i64>,
+    /// What was in those that it did.
+    pub set_aside: Vec<serde_json::Value>,
+}
+
 pub(super) struct SqlTxn<'a> {
-    client: &'a Client,
-    database: &'a Database,
+    pub client: &'a Client,
+    folder: &'a Folder,
+    pub database: &'a Database,
+    terms: Terms<'a>,
     pub meta: Meta,
-    now: Timestamp,
+    pub now: Timestamp,
+    is_open: bool,
     /// The mark of the next change, once it has been looked up.
-    next: Option<Mark>,
+    pub next: Option<Mark>,
     /// The record last written: a report writes the same one to its row and to the journal.
-    written: Option<(Arc<Record>, String)>,
+    pub written: Option<(Arc<Record>, String)>,
+    has_letters: bool,
+    /// The names of the letters that are not done with, once they have been listed.
+    letters: Option<VecDeque<String>>,
+    /// Who sent the letter that is being applied.
+    pub sender: Option<String>,
+    pub sequel: Sequel,
     /// What is behind the error that the rules are passing up.
     pub trouble: Option<Trouble>,
 }
@@ -41,148 +84,131 @@ pub(super) struct SqlTxn<'a> {
 impl<'a> SqlTxn<'a> {
     pub fn begin(
         client: &'a Client,
+        folder: &'a Folder,
         database: &'a Database,
-        now: Timestamp,
+        terms: Terms<'a>,
     ) -> Result<Self, Trouble> {
-        let meta = database.begin()?;
-        Ok(Self { client, database, meta, now, next: None, written: None, trouble: None })
-    }
-
-    fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Trouble>) -> Result<T> {
-        work(self).map_err(|trouble| {
-            self.trouble = Some(trouble);
-            Error::new(Code::StoreUnavailable, None, "the store failed")
+        let (has_letters, writes) =
+            (folder.inbox.has_letters()?, terms.writes && database.writable);
+        // So that the inbox is not applied only to find at the end that an SQLite client reads.
+        database.run(if writes && has_letters { "BEGIN EXCLUSIVE" } else { "BEGIN" }, [])?;
+        let mut meta = database.meta()?;
+        if writes {
+            meta = database.upgrade(folder, meta, terms.in_haste)?;
+        }
+        let (next, written, letters, sender, sequel, trouble) = Default::default();
+        let (now, is_open) = (terms.now, true);
+        Ok(Self {
+            client,
+            folder,
+            database,
+            terms,
+            meta,
+            now,
+            is_open,
+            next,
+            written,
+            has_letters,
+            letters,
+            sender,
+            sequel,
+            trouble,
         })
     }
 
-    /// Reads the first `most` rows of a query.
-    pub fn select<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        most: usize,
-        read: impl Fn(&rusqlite::Row<'_>) -> Result<T, Trouble>,
-    ) -> Result<Vec<T>, Trouble> {
-        let mut statement = self.database.connection.prepare_cached(sql)?;
-        let mut rows = statement.query(params)?;
-        let mut found = Vec::new();
-        while found.len() < most
-            && let Some(columns) = rows.next()?
-        {
-            found.push(read(columns)?);
+    pub fn commit(self) -> Result<Sequel, Trouble> {
+        if self.is_open {
+            self.database.run("COMMIT", [])?;
         }
-        Ok(found)
+        Ok(self.sequel)
     }
 
-    fn select_rows(&mut self, sql: &str, params: impl Params) -> Result<Vec<Row>> {
-        let dialect = self.client.dialect;
-        self.attempt(|txn| txn.select(sql, params, usize::MAX, |row| codec::row(row, dialect)))
+    pub fn is_writing(&self) -> bool {
+        self.terms.writes && self.database.writable
     }
 
-    fn execute(&self, sql: &str, params: impl Params) -> Result<(), Trouble> {
-        if !self.database.writable {
-            return Err(Trouble::unavailable("it is read-only", MAKE_WRITABLE));
+    /// Lets writers in, once a read has copied all that it needs.
+    pub fn end_read(&mut self) -> Result<(), Trouble> {
+        if self.terms.tenure == Tenure::Sharing && self.is_open {
+            self.database.run("COMMIT", [])?;
+            self.is_open = false;
+            self.terms.lock.release();
         }
-        self.database.connection.prepare_cached(sql)?.execute(params)?;
         Ok(())
     }
 
-    fn text_of(&mut self, record: &Arc<Record>) -> Result<String, Trouble> {
+    pub fn execute(&self, sql: &str, params: impl Params) -> Result<(), Trouble> {
+        if !self.is_writing() {
+            return Err(Trouble::unavailable("it is read-only", MAKE_WRITABLE));
+        }
+        self.database.run(sql, params).map(drop)
+    }
+
+    pub fn text_of(&mut self, record: &Arc<Record>) -> Result<String, Trouble> {
         match self.written.take() {
             Some((written, text)) if Arc::ptr_eq(&written, record) => Ok(text),
             _ => codec::record_text(record),
         }
     }
 
-    fn next(&mut self) -> Result<Mark, Trouble> {
-        if let Some(next) = self.next {
-            return Ok(next);
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Trouble>) -> Result<T> {
+        if !self.is_open {
+            return Err(Error::new(Code::Internal, None, "a read went on after it had ended"));
         }
-        let sql = "SELECT seq, bytes_before + bytes FROM journal ORDER BY seq DESC";
-        let last =
-            self.select(sql, [], 1, |row| Ok((codec::counter(row, 0)?, codec::counter(row, 1)?)))?;
-        let (seq, offset) = last.first().copied().unwrap_or((self.meta.last_seq.max(0) as u64, 0));
-        Ok(*self.next.insert(Mark { seq: seq + 1, at: self.now, offset }))
+        work(self).map_err(|trouble| {
+            self.trouble = Some(trouble);
+            Error::new(Code::StoreUnavailable, None, "the store failed")
+        })
     }
 
-    fn resize(&mut self, by: i64) -> Result<(), Trouble> {
-        self.meta.sessions = self.meta.sessions.saturating_add(by);
-        self.execute("UPDATE meta SET sessions = ?", [self.meta.sessions])
+    /// Lists the inbox. A letter's name is committed with its effect, and its file deleted after
+    /// that, so `delivered` tells which files a killed writer left behind.
+    fn list_letters(&mut self) -> Result<VecDeque<String>, Trouble> {
+        let mut queue = self.folder.inbox.queue()?;
+        if self.meta.format < FORMAT {
+            return Ok(queue);
+        }
+        let names = self.database.readable("SELECT name FROM delivered", [], |row| row.get(0))?;
+        let mut gone: HashSet<String> = names.into_iter().collect();
+        queue.retain(|name| {
+            let left_behind = gone.take(name);
+            let waits = left_behind.is_none();
+            self.sequel.delivered.extend(left_behind);
+            waits
+        });
+        if self.is_writing() {
+            let sql = "DELETE FROM delivered WHERE name = ?";
+            gone.iter().try_for_each(|name| self.execute(sql, [name]))?;
+        }
+        Ok(queue)
     }
 
-    fn write_row(
-        &mut self,
-        row: &Row,
-        previous: Option<&Row>,
-        reported: bool,
-    ) -> Result<(), Trouble> {
-        let client = self.client;
-        let reporter = reported.then_some(&client.reporter);
-        let record = self.text_of(&row.record)?;
-        let extra = row.extra.as_ref().map(serde_json::to_string).transpose()?;
-        let since = codec::times_text(&row.needs_since)?;
-        let (revision, due) = (row.revision as i64, row.due());
-        let state =
-            params![revision, row.stale_at, row.expires_at, since, row.commit, extra, record];
-        let mut id = row.id;
-        if previous.is_some() {
-            self.execute(
-                "UPDATE sessions SET revision = ?, stale_at = ?, expires_at = ?, needs_since = ?,
-                 commit_id = ?, extra = ?, record = ?, reporter = coalesce(?, reporter)
-                 WHERE id = ?",
-                &*[state, params![reporter, id]].concat(),
-            )?;
-            // An early `due` costs one needless look, and spares frequent reports the index's page.
-            let slack = if reported { due.saturating_sub(self.now.as_millis()) / 8 } else { 0 };
-            self.execute(
-                "UPDATE sessions SET due = ?2 WHERE id = ?3 AND due NOT BETWEEN ?1 AND ?2",
-                [due - slack, due, id],
-            )?;
-        } else {
-            let address = codec::address(row.address());
-            self.execute(
-                "INSERT INTO sessions (revision, stale_at, expires_at, needs_since, commit_id,
-                 extra, record, due, reporter, address, session) VALUES (?,?,?,?,?,?,?,?,?,?,?)",
-                &*[state, params![due, reporter, address, row.record.session]].concat(),
-            )?;
-            id = self.database.connection.last_insert_rowid();
-            self.resize(1)?;
+    fn first_letter(&mut self) -> Result<Option<Letter>, Trouble> {
+        if self.letters.is_none() {
+            self.letters = Some(self.list_letters()?);
         }
-        if let Some(tie) = row.tie.filter(|&tie| previous.is_none_or(|it| it.tie != Some(tie))) {
-            self.execute(
-                "UPDATE sessions SET pid = ?, pid_start = ?, pid_boot = ?, pid_namespace = ?
-                 WHERE id = ?",
-                params![tie.pid, tie.start, tie.boot, tie.namespace, id],
-            )?;
+        while let Some(name) = self.letters.as_ref().and_then(VecDeque::front) {
+            match self.folder.inbox.open(name)? {
+                Ok(envelope) => {
+                    self.sender = Some(envelope.reporter);
+                    return Ok(Some(envelope.letter));
+                }
+                Err(fault) => self.pass_letter(Some(fault))?,
+            }
         }
-        // To the second, so that a burst of reports writes this page once.
-        let second = self.now.as_millis() / 1_000;
-        if reported && self.database.noted_in.replace(second) != second {
-            self.execute(
-                "INSERT INTO reporters (reporter, format, last_seen) VALUES (?1, ?2, ?3)
-                 ON CONFLICT DO UPDATE SET last_seen = ?3 WHERE last_seen / 1000 != ?3 / 1000",
-                params![client.reporter, FORMAT.0, self.now.as_millis()],
-            )?;
+        (self.has_letters, self.sequel.emptied) = (false, true);
+        Ok(None)
+    }
+
+    fn pass_letter(&mut self, refusal: Option<Error>) -> Result<(), Trouble> {
+        self.sender = None;
+        let name = self.letters.as_mut().and_then(VecDeque::pop_front);
+        if let Some(name) = name.filter(|_| self.is_writing()) {
+            self.execute("INSERT INTO delivered VALUES (?)", [&name])?;
+            self.sequel.delivered.push(name);
+            self.sequel.refusal = refusal.or(self.sequel.refusal.take());
         }
         Ok(())
-    }
-
-    /// The first change that is kept, and whether any comes before it.
-    fn first_kept(&mut self) -> Result<(u64, bool), Trouble> {
-        let next = self.next()?;
-        let sql = "SELECT seq, at, bytes_before FROM journal ORDER BY seq";
-        let mut statement = self.database.connection.prepare_cached(sql)?;
-        let mut rows = statement.query([])?;
-        let mut any_outlived = false;
-        while let Some(row) = rows.next()? {
-            let at = Timestamp::from_millis(row.get(1)?).unwrap_or_default();
-            let mark = Mark { seq: codec::counter(row, 0)?, at, offset: codec::counter(row, 2)? };
-            if !mark.outlived(&next) {
-                return Ok((mark.seq, any_outlived));
-            }
-            any_outlived = true;
-        }
-        Ok((next.seq, any_outlived))
     }
 }
 
@@ -192,7 +218,19 @@ impl Txn for SqlTxn<'_> {
     }
 
     fn writable(&self) -> bool {
-        self.database.writable
+        // A glance's connection is read-only, but the store need not be.
+        self.database.writable || self.terms.tenure == Tenure::Glancing
+    }
+
+    fn stamp(&self) -> Option<u64> {
+        self.terms.stamp.filter(|_| !self.terms.writes)
+    }
+
+    fn tidy_at(&mut self) -> Result<Option<i64>> {
+        self.attempt(|txn| match txn.database.needs_upgrade(&txn.meta)? {
+            true => Ok(Some(0)),
+            false => Ok(txn.oldest()?.map(|oldest| oldest.too_old_at())),
+        })
     }
 
     fn find(&mut self, lookup: Lookup<'_>) -> Result<Option<Row>> {
@@ -200,11 +238,11 @@ impl Txn for SqlTxn<'_> {
             Lookup::Session(_) => select_rows!("WHERE session = ?"),
             Lookup::Key(_) | Lookup::Path(_) => select_rows!("WHERE address = ?"),
         };
-        Ok(self.select_rows(sql, [codec::address(lookup)])?.pop())
+        self.attempt(|txn| Ok(txn.select_rows(sql, [codec::address(lookup)], 1)?.pop()))
     }
 
     fn rows(&mut self) -> Result<Vec<Row>> {
-        self.select_rows(select_rows!("ORDER BY id"), [])
+        self.attempt(Self::all_rows)
     }
 
     fn count(&mut self) -> Result<usize> {
@@ -213,27 +251,29 @@ impl Txn for SqlTxn<'_> {
 
     fn next_due(&mut self) -> Result<Option<i64>> {
         let sql = "SELECT due FROM sessions ORDER BY due";
-        self.attempt(|txn| Ok(txn.select(sql, [], 1, |row| Ok(row.get(0)?))?.pop()))
+        let due = |row: &rusqlite::Row<'_>| Ok(row.get(0).ok());
+        self.attempt(|txn| Ok(txn.database.first(sql, [], due)?.flatten()))
     }
 
-    fn due(&mut self) -> Result<Vec<Row>> {
-        self.select_rows(select_rows!("WHERE due <= ?"), [self.now.as_millis()])
+    fn due(&mut self, most: usize) -> Result<Vec<Row>> {
+        if self.next_due()?.is_none_or(|due| due > self.now.as_millis()) {
+            return Ok(Vec::new());
+        }
+        // Only ids are sorted, and those come from the index alone.
+        let sql = select_rows!("WHERE id IN (SELECT id FROM sessions WHERE due <= ?) ORDER BY id");
+        self.attempt(|txn| txn.select_rows(sql, [txn.now.as_millis()], most))
     }
 
     fn ties(&mut self) -> Result<Vec<Tie>> {
-        let sql = "SELECT DISTINCT pid, pid_start, pid_boot, pid_namespace FROM sessions
-                   WHERE pid IS NOT NULL";
-        let ties = self.attempt(|txn| txn.select(sql, [], usize::MAX, codec::tie))?;
-        Ok(ties.into_iter().flatten().collect())
+        self.attempt(|txn| txn.all_ties())
     }
 
-    fn tied(&mut self, tie: Tie) -> Result<Vec<Row>> {
-        self.select_rows(
-            select_rows!(
-                "WHERE pid = ? AND pid_start = ? AND pid_boot = ? AND pid_namespace = ? ORDER BY id"
-            ),
-            params![tie.pid, tie.start, tie.boot, tie.namespace],
-        )
+    fn tied(&mut self, tie: Tie, most: usize) -> Result<Vec<Row>> {
+        let sql = select_rows!(
+            "WHERE pid = ? AND pid_start = ? AND pid_boot = ? AND pid_namespace = ? ORDER BY id"
+        );
+        let wanted = params![tie.pid, tie.start, tie.boot, tie.namespace];
+        self.attempt(|txn| txn.select_rows(sql, wanted, most))
     }
 
     fn put(&mut self, row: Row, previous: Option<&Row>, why: Occasion) -> Result<()> {
@@ -241,17 +281,15 @@ impl Txn for SqlTxn<'_> {
     }
 
     fn remove(&mut self, row: &Row) -> Result<()> {
-        self.attempt(|txn| {
-            txn.execute("DELETE FROM sessions WHERE id = ?", [row.id])?;
-            txn.resize(-1)
-        })
+        self.attempt(|txn| txn.delete_row(row.id))
     }
 
     fn note_ended(&mut self, key: u64) -> Result<()> {
         self.attempt(|txn| {
             let sql = "INSERT OR REPLACE INTO ended (key_hash, at) VALUES (?, ?)";
             txn.execute(sql, [key as i64, txn.now.as_millis()])?;
-            let sql = "DELETE FROM ended WHERE id <= last_insert_rowid() - ?";
+            let sql = "DELETE FROM ended
+                       WHERE id <= (SELECT id FROM ended ORDER BY id DESC LIMIT 1 OFFSET ?)";
             txn.execute(sql, [MAX_ENDED_KEYS as i64])
         })
     }
@@ -263,64 +301,34 @@ impl Txn for SqlTxn<'_> {
     fn has_ended(&mut self, key: u64) -> Result<bool> {
         let sql = "SELECT 1 FROM ended WHERE key_hash = ? AND at >= ?";
         let wanted = [key as i64, forget_before(self.now)];
-        self.attempt(|txn| Ok(!txn.select(sql, wanted, 1, |_| Ok(()))?.is_empty()))
+        self.attempt(|txn| Ok(txn.database.value::<i64>(sql, wanted)?.is_some()))
     }
 
     fn span(&mut self) -> Result<(u64, u64)> {
-        self.attempt(|txn| {
-            let next = txn.next()?.seq;
-            let sql = "SELECT seq FROM journal ORDER BY seq";
-            let first = txn.select(sql, [], 1, |row| codec::counter(row, 0))?.pop();
-            Ok((first.unwrap_or(next).saturating_sub(1), next - 1))
-        })
+        self.attempt(Self::journal_span)
     }
 
     fn append(&mut self, change: Logged) -> Result<()> {
-        self.attempt(|txn| {
-            let mark = txn.next()?;
-            let record = txn.text_of(&change.record)?;
-            let key = change.key.as_deref();
-            let bytes = (record.len() + key.map_or(0, str::len)) as u64;
-            txn.execute(
-                "INSERT INTO journal (seq, at, bytes_before, bytes, event, cause, new_needs, key,
-                 record) VALUES (?,?,?,?,?,?,?,?,?)",
-                params![
-                    mark.seq as i64,
-                    mark.at.as_millis(),
-                    mark.offset as i64,
-                    bytes as i64,
-                    change.event.as_str(),
-                    change.cause.map(|cause| cause.as_str()),
-                    change.new_needs,
-                    key,
-                    record,
-                ],
-            )?;
-            txn.next = Some(Mark { seq: mark.seq + 1, offset: mark.offset + bytes, ..mark });
-            txn.written = Some((change.record, record));
-            Ok(())
-        })
+        self.attempt(|txn| txn.append_change(change))
     }
 
-    fn read(&mut self, after: u64, most: usize) -> Result<Vec<(u64, Option<Logged>)>> {
-        let dialect = self.client.dialect;
-        self.attempt(|txn| {
-            let read = |row: &rusqlite::Row<'_>| codec::change(row, dialect);
-            txn.select(codec::SELECT_CHANGES, [after as i64], most, read)
-        })
+    fn changes(&mut self, after: u64, most: usize) -> Result<Vec<(u64, Option<Logged>)>> {
+        self.attempt(|txn| txn.changes_after(after, most))
     }
 
     fn trim(&mut self) -> Result<()> {
-        self.attempt(|txn| {
-            let (kept, any_outlived) = txn.first_kept()?;
-            if any_outlived {
-                let kept = trim_in_batches(kept, txn.next()?.seq);
-                txn.execute("DELETE FROM journal WHERE seq < ?", [kept as i64])?;
-                if kept == txn.next()?.seq {
-                    txn.execute("UPDATE meta SET last_seq = ?", [kept as i64 - 1])?;
-                }
-            }
-            Ok(())
-        })
+        self.attempt(Self::trim_journal)
+    }
+
+    fn has_letters(&self) -> bool {
+        self.has_letters
+    }
+
+    fn next_letter(&mut self) -> Result<Option<Letter>> {
+        if self.has_letters { self.attempt(Self::first_letter) } else { Ok(None) }
+    }
+
+    fn finish_letter(&mut self, refusal: Option<Error>) -> Result<()> {
+        self.attempt(|txn| txn.pass_letter(refusal))
     }
 }

@@ -13,6 +13,18 @@ pub fn boot() -> i64 {
     0
 }
 
+pub fn machine() -> i64 {
+    0
+}
+
+pub fn is_stopped(_: u32) -> bool {
+    false
+}
+
+pub fn lock_holders(_: &[(u64, u64)]) -> Vec<u32> {
+    Vec::new()
+}
+
 pub fn namespace() -> i64 {
     0
 }

@@ -22,12 +22,19 @@ pub fn tie(pid: u32) -> Result<Tie> {
         let message = format!("process {pid} is not running");
         return Err(Error::new(Code::SessionGone, Some("pid"), message));
     }
-    Ok(Tie { pid, start: start.unwrap_or(0), boot: boot(), namespace: namespace() })
+    Ok(Tie {
+        pid,
+        start: start.unwrap_or(0),
+        boot: boot(),
+        namespace: namespace(),
+        elsewhere: false,
+    })
 }
 
 pub fn liveness(tie: Tie) -> Liveness {
     if tie.boot != boot() {
-        return if tie.boot == 0 || boot() == 0 { Liveness::Unknown } else { Liveness::Dead };
+        let may_run = tie.elsewhere || tie.boot == 0 || boot() == 0;
+        return if may_run { Liveness::Unknown } else { Liveness::Dead };
     }
     if tie.namespace != namespace() {
         return Liveness::Unknown;

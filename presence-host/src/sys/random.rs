@@ -18,7 +18,9 @@ pub fn random<const N: usize>() -> Result<[u8; N]> {
     fill(&mut bytes).map(|()| bytes)
 }
 
-/// A short, random wait. A steady or growing one starves a writer when others keep coming.
-pub fn jitter() -> Duration {
-    Duration::from_micros(25 + RandomState::new().hash_one(Instant::now()) % 1_175)
+/// A random wait that starts short and stops growing at about a millisecond. A steady one, or one
+/// that grew on, would starve a writer when others keep coming.
+pub fn jitter(waited: Duration) -> Duration {
+    let spread = (waited.as_micros() as u64 / 2).clamp(25, 1_175);
+    Duration::from_micros(25 + RandomState::new().hash_one(Instant::now()) % spread)
 }

@@ -10,7 +10,7 @@ use std::{
 };
 
 use presence_core::{
-    __private::{Batch, Fetch, closed, store::Patience},
+    __private::{Batch, Fetch, Recall, closed, store::Patience},
     Change, Code, Error, Result, Timestamp,
 };
 
@@ -23,7 +23,8 @@ const INJECTED_CLOCK_POLL: Duration = Duration::from_millis(100);
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 const LONGEST_BACKOFF: Duration = Duration::from_millis(100);
 
-pub(super) const NO_WAIT: Patience = Patience::AtMost(Duration::ZERO);
+/// How long a poll waits for a commit to finish. One that takes longer belongs to a stopped process.
+pub(super) const POLL_WAIT: Duration = Duration::from_millis(250);
 
 pub(super) struct Follower {
     handle: Arc<Handle>,
@@ -41,7 +42,10 @@ struct Bookmark {
     unread: VecDeque<Change>,
     caught_up: bool,
     looked_for_deaths: Instant,
+    /// Zero unless a lock was in the way of the last read.
     backoff: Duration,
+    held_up: Option<Error>,
+    recall: Box<Recall>,
 }
 
 /// One step along the journal.
@@ -49,6 +53,8 @@ pub(super) struct Next {
     pub change: Option<Change>,
     /// Whether nothing followed it when the journal was read.
     pub caught_up: bool,
+    /// The lock that keeps more from following, such as the inbox's hooks.
+    pub held_up: Option<Error>,
 }
 
 impl Follower {
@@ -66,8 +72,16 @@ impl Follower {
                 caught_up: false,
                 looked_for_deaths: Instant::now(),
                 backoff: Duration::ZERO,
+                held_up: None,
+                recall: Box::default(),
             }),
         }
+    }
+
+    /// A wait of at most `most`, and none for a lock that has been waited for already.
+    pub fn briefly(&self, most: Duration) -> Patience {
+        let is_stuck = !self.signal.is_inherited() && !self.place().backoff.is_zero();
+        Patience::AtMost(if is_stuck { Duration::ZERO } else { most.min(POLL_WAIT) })
     }
 
     /// The next change. A store that is busy is an error here.
@@ -83,7 +97,7 @@ impl Follower {
         if !caught_up {
             self.signal.notify();
         }
-        Ok(Next { change, caught_up })
+        Ok(Next { change, caught_up, held_up: place.held_up.clone() })
     }
 
     /// Reads ahead, so that the follower starts from the table as it is now.
@@ -126,12 +140,16 @@ impl Follower {
         self.signal.clear();
         let read = now.and_then(|now| self.fetch(&mut place, now, patience));
         let delay = match &read {
-            Ok(delay) => *delay,
-            Err(error) if error.code() == Code::StoreBusy => {
-                place.backoff = (place.backoff + place.backoff / 4).min(LONGEST_BACKOFF) + jitter();
+            Ok(delay) if place.held_up.is_none() => {
+                place.backoff = Duration::ZERO;
+                *delay
+            }
+            Err(error) if error.code() != Code::StoreBusy => Some(SLOW_POLL),
+            _ => {
+                let grown = (place.backoff + place.backoff / 4).min(LONGEST_BACKOFF);
+                place.backoff = grown + jitter(LONGEST_BACKOFF);
                 Some(place.backoff)
             }
-            Err(_) => Some(SLOW_POLL),
         };
         let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         self.signal.arm(delay.into_iter().chain(left).min());
@@ -150,13 +168,13 @@ impl Follower {
         let look_for_deaths = place.looked_for_deaths.elapsed() >= SLOW_POLL / 2;
         let cursor = place.cursor.as_deref();
         let fetch = Fetch { now, cursor, patience, redact: self.redact, look_for_deaths };
-        let Batch { changes, cursor, caught_up, next_due, any_tied } =
-            self.handle.engine()?.fetch(fetch)?;
+        let Batch { changes, cursor, caught_up, next_due, any_tied, held_up } =
+            self.handle.engine()?.follow(fetch, &mut place.recall)?;
         if look_for_deaths || changes.is_empty() {
             place.looked_for_deaths = Instant::now();
         }
         (place.cursor, place.unread, place.caught_up) = (Some(cursor), changes.into(), caught_up);
-        place.backoff = Duration::ZERO;
+        place.held_up = held_up;
 
         let deadline = next_due.map(|due| match self.handle.clock_is_injected {
             true => INJECTED_CLOCK_POLL,

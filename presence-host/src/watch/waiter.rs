@@ -7,10 +7,10 @@ use std::{
 
 use presence_core::{
     __private::{Awaited, invalid_argument, store::Patience},
-    Code, Record, Result, Until,
+    Code, Error, Record, Result, Until,
 };
 
-use super::follower::{Follower, NO_WAIT};
+use super::follower::{Follower, POLL_WAIT};
 use crate::{handle::Handle, signal::Signal, target::Target};
 
 /// Poll it whenever its signal is ready.
@@ -57,17 +57,20 @@ impl Waiter {
         Ok(waiter)
     }
 
-    /// The record, once there is one. It never blocks.
+    /// The record, once there is one. It waits no longer than a watcher's poll.
     pub fn poll(&self) -> Result<Option<Arc<Record>>> {
         self.follower.check_open()?;
         let late = self.follower.deadline.is_some_and(|deadline| deadline <= Instant::now());
-        match self.advance(NO_WAIT) {
-            Err(error) if error.code() != Code::StoreBusy => return Err(error),
-            _ => {}
-        }
+        // The last look decides which error it is, so it waits even for a lock that it has met.
+        let patience =
+            if late { Patience::AtMost(POLL_WAIT) } else { self.follower.briefly(POLL_WAIT) };
+        let held_up = match self.advance(patience) {
+            Err(error) if error.code() == Code::StoreBusy => Some(error),
+            held_up => held_up?,
+        };
         let progress = self.progress();
         match &progress.found {
-            None if late => Err(progress.awaited.timed_out()),
+            None if late => Err(progress.awaited.timed_out(held_up)),
             found => Ok(found.clone()),
         }
     }
@@ -90,8 +93,8 @@ impl Waiter {
         self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Reads until the record is found or the journal ends.
-    fn advance(&self, patience: Patience) -> Result<()> {
+    /// Reads until the record is found or the journal ends, and gives any lock that holds up more.
+    fn advance(&self, patience: Patience) -> Result<Option<Error>> {
         while self.progress().found.is_none() {
             let step = self.follower.step(patience)?;
             let mut progress = self.progress();
@@ -101,9 +104,12 @@ impl Waiter {
             } else if found.is_some() {
                 progress.found = found;
             } else if step.caught_up {
-                return progress.awaited.check_not_gone();
+                return match step.held_up {
+                    None => progress.awaited.check_not_gone().map(|()| None),
+                    held_up => Ok(held_up),
+                };
             }
         }
-        Ok(())
+        Ok(None)
     }
 }

@@ -8,7 +8,7 @@ use std::{
 
 use presence_core::{__private::store::Patience, Change, Code, Error, Result};
 
-use super::follower::{Follower, NO_WAIT};
+use super::follower::{Follower, POLL_WAIT};
 use crate::{handle::Handle, signal::Signal, sys::Pollable};
 
 /// Reads a table's journal in order. It wakes for any process's write, for a deadline and for a
@@ -28,12 +28,13 @@ impl Watcher {
         }
     }
 
-    /// The next change, if one can be had without waiting, even for the store's lock.
+    /// The next change of those that were committed before this call. It waits for nothing but a
+    /// commit in progress, and for that at most 250 ms.
     ///
     /// # Errors
     /// `closed`. After a store error it may be polled again, and misses nothing.
     pub fn poll(&self) -> Result<Option<Change>> {
-        match self.0.step(NO_WAIT) {
+        match self.0.step(self.0.briefly(POLL_WAIT)) {
             Err(error) if error.code() == Code::StoreBusy => Ok(None),
             step => step.map(|step| step.change),
         }

@@ -24,13 +24,11 @@ fn cut(rig: &Rig, length: u64) {
 
 #[test]
 fn a_damaged_store_is_set_aside_and_every_handle_moves_on() {
-    let damages: [fn(&Rig); 7] = [
+    let damages: [fn(&Rig); 5] = [
         |rig| cut(rig, 0),
         |rig| cut(rig, 50),
         |rig| cut(rig, 8_192),
         |rig| fs::write(rig.file("presence.db"), "not a database ".repeat(5_000)).unwrap(),
-        |rig| rig.sql().execute_batch("UPDATE sessions SET record = '{\"session\":'").unwrap(),
-        |rig| rig.sql().execute_batch("DROP TABLE journal").unwrap(),
         |rig| rig.sql().execute_batch("DELETE FROM meta").unwrap(),
     ];
     for (index, damage) in damages.into_iter().enumerate() {
@@ -48,6 +46,72 @@ fn a_damaged_store_is_set_aside_and_every_handle_moves_on() {
             assert_eq!(rig.warnings(), ["store_replaced"]);
             assert_eq!(names(&rig).iter().filter(|it| it.starts_with("damaged-")).count(), 1);
         }
+    }
+}
+
+#[test]
+fn an_unreadable_row_is_set_aside_alone_by_whichever_call_meets_it() {
+    let calls: [fn(&Rig, &str); 4] = [
+        |rig, _| assert_eq!(rig.table.entries().unwrap().len(), 2),
+        |rig, bad| assert_eq!(rig.table.get(bad).unwrap(), None),
+        |rig, _| assert!(rig.table.report(body("/bad", "idle")).unwrap().created),
+        |rig, _| {
+            rig.advance(90_000);
+            assert_eq!(rig.table.health().unwrap().sessions, 2);
+        },
+    ];
+    for damage in [
+        "record = replace(record, 'codex', 'gemini')",
+        "record = substr(record, 1, 30)",
+        "record = x'ff00'",
+        "record = CAST(x'ff00' AS TEXT)",
+        "extra = '['",
+        "needs_since = '7'",
+        "revision = -1",
+        "stale_at = 'soon'",
+        "pid = 'mine'",
+    ] {
+        for (index, call) in calls.iter().enumerate() {
+            println!("{damage}, call {index}");
+            let rig = Rig::shared();
+            let [first, bad, last] = ["/a", "/bad", "/c"].map(|path| rig.report(path, "waiting"));
+            let watcher = rig.watch();
+            let sql = format!("UPDATE sessions SET {damage} WHERE session = ?");
+            rig.sql().execute(&sql, [&bad.session]).unwrap();
+            call(&rig, &bad.session);
+
+            let gone = next(&watcher);
+            assert_eq!((gone.event, gone.records()), (Event::Expired, &[bad.clone()][..]));
+            let [warning] = &rig.table.status().unwrap().warnings[..] else { panic!() };
+            assert!(warning.code == "row_set_aside" && warning.message.contains(&bad.session));
+            assert!([first, last].iter().all(|it| rig.table.get(&it.session).unwrap().is_some()));
+            fs::remove_file(rig.file("set-aside-rows")).unwrap();
+            assert_eq!(rig.warnings(), [""; 0]);
+        }
+    }
+}
+
+#[test]
+fn an_unreadable_change_or_reporter_is_passed_over() {
+    let rig = Rig::shared();
+    let watcher = rig.watch();
+    ["/a", "/b", "/c"].into_iter().for_each(|path| drop(rig.report(path, "idle")));
+    let damage = "UPDATE journal SET record = '{' WHERE seq = 2; UPDATE reporters SET format = 'x'";
+    rig.sql().execute_batch(damage).unwrap();
+    assert_eq!(events(&watcher), [Event::Started; 2]);
+    assert_eq!((rig.table.health().unwrap().sessions, rig.warnings()), (3, vec![]));
+}
+
+#[test]
+fn a_missing_table_is_made_again_and_costs_no_row() {
+    for table in ["journal", "ended", "reporters", "boots"] {
+        let rig = Rig::shared();
+        let kept = rig.report("/a", "waiting");
+        rig.sql().execute_batch(&format!("DROP TABLE {table}")).unwrap();
+        rig.reopen().report_as(body("/b", "idle"), Some("k"), Some(std::process::id())).unwrap();
+        rig.table.end_session(Target::Key("k"), None).unwrap();
+        assert_eq!(rig.table.snapshot().unwrap().sessions, [kept], "{table}");
+        assert_eq!(rig.warnings(), [""; 0]);
     }
 }
 
@@ -117,7 +181,7 @@ fn the_files_are_private_and_a_folder_that_others_can_write_is_refused() {
     rig.report("/a", "working");
     let mode = |name: &str| fs::metadata(rig.file(name)).unwrap().permissions().mode() & 0o777;
     assert_eq!(mode(""), 0o700);
-    assert_eq!(names(&rig).iter().map(|name| mode(name)).collect::<Vec<_>>(), [0o600; 3]);
+    assert_eq!(names(&rig).iter().map(|name| mode(name)).collect::<Vec<_>>(), [0o600; 5]);
     chmod(rig.file(""), 0o755);
     assert_eq!(rig.warnings(), ["permissions"]);
     chmod(rig.file(""), 0o777);
@@ -161,6 +225,24 @@ fn a_hook_s_failure_is_a_warning() {
     let warning = rig.table.status().unwrap().warnings.remove(0);
     assert_eq!(warning.code, "hook_failed");
     assert!(warning.message.contains("the payload is not JSON"));
+}
+
+#[test]
+fn a_note_that_could_not_be_written_still_points_to_the_disk() {
+    let rig = Rig::shared();
+    fs::write(rig.file("hook-failure"), "").unwrap();
+    assert!(rig.table.status().unwrap().warnings[0].message.contains("disk full"));
+}
+
+#[test]
+fn a_doorbell_that_cannot_be_rung_is_a_warning_to_every_handle() {
+    let rig = Rig::shared();
+    fs::remove_file(rig.file("doorbell"))
+        .and_then(|()| fs::create_dir(rig.file("doorbell")))
+        .unwrap();
+    rig.report("/a", "working");
+    let [warning] = &rig.reopen().status().unwrap().warnings[..] else { panic!() };
+    assert!(warning.code == "doorbell_failed" && warning.message.contains("directory"));
 }
 
 #[test]

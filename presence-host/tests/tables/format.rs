@@ -55,9 +55,9 @@ fn a_newer_minor_is_used_and_what_we_do_not_know_in_it_is_kept() {
     let rig = Rig::shared();
     rig.table.report_as(body("/a", "working"), Some("k"), None).unwrap();
     let watcher = rig.watch();
-    let upgrade = r#"PRAGMA user_version = 1001; CREATE TABLE later (x);
+    let upgrade = r#"PRAGMA user_version = 1002; CREATE TABLE later (x);
         ALTER TABLE sessions ADD COLUMN mood; UPDATE sessions SET mood = 'calm', extra = '{"x":1}';
-        INSERT INTO reporters VALUES ('go 2.0.0', 1001, 0);
+        INSERT INTO reporters VALUES ('go 2.0.0', 1002, 0);
         INSERT INTO journal SELECT seq + 1, at, bytes, bytes, 'session.later', NULL, 0, key, record
         FROM journal"#;
     rig.sql().execute_batch(upgrade).unwrap();
@@ -70,7 +70,7 @@ fn a_newer_minor_is_used_and_what_we_do_not_know_in_it_is_kept() {
     assert_eq!(mood, "calm");
     assert_eq!(rig.warnings(), ["newer_format", "version_skew"]);
     let status = rig.table.status().unwrap();
-    assert_eq!(status.store.unwrap().format, "1.1");
+    assert_eq!(status.store.unwrap().format, "1.2");
     let reporters: Vec<_> =
         status.reporters.iter().map(|it| (&*it.binding, it.sessions, it.version_skew)).collect();
     assert_eq!(reporters, [("go", 0, true), ("rust", 1, false)]);

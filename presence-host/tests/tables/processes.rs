@@ -93,6 +93,25 @@ fn a_reused_pid_or_another_boot_is_dead() {
 }
 
 #[test]
+fn another_machine_s_process_is_unknown_and_kept_and_its_writes_are_no_reboot() {
+    let (rig, agent) = (Rig::shared(), Agent::start());
+    tie(&rig, "k", "waiting", agent.pid());
+    let watcher = rig.watch();
+    let written_there = "UPDATE sessions SET pid_boot = 7; UPDATE meta SET boot = 7;
+        INSERT INTO boots VALUES (7, 8)";
+    rig.sql().execute_batch(written_there).unwrap();
+    assert_eq!(rig.table.entries().unwrap()[0].process, Liveness::Unknown);
+    tie(&rig, "k", "idle", None);
+    assert_eq!(events(&watcher), [Event::Updated]);
+
+    // That was a container, and this machine has run under the same boot.
+    rig.sql()
+        .execute_batch("INSERT INTO boots SELECT 7, machine FROM boots WHERE boot != 7")
+        .unwrap();
+    assert_eq!(rig.table.entries().unwrap(), []);
+}
+
+#[test]
 fn a_process_in_another_namespace_is_unknown_and_kept_for_a_week() {
     let (rig, agent) = (Rig::shared(), Agent::start());
     tie(&rig, "k", "working", agent.pid());

@@ -91,6 +91,13 @@ impl Rig {
         lock
     }
 
+    /// Holds it as a stopped reader would.
+    pub fn share_lock(&self) -> fs::File {
+        let lock = fs::File::open(self.file("lock")).unwrap();
+        lock.lock_shared().unwrap();
+        lock
+    }
+
     pub fn advance(&self, millis: i64) {
         self.clock.fetch_add(millis, SeqCst);
     }

@@ -141,10 +141,17 @@ fn a_blocked_wait_ends_by_a_report_a_timeout_or_a_close() {
 }
 
 #[test]
-fn a_held_lock_gives_a_timeout_and_no_states_give_an_error() {
+fn behind_a_held_lock_a_wait_answers_if_it_can_look_and_says_so_if_not() {
     let rig = Rig::new(true, |options| options.busy_timeout_ms(u64::MAX));
-    let _lock = rig.hold_lock();
+    rig.table.report(asking("/a", "Approve")).unwrap();
+    let (_lock, writer) = (rig.hold_lock(), rig.sql());
     let wait = |until| rig.table.wait(until, None, None, Some(Duration::from_millis(10)));
+    assert_eq!(wait(&[Until::NeedsYou]).unwrap().needs.len(), 1);
     assert_eq!(code(wait(&[Until::Idle])), Code::Timeout);
     assert_eq!(wait(&[]).unwrap_err().field(), Some("until"));
+
+    writer.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    let blind = wait(&[Until::NeedsYou]).unwrap_err();
+    assert_eq!(blind.code(), Code::StoreBusy);
+    assert!(blind.message().starts_with("could not look for needs_you"), "{blind}");
 }

@@ -2,7 +2,7 @@
 
 use std::{os::fd::BorrowedFd, thread, time::Duration};
 
-use presence_host::{Code, Dialect, Event, Options, limits::MAX_JOURNAL_CHANGES};
+use presence_host::{Code, Dialect, Event, Options, Until, limits::MAX_JOURNAL_CHANGES};
 use rustix::event::{PollFd, PollFlags, poll};
 
 use crate::support::*;
@@ -141,17 +141,43 @@ fn an_event_loop_gets_another_handles_write_through_the_descriptor() {
 }
 
 #[test]
-fn a_watcher_outlasts_a_held_lock_and_a_poll_does_not_wait_for_it() {
+fn a_poll_gives_what_was_committed_while_the_lock_is_held() {
     let rig = Rig::new(true, |options| options.busy_timeout_ms(u64::MAX));
     let impatient = rig.open(|options| options.busy_timeout_ms(5)).unwrap();
     let watcher = rig.watch();
     rig.report("/a", "working");
-    let lock = rig.hold_lock();
-    assert_eq!(code(impatient.report(body("/b", "idle"))), Code::StoreBusy);
+    let _lock = rig.hold_lock();
+    let busy = impatient.report(body("/b", "idle")).unwrap_err();
+    assert_eq!(busy.code(), Code::StoreBusy);
+    assert!(busy.message().contains(&format!("pid {} (", std::process::id())), "{busy}");
+    assert_eq!(events(&watcher), [Event::Started]);
+}
+
+#[test]
+fn a_watcher_outlasts_a_writer_that_is_stopped_in_its_commit() {
+    let rig = Rig::new(true, |options| options.busy_timeout_ms(u64::MAX));
+    let watcher = rig.watch();
+    rig.report("/a", "working");
+    let (lock, writer) = (rig.hold_lock(), rig.sql());
+    writer.execute_batch("BEGIN EXCLUSIVE").unwrap();
     assert_eq!(watcher.poll().unwrap(), None);
     assert_eq!(watcher.next_timeout(Duration::from_millis(20)).unwrap(), None);
-    lock.unlock().unwrap();
+    drop((lock, writer));
     assert_eq!(next(&watcher).event, Event::Started);
+}
+
+#[test]
+fn reads_go_on_beside_a_stopped_reader_and_show_what_is_due() {
+    let rig = Rig::new(true, |options| options.busy_timeout_ms(5));
+    rig.report("/a", "working");
+    let watcher = rig.watch();
+    let lock = rig.share_lock();
+    rig.advance(90_000);
+    assert!(rig.table.snapshot().unwrap().sessions[0].stale);
+    assert_eq!(code(rig.table.report(body("/b", "idle"))), Code::StoreBusy);
+    assert_eq!(events(&watcher), []);
+    drop(lock);
+    assert_eq!(next(&watcher).event, Event::Stale);
 }
 
 #[test]
@@ -185,15 +211,37 @@ fn threads_lose_nothing() {
 }
 
 #[test]
-fn a_journal_that_has_wrapped_holds_nearly_its_limit_and_never_more() {
-    let rig = Rig::shared();
-    let (sql, most) = (rig.sql(), MAX_JOURNAL_CHANGES as i64);
-    for made in 1..most + 70 {
-        rig.report("/a", "working");
-        if made >= most {
-            let held: i64 =
-                sql.query_row("SELECT count(*) FROM journal", [], |it| it.get(0)).unwrap();
-            assert!((most - 32..=most).contains(&held), "{held} of {made}");
+fn a_journal_that_has_wrapped_resumes_from_its_limit_and_stores_little_more() {
+    both(|rig| {
+        let (mut cursors, most) = (vec![], MAX_JOURNAL_CHANGES as usize);
+        for made in 1..most + 70 {
+            cursors.push(rig.table.cursor().unwrap());
+            rig.report("/a", "working");
+            if made > most {
+                let first = |at: usize| next(&rig.table.watch(Some(&cursors[at])).unwrap()).event;
+                assert_eq!(first(made - most - 1), Event::Hello);
+                assert!(made % 16 != 0 || first(made - most) == Event::Updated);
+            }
         }
-    }
+        if rig.file("presence.db").exists() {
+            let held = rig.sql().query_row("SELECT count(*) FROM journal", [], |it| it.get(0));
+            assert!((4_096..=4_096 + 32).contains(&held.unwrap_or(0)));
+        }
+    });
+}
+
+#[test]
+fn both_stores_weigh_long_keys_alike() {
+    let gap_after = |rig: Rig| {
+        let (start, key) = (rig.table.cursor().unwrap(), "k".repeat(4_096));
+        let report = || rig.table.report_as(body(&"/x".repeat(20_000), "idle"), Some(&key), None);
+        let is_gap = || {
+            let waited = rig.table.wait(&[Until::Idle], None, Some(&start), Some(Duration::ZERO));
+            waited.unwrap().reported_at.as_millis() != START
+        };
+        (0..180).for_each(|_| drop(report().unwrap()));
+        rig.advance(1);
+        (181..220).find(|_| report().is_ok() && is_gap())
+    };
+    assert_eq!([false, true].map(|shared| gap_after(Rig::new(shared, |it| it))), [Some(189); 2]);
 }

@@ -7,8 +7,11 @@ use std::{
     sync::atomic::{AtomicBool, AtomicI64, AtomicU32, Ordering::SeqCst},
 };
 
+use sha2::{Digest, Sha256};
+
 // Plain atomics, because a lock held while they are filled could be inherited by a fork.
 static BOOT: AtomicI64 = AtomicI64::new(0);
+static MACHINE: AtomicI64 = AtomicI64::new(0);
 static NAMESPACE: AtomicI64 = AtomicI64::new(0);
 static PROC_IS_OURS: AtomicBool = AtomicBool::new(false);
 static KNOWN_TO: AtomicU32 = AtomicU32::new(0);
@@ -22,6 +25,35 @@ pub fn boot() -> i64 {
         BOOT.store(digits.fold(0, |id, digit| id << 4 | i64::from(digit)), SeqCst);
     }
     BOOT.load(SeqCst)
+}
+
+/// A hash of the machine's id and its host name, either of which a container may share.
+pub fn machine() -> i64 {
+    if MACHINE.load(SeqCst) == 0 {
+        let mut hash = Sha256::new();
+        for path in ["/etc/machine-id", "/proc/sys/kernel/hostname"] {
+            hash.update(read(path, &mut [0; 128]).unwrap_or_default());
+        }
+        let first = hash.finalize().into_iter().take(8);
+        MACHINE.store(first.fold(0, |id, byte| id << 8 | i64::from(byte)), SeqCst);
+    }
+    MACHINE.load(SeqCst)
+}
+
+/// The processes that hold a lock on one of these files.
+pub fn lock_holders(files: &[(u64, u64)]) -> Vec<u32> {
+    let holder = |line: &str| {
+        let [_, _, _, _, pid, file, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let inode: u64 = file.rsplit(':').next()?.parse().ok()?;
+        let &wanted = files.iter().find(|file| file.1 == inode)?;
+        // The device in this list is not the one that `stat` gives on every file system.
+        let open = fs::read_dir(format!("/proc/{pid}/fd")).ok()?.flatten();
+        let mut open = open.flat_map(|entry| fs::metadata(entry.path()));
+        open.any(|file| (file.dev(), file.ino()) == wanted).then(|| pid.parse().ok())?
+    };
+    fs::read_to_string("/proc/locks").unwrap_or_default().lines().filter_map(holder).collect()
 }
 
 /// The pid namespace, and the time namespace, which shifts start times.
@@ -52,6 +84,11 @@ pub fn is_zombie(pid: u32) -> bool {
     stat(pid).is_some_and(|stat| stat.has_exited())
 }
 
+/// Whether Ctrl-Z, a signal or a debugger holds it.
+pub fn is_stopped(pid: u32) -> bool {
+    stat(pid).is_some_and(|stat| matches!(stat.state, b'T' | b't'))
+}
+
 pub fn parent(pid: u32) -> Option<u32> {
     stat(pid).map(|stat| stat.parent)
 }
@@ -67,7 +104,7 @@ pub fn command_of(pid: u32) -> Option<(String, Vec<String>)> {
 }
 
 struct Stat {
-    zombie: bool,
+    state: u8,
     parent: u32,
     threads: u32,
     start: i64,
@@ -76,7 +113,7 @@ struct Stat {
 impl Stat {
     /// A leader that has exited shows as a zombie while its other threads run.
     fn has_exited(&self) -> bool {
-        self.zombie && self.threads <= 1
+        matches!(self.state, b'Z' | b'X') && self.threads <= 1
     }
 }
 
@@ -91,7 +128,7 @@ fn stat(pid: u32) -> Option<Stat> {
     let rest = line.rsplit(|&byte| byte == b')').next()?;
     let mut fields = str::from_utf8(rest).ok()?.split_ascii_whitespace();
     Some(Stat {
-        zombie: matches!(fields.next()?, "Z" | "X"),
+        state: fields.next()?.bytes().next()?,
         parent: fields.next()?.parse().ok()?,
         threads: fields.nth(15)?.parse().ok()?,
         start: fields.nth(1)?.parse().ok()?,

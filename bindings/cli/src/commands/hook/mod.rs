@@ -16,7 +16,7 @@ use std::{
 
 use presence_harness::__private::{Adapter, Collector, Hook, names, sender};
 use presence_host::{
-    __private::{apply_hook, note_hook_failure},
+    __private::{BindingOptions, apply_hook, note_hook_failure},
     Presence,
 };
 
@@ -25,8 +25,6 @@ pub use self::args::arguments;
 use super::flags::{CwdArg, StoreArg};
 use crate::{sys::survive_file_size_limit, term::output::print};
 
-/// How long to wait for the store, which leaves time to note that it stayed locked.
-const LOCK_WAIT_MS: u64 = 500;
 /// When to stop reading a value that is too large to keep, and use what came before it.
 const READ_LIMIT: Duration = Duration::from_millis(600);
 /// When to give up. The tightest harness allows 1 s, which includes starting a shell.
@@ -118,7 +116,7 @@ impl Run {
         self.reply(sender(&payload, named));
         // An event that is ignored does not cost the opening of the store.
         let Some(hook) = Hook::read(&payload, named, args.event.as_deref())? else { return Ok(()) };
-        let table = Presence::open(args.store.options().busy_timeout_ms(LOCK_WAIT_MS))?;
+        let table = Presence::open(args.store.options().lazy())?;
         apply_hook(&table, &hook, args.cwd.as_deref())
     }
 

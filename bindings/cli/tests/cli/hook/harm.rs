@@ -108,17 +108,16 @@ fn a_value_too_large_to_keep_is_read_past() {
 }
 
 #[test]
-fn a_locked_store_holds_up_no_agent_and_status_tells_of_it() {
+fn a_locked_store_holds_up_no_agent_and_loses_no_need() {
     let scratch = Scratch::new();
     let agent = Agent::new(&scratch);
     agent.on("UserPromptSubmit");
     let held = File::open(scratch.store.join("lock")).unwrap();
     held.lock().unwrap();
-    agent.on("Stop");
+    agent.send("PermissionRequest", bash("make")).send("PostToolUse", bash("ls"));
     held.unlock().unwrap();
-    let noted = failure(&scratch);
-    assert!(noted.contains("stayed locked") || noted.contains("did not answer"), "{noted}");
-    agent.send("PermissionRequest", bash("make")).is(Waiting, &["Approve Bash"]);
+    agent.is(Waiting, &["Approve Bash"]).send("PostToolUse", bash("make")).is(Working, &[]);
+    assert_eq!(failure(&scratch), "");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-CREATE TABLE meta (
+CREATE TABLE IF NOT EXISTS meta (
   identity INTEGER NOT NULL,
   secret BLOB NOT NULL,
   created_at INTEGER NOT NULL,
@@ -6,7 +6,7 @@ CREATE TABLE meta (
   sessions INTEGER NOT NULL,
   last_seq INTEGER NOT NULL
 );
-CREATE TABLE sessions (
+CREATE TABLE IF NOT EXISTS sessions (
   id INTEGER PRIMARY KEY,
   address TEXT NOT NULL UNIQUE,
   session TEXT NOT NULL UNIQUE,
@@ -24,9 +24,9 @@ CREATE TABLE sessions (
   extra TEXT,
   record TEXT NOT NULL
 );
-CREATE INDEX sessions_due ON sessions (due);
-CREATE INDEX sessions_tie ON sessions (pid, pid_start, pid_boot, pid_namespace) WHERE pid IS NOT NULL;
-CREATE TABLE journal (
+CREATE INDEX IF NOT EXISTS sessions_due ON sessions (due);
+CREATE INDEX IF NOT EXISTS sessions_tie ON sessions (pid, pid_start, pid_boot, pid_namespace) WHERE pid IS NOT NULL;
+CREATE TABLE IF NOT EXISTS journal (
   seq INTEGER PRIMARY KEY,
   at INTEGER NOT NULL,
   bytes_before INTEGER NOT NULL,
@@ -37,12 +37,12 @@ CREATE TABLE journal (
   key TEXT,
   record TEXT NOT NULL
 );
-CREATE TABLE ended (
+CREATE TABLE IF NOT EXISTS ended (
   id INTEGER PRIMARY KEY,
   key_hash INTEGER NOT NULL UNIQUE,
   at INTEGER NOT NULL
 );
-CREATE TABLE reporters (
+CREATE TABLE IF NOT EXISTS reporters (
   reporter TEXT PRIMARY KEY,
   format INTEGER NOT NULL,
   last_seen INTEGER NOT NULL

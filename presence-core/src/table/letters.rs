@@ -1,0 +1,99 @@
+//! Hooks that found the store locked: writing one down, and applying it later as if on time.
+
+use serde_json::Value;
+
+use super::{
+    engine::Engine,
+    pass::{Pass, Stop},
+};
+use crate::{
+    Cause, Code, Config, Error, Result,
+    store::{
+        memory::MemoryStore,
+        traits::{Access, Letter, Lookup, Occasion, Patience, Row, Store, Tie},
+    },
+};
+
+/// The most letters that one transaction applies.
+const STRIDE: usize = 256;
+
+impl Engine {
+    /// The letter for a hook that runs now. Without a `hook`, it ends the session.
+    pub fn letter(&self, key: &str, tie: Option<Tie>, hook: Option<Value>) -> Result<Letter> {
+        let call = self.call()?;
+        let Config { stale_after_ms, expire_after_ms, max_sessions, .. } = self.config;
+        let (at, key, session) = (call.now, key.to_owned(), call.mint()?);
+        Ok(Letter { at, key, session, tie, stale_after_ms, expire_after_ms, max_sessions, hook })
+    }
+}
+
+impl Pass<'_> {
+    /// Applies the oldest letters, and says whether that was all.
+    pub fn deliver_letters(&mut self) -> Result<bool, Stop> {
+        for _ in 0..STRIDE {
+            let Some(letter) = self.txn.next_letter()? else { return Ok(true) };
+            let refusal = match self.deliver(&letter) {
+                Err(Stop::Refused(error)) => Some(error),
+                result => result.map(|()| None)?,
+            };
+            self.txn.finish_letter(refusal)?;
+        }
+        Ok(false)
+    }
+
+    /// The rows as they will be once the inbox has been applied.
+    pub fn preview_letters(&mut self) -> Result<Vec<Row>> {
+        let mut letters = Vec::new();
+        while let Some(letter) = self.txn.next_letter()? {
+            let key = self.secret().number(&letter.key);
+            letters.push((letter, self.txn.has_ended(key)?.then_some(key)));
+            self.txn.finish_letter(None)?;
+        }
+        let (copy, mut rows) = (MemoryStore::named(self.txn.identity()), self.txn.rows()?);
+        copy.transact(self.now, Access::Write, Patience::Full, &mut |txn| {
+            rows.drain(..).try_for_each(|row| txn.put(row, None, Occasion::Aged))?;
+            letters
+                .iter()
+                .filter_map(|&(_, ended)| ended)
+                .try_for_each(|key| txn.note_ended(key))?;
+            let mut pass = Pass::new(self.engine, txn, self.now);
+            // One that is refused changes nothing, here as later.
+            letters.iter().for_each(|(letter, _)| _ = pass.deliver(letter));
+            rows = txn.rows()?;
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    fn deliver(&mut self, letter: &Letter) -> Result<(), Stop> {
+        let &Letter { stale_after_ms, expire_after_ms, max_sessions, .. } = letter;
+        let config = Config { stale_after_ms, expire_after_ms, max_sessions, ..*self.config };
+        // A release that knows no inbox may have written the row since.
+        let heard = self.txn.find(Lookup::Key(&letter.key))?.map(|row| row.record.reported_at);
+        let then = letter.at.max(heard.unwrap_or_default()).min(self.now);
+        let mut pass = Pass {
+            config: &config,
+            minted: Some(&letter.session),
+            heard: self.heard.take(),
+            ..Pass::new(self.engine, self.txn, then)
+        };
+        let result = pass.apply_letter(letter);
+        self.journal_grew |= pass.journal_grew;
+        self.heard = pass.heard;
+        result
+    }
+
+    fn apply_letter(&mut self, letter: &Letter) -> Result<(), Stop> {
+        let (lookup, environment) = (Lookup::Key(&letter.key), &self.engine.environment);
+        let Some(hook) = &letter.hook else {
+            // Its process is not checked: it has probably exited since it said goodbye.
+            self.find(lookup)?.map(|row| self.end(&row, Cause::End)).transpose()?;
+            return Ok(());
+        };
+        let unreadable = || Error::new(Code::InvalidJson, None, "its step is not one that we know");
+        self.modify(lookup, letter.tie, |current| {
+            environment.decide(hook, current).ok_or_else(unreadable)
+        })?;
+        Ok(())
+    }
+}

@@ -1,0 +1,108 @@
+//! The lock file: shared by reads, exclusive for a write, and never waited for in the kernel.
+
+use std::{
+    fs::{self, File, TryLockError},
+    time::{Duration, SystemTime},
+};
+
+use presence_core::__private::one_line;
+
+use super::{
+    folder::Folder,
+    trouble::{Trouble, forbids_writing},
+};
+use crate::sys::{command_of, file_id, is_stopped, lock_holders, private_file};
+
+/// How long a writer's knock counts. A waiting writer knocks again much sooner.
+const KNOCK: Duration = Duration::from_millis(20);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Claim {
+    Exclusive,
+    Shared,
+    /// Shared, unless a writer is waiting. Overlapping reads would otherwise starve it.
+    AfterWriters,
+}
+
+/// The right to use the database, for one transaction.
+pub(super) struct Lock(Option<File>);
+
+impl Lock {
+    /// For a read that relies on SQLite's own locks.
+    pub const NONE: Self = Self(None);
+
+    /// The file is opened afresh, because a descriptor that lived on would be shared with forked
+    /// children, and its lock with it.
+    pub fn try_take(folder: &Folder, claim: Claim) -> Result<Self, Trouble> {
+        let Some(file) = open(folder)? else { return Ok(Self::NONE) };
+        let taken =
+            if claim == Claim::Exclusive { file.try_lock() } else { file.try_lock_shared() };
+        match taken {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => {
+                // Only readers need to be told, and they read the file's time anyway.
+                if claim == Claim::Exclusive && file.try_lock_shared().is_ok() {
+                    let _ = file.unlock().and_then(|()| file.set_modified(SystemTime::now()));
+                }
+                return Err(Trouble::Busy);
+            }
+            Err(TryLockError::Error(error)) => return Err(error.into()),
+        }
+        let found = file.metadata();
+        let (lock, found) = (Self(Some(file)), found?);
+        let knocked = found.modified()?.elapsed().is_ok_and(|ago| ago < KNOCK);
+        if knocked && claim == Claim::AfterWriters {
+            return Err(Trouble::Busy);
+        }
+        if let (true, Claim::Exclusive, Some(file)) = (knocked, claim, &lock.0) {
+            let _ = file.set_modified(SystemTime::now() - KNOCK);
+        }
+        let at_path = fs::metadata(&folder.lock).ok().map(|it| file_id(&it));
+        if at_path == Some(file_id(&found)) { Ok(lock) } else { Err(Trouble::Busy) }
+    }
+
+    /// It may be repeated. Closing is not enough: a child that is being spawned holds it too.
+    pub fn release(&self) {
+        if let Some(file) = &self.0 {
+            let _ = file.unlock();
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+/// For writing where that is allowed, since NFS gives an exclusive lock on no other descriptor.
+fn open(folder: &Folder) -> Result<Option<File>, Trouble> {
+    if let Ok(file) = File::options().read(true).write(true).open(&folder.lock) {
+        return Ok(Some(file));
+    }
+    folder.prepare()?;
+    match private_file().read(true).open(&folder.lock) {
+        Ok(file) => {
+            // A new file's time would pass for a knock.
+            let _ = file.set_modified(SystemTime::now() - KNOCK);
+            Ok(Some(file))
+        }
+        // Nobody can have written without one, and SQLite's own locks still hold.
+        Err(error) if forbids_writing(&error) && !folder.lock.exists() => Ok(None),
+        Err(error) if forbids_writing(&error) => Ok(Some(File::open(&folder.lock)?)),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Who holds our lock or SQLite's, stopped processes first, as in `pid 7 (sqlite3, stopped)`.
+pub(super) fn holders(folder: &Folder) -> Vec<String> {
+    let files = [&folder.lock, &folder.database].into_iter().flat_map(fs::metadata);
+    let mut pids = lock_holders(&files.map(|file| file_id(&file)).collect::<Vec<_>>());
+    pids.sort_by_cached_key(|&pid| (!is_stopped(pid), pid));
+    pids.dedup();
+    let describe = |pid| {
+        let name = command_of(pid).map_or("unknown".into(), |(name, _)| one_line(&name));
+        format!("pid {pid} ({name}{})", if is_stopped(pid) { ", stopped" } else { "" })
+    };
+    pids.into_iter().take(3).map(describe).collect()
+}
