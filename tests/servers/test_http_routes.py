@@ -169,7 +169,7 @@ def test_openapi_is_valid():
 
 def test_openapi_lists_exactly_the_routes(server):
     paths = json.loads(OPENAPI.read_bytes())["paths"]
-    source = (ROOT / "bindings/cli/src/serve/routes.rs").read_text()
+    source = (ROOT / "bindings/cli/src/http/routes.rs").read_text()
     assert set(re.findall(r'"(/v0/[a-z/]*)"', source)) == {p.replace("{ref}", "") for p in paths}
     for path, operations in paths.items():
         [(method, operation)] = operations.items()
