@@ -24,7 +24,7 @@ pub use crate::{
     sys::{HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from, subprocess::output_of},
     target::{optional_target, required_target, short_id},
     view::View,
-    watch::{alerts::Alerts, waiter::Waiter},
+    watch::{alerts::Alerts, outage, waiter::Waiter},
 };
 use crate::{
     presence::Presence,

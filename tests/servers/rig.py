@@ -7,6 +7,7 @@ import json
 import os
 import queue
 import re
+import resource
 import socket
 import subprocess
 import threading
@@ -60,6 +61,14 @@ def report(path="/work/orders", status="working", **fields):
 def peak_memory(process):
     status = Path(f"/proc/{process.pid}/status").read_text()
     return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024
+
+
+@contextmanager
+def without_descriptors(process):
+    usual = resource.prlimit(process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (3, usual[1]))
+    yield
+    resource.prlimit(process.pid, resource.RLIMIT_NOFILE, usual)
 
 
 def read_to_end(sock):
@@ -211,6 +220,12 @@ class Server:
         assert peak_memory(self.process) < 80 * MIB
 
 
+def feed_on(sock):
+    response = http.client.HTTPResponse(sock)
+    response.begin()
+    return Feed(response, "v1.18")
+
+
 class Feed:
     """A subscriber. Every frame is checked against the schema."""
 
@@ -251,8 +266,8 @@ class Lines:
 class Mcp:
     """`presence mcp` over raw JSON-RPC."""
 
-    def __init__(self, machine, *args, version="2025-11-25", env=None):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    def __init__(self, machine, *args, version="2025-11-25", env=None, stderr=None):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
         self.process = machine.start(BIN, "mcp", *args, env=env, **pipes)
         self.lines = Lines(self.process.stdout)
         self.meta, self.last_id = {}, 0

@@ -5,7 +5,8 @@ import os
 import select
 import subprocess
 
-from rig import BIN, MIB, PATIENCE, Lines, peak_memory
+import pytest
+from rig import BIN, MIB, PATIENCE, SESSIONS, Lines, Mcp, peak_memory, until, without_descriptors
 
 CALL = b'{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"presence_report",'
 TASK = CALL + b'"arguments":{"status":"idle","task":'
@@ -78,3 +79,19 @@ def test_a_locked_store_does_not_stall_a_ping(machine, mcp):
         assert mcp.result("ping") == {}
         assert "store_busy" in mcp.lines.next()["result"]["content"][0]["text"]
     assert mcp.tool("presence_end")["structuredContent"]["status"] == "done"
+
+
+@pytest.mark.parametrize("version", ["2025-11-25", "2026-07-28"])
+def test_a_subscription_outlasts_a_lack_of_descriptors(machine, version):
+    log = machine.home / "mcp.log"
+    with open(log, "w") as stderr:
+        mcp = Mcp(machine, version=version, stderr=stderr)
+    if mcp.meta:
+        mcp.send("subscriptions/listen", notifications={"resourceSubscriptions": [SESSIONS]})
+    else:
+        mcp.send("resources/subscribe", uri=SESSIONS)
+    mcp.lines.next()
+    with without_descriptors(mcp.process):
+        machine.presence("report", "--status", "idle")
+        until(lambda: "waiting for the store" in log.read_text())
+    assert mcp.lines.next()["method"] == "notifications/resources/updated"

@@ -2,5 +2,6 @@
 
 pub mod alerts;
 mod follower;
+pub mod outage;
 pub mod waiter;
 pub mod watcher;

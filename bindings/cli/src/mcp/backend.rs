@@ -3,12 +3,12 @@
 use std::{sync::Arc, time::Duration};
 
 use presence_host::{
-    __private::{Proxy, proxy},
+    __private::{Proxy, outage::outlast, proxy},
     Dialect, Options, Presence, Result, Watcher,
 };
 use tokio::sync::Mutex;
 
-use crate::runtime::blocking;
+use crate::{runtime::blocking, term::output::warn_of_outage};
 
 pub struct Backend {
     options: Options,
@@ -62,7 +62,8 @@ impl Changes {
     pub async fn next(&self) -> Result<()> {
         let watcher = self.0.clone();
         blocking(move || {
-            while watcher.next_timeout(Duration::from_secs(3_600))?.is_none() {}
+            let next = || watcher.next_timeout(Duration::from_secs(3_600));
+            while outlast(next, warn_of_outage)?.is_none() {}
             Ok(())
         })
         .await

@@ -6,6 +6,7 @@ use std::{
     io::{self, Write},
 };
 
+use presence_host::Error;
 use serde::Serialize;
 
 use crate::failure::{Failure, Outcome};
@@ -36,6 +37,11 @@ pub fn print_json(document: &impl Serialize) -> Outcome {
 pub fn warn(message: impl Display) {
     // With stderr gone there is nobody left to tell.
     let _ = writeln!(io::stderr(), "presence: {}", safe(&message.to_string()));
+}
+
+/// Says why a command that follows the table has gone quiet.
+pub fn warn_of_outage(error: &Error) {
+    warn(format_args!("waiting for the store: {error}"));
 }
 
 /// Text that stays on its line and cannot steer a terminal or reorder what follows it.
