@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use presence_core::{Entry, Record, Result, Snapshot};
+use presence_core::{__private::Redactor, Entry, Record, Result, Snapshot};
 
 use crate::{
     handle::Handle,
@@ -36,23 +36,34 @@ impl View {
         Watcher::new(&self.handle, cursor, self.redact)
     }
 
-    /// The needs that a watcher of this view sees open, and that stay open for `settle`.
-    pub fn alerts(self, watcher: Watcher, settle: Duration) -> Alerts {
-        Alerts::new(watcher, settle, move |session| self.get(session))
+    /// The needs that open after `cursor`, and stay open for `settle`.
+    pub fn alerts(&self, cursor: Option<&str>, settle: Duration) -> Result<Alerts> {
+        Alerts::new(&self.handle, cursor, settle, self.redact)
     }
 
-    fn get(&self, session: &str) -> Result<Option<Arc<Record>>> {
-        self.handle.table()?.get(session)?.map(|record| self.record(record)).transpose()
-    }
-
-    /// A record as this view shows it. It need not be in the table any more.
-    pub fn record(&self, record: Arc<Record>) -> Result<Arc<Record>> {
-        if self.redact { self.handle.engine()?.redact(&record) } else { Ok(record) }
+    /// For showing what a call gives. Take it before a write, so that nothing can fail after it.
+    pub fn lens(&self) -> Result<Lens> {
+        Ok(Lens(self.redact.then(|| self.handle.engine()?.redactor()).transpose()?))
     }
 }
 
-/// Reads a table without its local paths. Roots and checkouts become pseudonyms that are stable
-/// within the table, inside free text too; the home folder becomes `~`; remotes become null.
+/// Shows a record as its view does, without the store.
+pub struct Lens(Option<Redactor>);
+
+impl Lens {
+    /// The record need not be in the table.
+    pub fn show(self, mut record: Arc<Record>) -> Arc<Record> {
+        if let Some(mut redactor) = self.0 {
+            redactor.learn(&record);
+            redactor.record(&mut record);
+        }
+        record
+    }
+}
+
+/// Reads a table without its local paths. Roots, checkouts and any absolute path in free text
+/// become pseudonyms that are stable within the table; the home folder becomes `~`; remotes become
+/// null.
 #[derive(Clone)]
 pub struct Redacted(pub(crate) View);
 

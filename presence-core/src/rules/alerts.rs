@@ -3,7 +3,7 @@
 
 use std::{
     collections::{HashMap, VecDeque},
-    sync::Arc,
+    sync::{Arc, Weak},
     time::{Duration, Instant},
 };
 
@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::{Change, Event, Need, Record, Result};
 
 /// A need that has lasted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Alert {
     /// The session's ref.
     pub session: String,
@@ -21,20 +21,30 @@ pub struct Alert {
     pub need: Need,
     /// The session as it is now.
     pub record: Arc<Record>,
+    #[serde(skip)]
+    open: Weak<()>,
+}
+
+impl Alert {
+    /// Whether its need has stayed open, by the changes noted so far. One that has closed and
+    /// opened again gets an alert of its own.
+    pub fn is_open(&self) -> bool {
+        self.open.strong_count() > 0
+    }
 }
 
 /// The needs that have opened and have yet to be judged.
 pub struct Settling {
     settle: Duration,
-    /// Each session's open needs, announced or not, with the number of their opening.
-    open: HashMap<String, HashMap<Need, u64>>,
+    /// Each session's open needs, announced or not. Dropping the value tells its opening and its
+    /// alert that the need has closed.
+    open: HashMap<String, HashMap<Need, Arc<()>>>,
     /// Oldest first. One that has closed meanwhile is dropped when its turn comes.
     queue: VecDeque<Opening>,
-    openings: u64,
 }
 
 struct Opening {
-    number: u64,
+    open: Weak<()>,
     session: String,
     need: Need,
     at: Instant,
@@ -43,7 +53,7 @@ struct Opening {
 impl Settling {
     /// Nothing is open yet.
     pub fn new(settle: Duration) -> Self {
-        Self { settle, open: HashMap::new(), queue: VecDeque::new(), openings: 0 }
+        Self { settle, open: HashMap::new(), queue: VecDeque::new() }
     }
 
     /// Takes in a change that was read at `now`.
@@ -66,10 +76,10 @@ impl Settling {
             let need = Need { action: new.action.clone(), reason: new.reason.clone() };
             let open = self.open.entry(new.session.clone()).or_default();
             open.entry(need.clone()).or_insert_with(|| {
-                self.openings += 1;
-                let (number, session) = (self.openings, new.session.clone());
-                self.queue.push_back(Opening { number, session, need, at: now });
-                number
+                let (held, session) = (Arc::new(()), new.session.clone());
+                let open = Arc::downgrade(&held);
+                self.queue.push_back(Opening { open, session, need, at: now });
+                held
             });
         }
     }
@@ -85,17 +95,17 @@ impl Settling {
         &mut self,
         look: impl FnOnce(&str) -> Result<Option<Arc<Record>>>,
     ) -> Result<Option<Alert>> {
-        let Some(Opening { number, session, need, .. }) = self.queue.front() else {
+        let Some(Opening { open, session, need, .. }) = self.queue.front() else {
             return Ok(None);
         };
-        let unbroken = self.open.get(session).and_then(|needs| needs.get(need)) == Some(number);
-        let record = if unbroken { look(session)? } else { None };
+        let record = if open.strong_count() > 0 { look(session)? } else { None };
         let record = record.filter(|record| record.needs.contains(need));
         let oldest = self.queue.pop_front();
-        Ok(oldest.zip(record).map(|(Opening { session, need, .. }, record)| Alert {
+        Ok(oldest.zip(record).map(|(Opening { open, session, need, .. }, record)| Alert {
             session,
             need,
             record,
+            open,
         }))
     }
 }

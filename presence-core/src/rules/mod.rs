@@ -6,6 +6,7 @@ pub mod attention;
 pub mod edit;
 pub mod own_row;
 pub mod patch;
+mod path_text;
 pub mod prune;
 pub mod redact;
 pub mod report;

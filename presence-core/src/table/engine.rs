@@ -127,13 +127,11 @@ impl Engine {
         Ok(rows.into_iter().map(entry).collect())
     }
 
-    /// Redacts one record, which need not be in the table any more.
-    pub fn redact(&self, record: &Record) -> Result<Arc<Record>> {
+    /// A redactor that knows the paths that are in the table now.
+    pub fn redactor(&self) -> Result<Redactor> {
         let (rows, identity) = self.call()?.read(|pass| Ok((pass.rows()?, pass.txn.identity())))?;
-        let records = rows.iter().map(|row| &*row.record).chain([record]);
-        let mut redacted = Arc::new(record.clone());
-        Redactor::new(identity.secret, self.environment.homes(), records).record(&mut redacted);
-        Ok(redacted)
+        let records = rows.iter().map(|row| &*row.record);
+        Ok(Redactor::new(identity.secret, self.environment.homes(), records))
     }
 
     pub(super) fn call(&self) -> Result<Call<'_>> {

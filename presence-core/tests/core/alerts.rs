@@ -97,6 +97,24 @@ fn a_need_keeps_its_turn_while_the_table_cannot_be_read() {
     board.ask("/a", &["kept"]);
     board.after(0);
     let busy = Error::new(Code::StoreBusy, None, "locked");
-    assert_eq!(board.settling.judge_oldest(|_| Err(busy.clone())), Err(busy));
+    assert_eq!(board.settling.judge_oldest(|_| Err(busy.clone())).unwrap_err(), busy);
     assert_eq!(board.after(2_000), ["kept"]);
+}
+
+#[test]
+fn an_alert_knows_when_its_need_has_closed() {
+    let mut board = Dashboard::new();
+    let asked = [("/a", "stays"), ("/b", "closes"), ("/c", "opens again"), ("/d", "ends")];
+    let sessions = asked.map(|(path, action)| board.ask(path, &[action]));
+    board.after(0);
+    let alerts =
+        asked.map(|_| board.settling.judge_oldest(|it| board.table.get(it)).unwrap().unwrap());
+    assert!(alerts.iter().all(|alert| alert.is_open()));
+    board.ask("/b", &[]);
+    board.ask("/c", &[]);
+    board.ask("/c", &["opens again"]);
+    board.table.end_session(&sessions[3], None).unwrap();
+    board.after(0);
+    board.settling.note(&board.table.changes(None).unwrap()[0], board.now);
+    assert_eq!(alerts.map(|alert| alert.is_open()), [true, false, false, false]);
 }

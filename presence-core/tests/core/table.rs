@@ -41,7 +41,7 @@ fn a_clock_and_randomness_are_enough() {
     let (_, uuid) = parse_ref(&record.session, Some(RefKind::Session)).unwrap();
     assert_eq!(uuid_v7_millis(uuid), Some(START as u64));
     assert_eq!(table.entries().unwrap()[0].process, Liveness::Unknown);
-    assert_eq!(engine(&table).redact(&record).unwrap().task, record.task);
+    assert_eq!(engine(&table).snapshot(true).unwrap().sessions[0].task, record.task);
 }
 
 #[test]

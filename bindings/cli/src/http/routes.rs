@@ -84,7 +84,7 @@ async fn route(
         }
         Route::Session(reference) => {
             blocking(move || match table.get(&reference)? {
-                Some(record) => Ok(reply::json(StatusCode::OK, &view.record(record)?)),
+                Some(record) => Ok(reply::json(StatusCode::OK, &view.lens()?.show(record))),
                 None => Err(not_found("no session has this ref")),
             })
             .await
@@ -92,16 +92,20 @@ async fn route(
         Route::Report => {
             let body = read(request.into_body(), link.deadline()).await?;
             blocking(move || {
+                let lens = view.lens()?;
                 let reported = table.report(&*body)?;
                 let status = if reported.created { StatusCode::CREATED } else { StatusCode::OK };
-                Ok(reply::json(status, &view.record(reported.record)?))
+                Ok(reply::json(status, &lens.show(reported.record)))
             })
             .await
         }
         Route::End => {
             let body = read(request.into_body(), link.deadline()).await?;
-            blocking(move || Ok(reply::json(StatusCode::OK, &view.record(table.end(&*body)?)?)))
-                .await
+            blocking(move || {
+                let lens = view.lens()?;
+                Ok(reply::json(StatusCode::OK, &lens.show(table.end(&*body)?)))
+            })
+            .await
         }
         Route::Events => {
             let Ok(seat) = server.subscribers.clone().try_acquire_owned() else {

@@ -5,7 +5,7 @@ mod exec;
 use std::{ffi::OsString, time::Duration};
 
 use presence_host::{
-    __private::{Alerts, now, short_id, view},
+    __private::{Alerts, now, outage::outlast, short_id, view},
     Cause, Change, ChangeData, Event, Presence, Timestamp, Watcher,
 };
 
@@ -16,7 +16,7 @@ use crate::{
     sys::when_stdout_closes,
     term::{
         describe,
-        output::print_json,
+        output::{print_json, warn_of_outage},
         screen::{self, DIM, Line, PLAIN, URGENT},
     },
 };
@@ -59,20 +59,19 @@ pub fn run(args: Args) -> Outcome {
         args.exec.split_first().map(|(name, rest)| Notifier::find(name, rest)).transpose()?;
     let table = args.view.store.open(args.dialect.dialect)?;
     let view = view(&table, args.view.redact);
-    let watcher = view.watch(args.cursor.as_deref())?;
+    let cursor = args.cursor.as_deref();
     // So that `presence watch | head -1` ends at once, not at the next change.
     let closing = table.clone();
     when_stdout_closes(move || closing.close());
     if args.needs_you {
-        alert(&args, &table, view.alerts(watcher, args.settle), notifier)
+        alert(&args, &table, view.alerts(cursor, args.settle)?, notifier)
     } else {
-        follow(&args, &table, watcher)
+        follow(&args, &table, view.watch(cursor)?)
     }
 }
 
-fn follow(args: &Args, table: &Presence, watcher: Watcher) -> Outcome {
-    for change in watcher {
-        let change = change?;
+fn follow(args: &Args, table: &Presence, mut watcher: Watcher) -> Outcome {
+    while let Some(change) = outlast(|| watcher.next().transpose(), warn_of_outage)? {
         if args.json.json {
             print_json(&change)?;
         } else if let Ok(now) = now(table) {
@@ -105,9 +104,8 @@ fn line(change: &Change, now: Timestamp) -> Line {
     Line::new(DIM, format!("{time} ")).and(style, format!("{:17} ", change.event)).and(PLAIN, text)
 }
 
-fn alert(args: &Args, table: &Presence, alerts: Alerts, notifier: Option<Notifier>) -> Outcome {
-    for alert in alerts {
-        let alert = alert?;
+fn alert(args: &Args, table: &Presence, mut alerts: Alerts, notifier: Option<Notifier>) -> Outcome {
+    while let Some(alert) = outlast(|| alerts.next().transpose(), warn_of_outage)? {
         if args.json.json {
             print_json(&alert)?;
         } else if let Ok(now) = now(table) {
