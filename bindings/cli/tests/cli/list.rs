@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::{
     checks::{body, conforms, needing},
-    support::{Scratch, run},
+    support::{Scratch, run, without_descriptors},
     terminal::Terminal,
 };
 
@@ -98,6 +98,21 @@ fn redaction_hides_local_paths() {
     for shown in [scratch.ok(&["ls", "--redact"]), scratch.ok(&["ls", "--redact", "--json"]), top] {
         assert!(shown.contains("plan.md") && !shown.contains(home), "{shown}");
     }
+}
+
+#[test]
+fn top_outlasts_a_lack_of_descriptors() {
+    let scratch = Scratch::new();
+    let top = Terminal::start(&scratch.command(&["top"]), 100, 12);
+    top.shows("no sessions");
+    // Time for it to have opened its input, which it does once.
+    scratch.reported(&["--status", "working", "--task", "Before"]);
+    top.shows("Before");
+    without_descriptors(&top.child, || {
+        scratch.reported(&["--status", "working", "--task", "Meanwhile"]);
+        top.shows("out of date");
+    });
+    top.shows("Meanwhile");
 }
 
 #[test]

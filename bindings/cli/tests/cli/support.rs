@@ -210,3 +210,12 @@ pub fn eventually<T>(what: &str, mut ask: impl FnMut() -> Option<T>) -> T {
         thread::sleep(Duration::from_millis(20));
     }
 }
+
+/// Lets a process open no further file while `meanwhile` runs.
+pub fn without_descriptors(child: &Child, meanwhile: impl FnOnce()) {
+    use rustix::process::{Pid, Resource::Nofile, Rlimit, getrlimit, prlimit};
+    let (pid, usual) = (Some(Pid::from_child(child)), getrlimit(Nofile));
+    prlimit(pid, Nofile, Rlimit { current: Some(3), ..usual }).unwrap();
+    meanwhile();
+    prlimit(pid, Nofile, usual).unwrap();
+}

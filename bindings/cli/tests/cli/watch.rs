@@ -1,12 +1,16 @@
 //! `watch` and `wait`.
 
-use std::fs;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Stdio,
+};
 
 use serde_json::{Value, json};
 
 use crate::{
     checks::{body, conforms, needing},
-    support::{Running, Scratch, eventually},
+    support::{Running, Scratch, eventually, without_descriptors},
 };
 
 fn parsed(line: String) -> Value {
@@ -17,6 +21,17 @@ fn parsed(line: String) -> Value {
 fn watch(scratch: &Scratch, args: &[&str]) -> Running {
     let cursor = scratch.table().cursor().unwrap();
     Running::start(scratch.command(&["watch", "--cursor", &cursor]).args(args))
+}
+
+/// A watch from the hello on, and the file that takes its stderr.
+fn logged_watch(scratch: &Scratch, args: &[&str]) -> (Running, PathBuf) {
+    let (log, path) = tempfile::NamedTempFile::new_in(&scratch.root).unwrap().keep().unwrap();
+    (Running::start(scratch.command(&["watch"]).args(args).stderr(Stdio::from(log))), path)
+}
+
+#[track_caller]
+fn comes_to_hold(file: &Path, text: &str) -> String {
+    eventually(text, || fs::read_to_string(file).ok().filter(|all| all.contains(text)))
 }
 
 #[test]
@@ -155,6 +170,77 @@ fn a_slow_program_holds_up_no_other_alert() {
     scratch.table().report(needing("/work/a", &["one", "two"])).unwrap();
     let ran = |name: &&str| scratch.repo.join(name).exists();
     eventually("both have run", || ["one", "two"].iter().all(ran).then_some(()));
+}
+
+#[test]
+fn hung_programs_are_named_and_closed_needs_do_not_wait_for_them() {
+    let scratch = Scratch::new();
+    let (table, ran) = (scratch.table(), scratch.repo.join("ran"));
+    // Each run lasts until a file of its name is made, or the watch ends.
+    let script = r#"echo "$PRESENCE_ACTION" >> ran
+        while [ -d "/proc/$PPID" ] && [ ! -e "$PRESENCE_ACTION" ]; do sleep 0.2; done"#;
+    let (alerts, log) =
+        logged_watch(&scratch, &["--needs-you", "--settle", "0", "--exec", "sh", "-c", script]);
+    let ask = |checkout: &str, action: &str| {
+        table.report(needing(format!("/work/{checkout}"), &[action])).unwrap();
+        assert!(alerts.line().ends_with(action));
+    };
+    for hung in (0..16).map(|index| format!("hung-{index}.")) {
+        ask(&hung, &hung);
+        comes_to_hold(&ran, &hung);
+    }
+    ask("a", "closed");
+    comes_to_hold(&log, "16 runs of sh have not exited");
+    ask("b", "open");
+    ask("a", "last");
+    for released in ["hung-0.", "closed", "open"] {
+        fs::write(scratch.repo.join(released), "").unwrap();
+    }
+    let ran = comes_to_hold(&ran, "last");
+    assert_eq!(ran.lines().skip(16).collect::<Vec<_>>(), ["open", "last"]);
+}
+
+#[test]
+fn a_redacted_need_is_one_alert_while_its_path_gains_and_loses_a_session() {
+    let scratch = Scratch::new();
+    let (table, worktree) = (scratch.table(), format!("{}/wt", scratch.home.display()));
+    let review = format!("Review {worktree}/a");
+    let end = json!({"checkout": {"path": worktree}});
+    table.report(body(&worktree, "working")).unwrap();
+    let alerts = watch(&scratch, &["--needs-you", "--redact", "--json", "--settle", "0"]);
+    table.report(needing("/work/a", &[&review])).unwrap();
+    let first = parsed(alerts.line());
+    assert!(first["action"].as_str().unwrap().starts_with("Review path:"));
+    assert_eq!(first["action"], first["record"]["needs_you"][0]["action"]);
+
+    // One replay holds both the need and the end of the session that it names.
+    let cursor = table.cursor().unwrap();
+    table.report(needing("/work/b", &[&review])).unwrap();
+    table.end(end).unwrap();
+    table.report(needing("/work/c", &["Next"])).unwrap();
+    let args = ["watch", "--needs-you", "--redact", "--settle", "0", "--cursor", &cursor];
+    let replayed = Running::start(&mut scratch.command(&args));
+    assert!(replayed.line().ends_with("Review ~/wt/a"));
+    table.report(body(&worktree, "working")).unwrap();
+    table.report(needing("/work/b", &[&review, "Last"])).unwrap();
+    assert!(replayed.line().ends_with("Next"));
+    assert!(replayed.line().ends_with("Last"));
+}
+
+#[test]
+fn a_watch_and_its_alerts_outlast_a_lack_of_descriptors() {
+    for args in [&[][..], &["--needs-you", "--settle", "0", "--redact"]] {
+        let scratch = Scratch::new();
+        let table = scratch.table();
+        table.report(needing("/work/a", &["Before"])).unwrap();
+        let (watch, log) = logged_watch(&scratch, args);
+        watch.line();
+        without_descriptors(&watch.child, || {
+            table.report(needing("/work/b", &["Meanwhile"])).unwrap();
+            comes_to_hold(&log, "waiting for the store");
+        });
+        assert!(watch.line().ends_with("Meanwhile"));
+    }
 }
 
 #[test]

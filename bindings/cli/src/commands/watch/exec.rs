@@ -1,17 +1,16 @@
 //! Runs the program of `--exec` for each alert.
 
 use std::{
+    collections::VecDeque,
     ffi::{OsStr, OsString},
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, ExitStatus, Stdio},
-    sync::{
-        Arc, Mutex,
-        mpsc::{self, Sender},
-    },
+    sync::Arc,
     thread,
 };
 
+use parking_lot::Mutex;
 use presence_host::__private::Alert;
 
 use crate::{
@@ -25,7 +24,21 @@ use crate::{
 /// One slow run must not hold up the next alert, nor a burst start a process for each need.
 const AT_ONCE: usize = 16;
 
-pub struct Notifier(Sender<Alert>);
+pub struct Notifier(Arc<Program>);
+
+struct Program {
+    path: PathBuf,
+    args: Vec<OsString>,
+    shown: String,
+    runs: Mutex<Runs>,
+}
+
+#[derive(Default)]
+struct Runs {
+    under_way: usize,
+    /// Oldest first. One whose need closes meanwhile is dropped.
+    waiting: VecDeque<Alert>,
+}
 
 impl Notifier {
     /// A misspelt name is refused now, not when the first alert is lost.
@@ -36,28 +49,45 @@ impl Notifier {
                 if shown.contains(' ') { "; give its arguments as separate words" } else { "" };
             Failure::new(format_args!("--exec: there is no program {shown:?}{hint}"))
         })?;
-        let (sender, queue) = mpsc::channel();
-        let shared = Arc::new((Mutex::new(queue), path, args.to_vec(), shown));
-        for _ in 0..AT_ONCE {
-            let shared = shared.clone();
-            thread::spawn(move || {
-                let (queue, path, args, shown) = &*shared;
-                let next = || queue.lock().ok()?.recv().ok();
-                while let Some(alert) = next() {
-                    match run(path, args, &alert) {
-                        Ok(status) if status.success() => {}
-                        Ok(status) => warn(format_args!("{shown} failed ({status})")),
-                        Err(error) => warn(format_args!("cannot run {shown}: {error}")),
-                    }
-                }
-            });
-        }
-        Ok(Self(sender))
+        Ok(Self(Arc::new(Program { path, args: args.to_vec(), shown, runs: Mutex::default() })))
     }
 
     pub fn start(&self, alert: Alert) {
-        // The threads hold the other end for as long as this one exists.
-        let _ = self.0.send(alert);
+        let Program { shown, runs, .. } = &*self.0;
+        let mut runs = runs.lock();
+        if runs.under_way < AT_ONCE {
+            let program = self.0.clone();
+            match thread::Builder::new().spawn(move || program.work(alert)) {
+                Ok(_) => runs.under_way += 1,
+                Err(error) => warn(format_args!("cannot run {shown}: {error}")),
+            }
+            return;
+        }
+        runs.waiting.retain(Alert::is_open);
+        if runs.waiting.is_empty() {
+            warn(format_args!(
+                "{AT_ONCE} runs of {shown} have not exited, so alerts wait until one does; \
+                 if it hangs, give it a time limit"
+            ));
+        }
+        runs.waiting.push_back(alert);
+    }
+}
+
+impl Program {
+    /// Runs for `first`, and then for those that wait.
+    fn work(&self, first: Alert) {
+        let (shown, mut next) = (&self.shown, Some(first));
+        while let Some(alert) = next {
+            match run(&self.path, &self.args, &alert) {
+                Ok(status) if status.success() => {}
+                Ok(status) => warn(format_args!("{shown} failed ({status})")),
+                Err(error) => warn(format_args!("cannot run {shown}: {error}")),
+            }
+            let mut runs = self.runs.lock();
+            next = std::iter::from_fn(|| runs.waiting.pop_front()).find(Alert::is_open);
+            runs.under_way -= usize::from(next.is_none());
+        }
     }
 }
 
