@@ -1,15 +1,18 @@
 """Clients that misbehave get the specified answer while the others carry on."""
 
+import fcntl
 import json
 import os
 import select
 import signal
+import socket
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
-from rig import MIB, PATIENCE, Server, read_to_end, report, until
+from rig import MIB, PATIENCE, Server, feed_on, read_to_end, report, until, without_descriptors
 
 REPORT = "/v0/sessions/report"
 LONG_PATH = "/" + "x" * 60_000
@@ -130,6 +133,79 @@ def test_a_hello_or_replay_over_the_backlog_arrives_whole(server):
     last = server.report()["session"]
     assert [record["session"] for record in fresh.next()["data"]["sessions"]][:120] == refs
     assert [resumed.next()["data"]["session"] for _ in range(121)] == [*refs, last]
+
+
+def test_a_slow_reader_gets_its_whole_replay_beside_a_busy_writer(machine, server):
+    start = server.feed("?cursor=").next()["id"]
+    # More than one read of the journal, and more than the socket and the backlog hold.
+    path, count = "/" + "x" * 4_000, 1_500
+    lines = "".join(json.dumps(report(path, task=str(index))) + "\n" for index in range(count))
+    (machine.home / "all.jsonl").write_text(lines)
+    machine.presence("report", "--file", machine.home / "all.jsonl")
+    feed = feed_on(server.send(server.head("GET", f"/v0/events?cursor={start}"), window=4096))
+    with ThreadPoolExecutor() as pool, machine.store_locked():
+        first = pool.submit(lambda: [feed.next()["data"]["task"] for _ in range(400)])
+        assert server.call("GET", "/v0/health").outcome == (503, "store_busy")
+    tasks = first.result()
+    for index in range(count, count + 30):
+        server.report(LONG_PATH, task=str(index))
+    tasks += [feed.next()["data"]["task"] for _ in range(count + 30 - len(tasks))]
+    assert tasks == [str(index) for index in range(count + 30)]
+
+
+def test_a_hello_that_is_still_being_read_is_not_cut_by_news(server):
+    refs = [server.report(f"{LONG_PATH}{index}")["session"] for index in range(120)]
+    feed = feed_on(server.send(server.head("GET", "/v0/events"), window=4096))
+    assert feed.response.peek().startswith(b"event: server.hello")
+    for index in range(30):
+        server.report(LONG_PATH, task=str(index))
+    assert [record["session"] for record in feed.next()["data"]["sessions"]] == refs
+    assert [feed.next()["data"]["task"] for _ in range(30)] == [str(it) for it in range(30)]
+
+
+def test_a_client_that_half_closes_gets_its_answer(server):
+    def half_closed(request):
+        sock = server.send(request)
+        sock.shutdown(socket.SHUT_WR)
+        return sock
+
+    feed = feed_on(half_closed(server.head("GET", "/v0/events")))
+    assert feed.next()["event"] == "server.hello"
+    body = json.dumps(report()).encode()
+    head = server.head("POST", REPORT, f"Content-Length: {len(body)}")
+    assert server.answer(half_closed(head + body[:-1])).outcome == (400, "invalid_json")
+    assert server.answer(half_closed(head + body)).status == 201
+    assert read_to_end(half_closed(server.head("GET", "/v0/health"))).startswith(b"HTTP/1.1 200")
+    assert feed.next()["event"] == "session.started"
+
+
+@pytest.mark.parametrize("route", ["report", "end"])
+def test_a_redacted_post_that_was_applied_is_answered(machine, server, route):
+    """Another process takes the lock as soon as the write is done, and keeps it."""
+    database = machine.store / "presence.db"
+    body = report() if route == "report" else {"checkout": {"path": "/work/orders"}}
+    body = json.dumps(body).encode()
+    head = server.head("POST", f"/v0/sessions/{route}?redact=1", f"Content-Length: {len(body)}")
+    for index in range(25):
+        server.report(task=str(index))
+        before = database.read_bytes()
+        with open(machine.store / "lock") as lock:
+            sock = server.send(head + body)
+            while not select.select([sock], [], [], 0)[0] and database.read_bytes() == before:
+                pass
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            answer = server.answer(sock)
+        assert answer.status == 200
+        assert answer.json["checkout"]["path"].startswith("path:")
+
+
+def test_a_feed_outlasts_a_lack_of_descriptors(machine, server):
+    feed = server.feed()
+    feed.next()
+    with without_descriptors(server.process):
+        machine.presence("report", "--status", "idle", "--task", "meanwhile")
+        until(lambda: "store_unavailable" in server.log.read_text())
+    assert feed.next()["data"]["task"] == "meanwhile"
 
 
 def test_the_33rd_subscriber_waits_for_a_seat(server):

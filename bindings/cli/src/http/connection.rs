@@ -44,13 +44,15 @@ pub async fn serve(stream: TcpStream, server: Arc<Server>) {
             Ok::<_, Infallible>(reply)
         })
     });
+    let timed = Timed { stream, link: link.clone(), stall: None, input_ended: false };
     let mut connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(HEADERS_TIMEOUT)
         .max_header_size(MAX_HEAD_BYTES)
         .max_buf_size(MAX_BUFFER_BYTES)
+        .half_close(true)
         .title_case_headers(true)
-        .serve_connection(TokioIo::new(Timed { stream, link: link.clone(), stall: None }), service);
+        .serve_connection(TokioIo::new(timed), service);
 
     let ended = tokio::select! {
         ended = &mut connection => ended,
@@ -89,15 +91,32 @@ struct Timed {
     stream: TcpStream,
     link: Arc<Link>,
     stall: Option<Pin<Box<Sleep>>>,
+    input_ended: bool,
 }
 
 impl Timed {
+    /// hyper reads nothing while it answers, so it would not see a subscriber leave a quiet feed.
+    fn watch_input(&mut self, context: &mut Context<'_>) -> io::Result<()> {
+        while self.link.is_stream() && !self.input_ended {
+            let mut unwanted = [0; 512];
+            let mut unwanted = ReadBuf::new(&mut unwanted);
+            if Pin::new(&mut self.stream).poll_read(context, &mut unwanted)?.is_pending() {
+                break;
+            }
+            if unwanted.filled().is_empty() {
+                self.input_ended = true;
+                self.link.end_input();
+            }
+        }
+        Ok(())
+    }
+
     fn watch_write(
         &mut self,
         context: &mut Context<'_>,
         written: Poll<io::Result<usize>>,
     ) -> Poll<io::Result<usize>> {
-        if written.is_ready() || self.link.is_stream() {
+        if written.is_ready() || self.link.is_live() {
             self.stall = None;
             return written;
         }
@@ -143,6 +162,7 @@ impl AsyncWrite for Timed {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.watch_input(context)?;
         Pin::new(&mut self.stream).poll_flush(context)
     }
 

@@ -17,6 +17,8 @@ pub struct Link {
     /// When the first byte of the request under way arrived.
     began: Mutex<Option<Instant>>,
     is_stream: AtomicBool,
+    is_live: AtomicBool,
+    input_ended: Notify,
     cut: Notify,
 }
 
@@ -35,13 +37,32 @@ impl Link {
         self.began.lock().unwrap_or_else(Instant::now) + REQUEST_TIMEOUT
     }
 
-    /// Lifts the write timeout: a subscriber is judged by how far behind it is.
+    /// The answer is a feed, so no request will follow.
     pub fn carry_stream(&self) {
         self.is_stream.store(true, Ordering::Relaxed);
     }
 
     pub fn is_stream(&self) -> bool {
         self.is_stream.load(Ordering::Relaxed)
+    }
+
+    /// Lifts the write timeout, or restores it: a subscriber that has caught up is judged by how
+    /// far behind it falls.
+    pub fn set_live(&self, live: bool) {
+        self.is_live.store(live, Ordering::Relaxed);
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.is_live.load(Ordering::Relaxed)
+    }
+
+    /// Notes that a subscriber has closed its half of the connection, or both.
+    pub fn end_input(&self) {
+        self.input_ended.notify_one();
+    }
+
+    pub async fn input_ended(&self) {
+        self.input_ended.notified().await;
     }
 
     /// Closes the connection, whatever is still unsent.

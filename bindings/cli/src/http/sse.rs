@@ -10,29 +10,39 @@ use std::{
 };
 
 use hyper::body::{Body, Bytes, Frame};
-use presence_host::{Change, Code, Error, Result, Watcher};
+use presence_host::{
+    __private::{outage::sit_out, poll_patiently},
+    Change, Code, Error, Event, Result, Watcher,
+};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, mpsc},
     time,
 };
 
-use super::{
-    link::{Link, WRITE_TIMEOUT},
-    server::Server,
-};
+use super::{link::Link, server::Server};
 use crate::runtime::blocking;
 
 const KEEPALIVE: Duration = Duration::from_secs(15);
+const KEEPALIVE_FRAME: &[u8] = b": keepalive\n\n";
 const MAX_BACKLOG_BYTES: usize = 1 << 20;
 /// The size at which frames that are ready are handed over, so the socket gets its turn.
 const BATCH_BYTES: usize = 32 << 10;
 
-/// Frames on their way to the socket, holding their share of the backlog.
-type Queued = (Bytes, OwnedSemaphorePermit);
+/// Frames on their way to the socket, which hold their share of the backlog until they are written.
+struct Queued {
+    frames: Vec<u8>,
+    _room: OwnedSemaphorePermit,
+}
+
+impl AsRef<[u8]> for Queued {
+    fn as_ref(&self) -> &[u8] {
+        &self.frames
+    }
+}
 
 /// A subscriber's response body. Dropping it frees its seat and stops its watcher.
 pub struct EventStream {
-    queue: mpsc::UnboundedReceiver<Queued>,
+    queue: mpsc::UnboundedReceiver<Bytes>,
     watcher: Arc<Watcher>,
     _seat: OwnedSemaphorePermit,
 }
@@ -45,7 +55,7 @@ impl Body for EventStream {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
-        self.queue.poll_recv(context).map(|next| next.map(|(frames, _)| Ok(Frame::data(frames))))
+        self.queue.poll_recv(context).map(|next| next.map(|frames| Ok(Frame::data(frames))))
     }
 }
 
@@ -69,61 +79,95 @@ pub fn start(
     tokio::spawn(async move {
         tokio::select! {
             () = server.stopped() => {}
+            () = probe(&sender, &link) => {}
             () = fill(&sender, watcher, with_ids, &link) => {}
         }
     });
     stream
 }
 
-/// Ends when the subscriber leaves or falls behind, or the table fails; it may then reconnect.
+/// Only writing tells a subscriber that has left from one that has closed just its own half: the
+/// first write draws a reset, and a later one fails.
+async fn probe(queue: &mpsc::UnboundedSender<Bytes>, link: &Link) {
+    link.input_ended().await;
+    for pause in [0, 10, 1_000] {
+        time::sleep(Duration::from_millis(pause)).await;
+        let _ = queue.send(Bytes::from_static(KEEPALIVE_FRAME));
+    }
+    queue.closed().await;
+}
+
+/// Ends when the subscriber leaves or falls behind, or the table fails for good.
+///
+/// A hello, a replay or what piled up during an outage may be larger than the backlog. So the feed
+/// goes at the reader's pace until all is written, and only then is live.
 async fn fill(
-    queue: &mpsc::UnboundedSender<Queued>,
+    queue: &mpsc::UnboundedSender<Bytes>,
     watcher: Arc<Watcher>,
     with_ids: bool,
     link: &Link,
 ) {
     let backlog = Arc::new(Semaphore::new(MAX_BACKLOG_BYTES));
     let mut keepalive_at = Instant::now() + KEEPALIVE;
-    // A hello or a replay may be larger than the backlog, so it goes at the reader's pace.
-    let mut catching_up = true;
     loop {
-        let watcher = watcher.clone();
-        let until = if catching_up { Instant::now() } else { keepalive_at };
-        let Ok(mut frames) = blocking(move || batch(&watcher, until, with_ids)).await else {
+        let (watcher, until) = (watcher.clone(), link.is_live().then_some(keepalive_at));
+        let Ok(Batch { mut frames, fell_behind }) =
+            blocking(move || batch(&watcher, until, with_ids)).await
+        else {
             return;
         };
-        catching_up &= !frames.is_empty();
+        if fell_behind {
+            link.set_live(false);
+        } else if frames.is_empty() && !link.is_live() {
+            link.set_live(backlog.available_permits() == MAX_BACKLOG_BYTES);
+            drop(backlog.acquire_many(MAX_BACKLOG_BYTES as u32).await);
+        }
         if Instant::now() >= keepalive_at {
-            frames.extend_from_slice(b": keepalive\n\n");
+            frames.extend_from_slice(KEEPALIVE_FRAME);
             keepalive_at = Instant::now() + KEEPALIVE;
         }
         if frames.is_empty() {
             continue;
         }
         let share = frames.len().min(MAX_BACKLOG_BYTES) as u32;
-        let room = if catching_up {
-            let room = time::timeout(WRITE_TIMEOUT, backlog.clone().acquire_many_owned(share));
-            room.await.ok().and_then(Result::ok)
-        } else {
-            backlog.clone().try_acquire_many_owned(share).ok()
+        let room = match link.is_live() {
+            true => backlog.clone().try_acquire_many_owned(share).ok(),
+            // The connection's write timeout ends this wait if the reader takes nothing.
+            false => backlog.clone().acquire_many_owned(share).await.ok(),
         };
         let Some(room) = room else { return link.cut() };
-        if queue.send((frames.into(), room)).is_err() {
+        if queue.send(Bytes::from_owner(Queued { frames, _room: room })).is_err() {
             return;
         }
     }
 }
 
-/// Waits for a change, and takes those that follow it at once. Empty if none came in time.
-fn batch(watcher: &Watcher, until: Instant, with_ids: bool) -> Result<Vec<u8>> {
-    let mut frames = Vec::new();
-    let mut next = watcher.next_timeout(until.saturating_duration_since(Instant::now()))?;
-    while let Some(change) = next {
-        write_frame(&mut frames, &change, with_ids)
+#[derive(Default)]
+struct Batch {
+    frames: Vec<u8>,
+    /// Whether it holds a hello, or the store could not be read.
+    fell_behind: bool,
+}
+
+/// Takes the changes that are ready, after waiting for one `until` then. Without a time to wait
+/// for, it waits for the store's lock instead, so that finding none is the journal's end.
+fn batch(watcher: &Watcher, until: Option<Instant>, with_ids: bool) -> Result<Batch> {
+    let mut batch = Batch::default();
+    let mut next = match until {
+        Some(until) => watcher.next_timeout(until.saturating_duration_since(Instant::now())),
+        None => poll_patiently(watcher),
+    };
+    while let Ok(Some(change)) = &next {
+        batch.fell_behind |= change.event == Event::Hello;
+        write_frame(&mut batch.frames, change, with_ids)
             .map_err(|error| Error::new(Code::Internal, None, error.to_string()))?;
-        next = if frames.len() < BATCH_BYTES { watcher.poll()? } else { None };
+        next = if batch.frames.len() < BATCH_BYTES { watcher.poll() } else { Ok(None) };
     }
-    Ok(frames)
+    if let Err(error) = next {
+        sit_out(error)?;
+        batch.fell_behind = true;
+    }
+    Ok(batch)
 }
 
 fn write_frame(out: &mut Vec<u8>, change: &Change, with_id: bool) -> io::Result<()> {
