@@ -1,6 +1,7 @@
 //! Tells a watcher when another look is worthwhile, without a thread of its own.
 
 use std::{
+    mem,
     path::PathBuf,
     sync::{
         Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, Weak,
@@ -26,19 +27,33 @@ struct SignalState {
     doorbell: Option<PathBuf>,
     generation: Generation,
     /// Made when first needed, as a watcher that only polls needs none. It starts out readable.
-    descriptor: OnceLock<Option<Descriptor>>,
+    descriptor: OnceLock<Descriptor>,
+    wants_descriptor: bool,
+    /// Spares a watcher that only polls the cost of waking nobody.
+    awaited: AtomicBool,
     /// Without a descriptor: when to turn ready, and the means to wait for that.
     alarm: Mutex<Option<Instant>>,
     changed: Condvar,
 }
 
+impl Drop for SignalState {
+    fn drop(&mut self) {
+        // A child may have closed what it inherited, and given the numbers to files of its own.
+        if self.generation.is_inherited() {
+            mem::forget(self.descriptor.take());
+        }
+    }
+}
+
 impl Signal {
-    fn new(doorbell: Option<PathBuf>, descriptor: OnceLock<Option<Descriptor>>) -> Self {
+    fn new(doorbell: Option<PathBuf>, wants_descriptor: bool) -> Self {
         Self(Arc::new(SignalState {
             ready: AtomicBool::new(false),
             doorbell,
             generation: Generation::current(),
-            descriptor,
+            descriptor: OnceLock::new(),
+            wants_descriptor,
+            awaited: AtomicBool::new(false),
             alarm: Mutex::new(None),
             changed: Condvar::new(),
         }))
@@ -53,8 +68,13 @@ impl Signal {
         if let Some(descriptor) = self.descriptor() {
             return descriptor.wait(give_up);
         }
+        self.0.awaited.store(true, SeqCst);
         let mut alarm = self.alarm();
         loop {
+            if let Some(descriptor) = self.0.descriptor.get() {
+                drop(alarm);
+                return descriptor.wait(give_up);
+            }
             let now = Instant::now();
             if self.0.ready.load(SeqCst) || alarm.is_some_and(|alarm| alarm <= now) {
                 return true;
@@ -75,11 +95,8 @@ impl Signal {
             return;
         }
         match self.0.descriptor.get() {
-            Some(Some(descriptor)) => descriptor.notify(),
-            _ => {
-                let _alarm = self.alarm();
-                self.0.changed.notify_all();
-            }
+            Some(descriptor) => descriptor.notify(),
+            None => self.wake_sleepers(),
         }
     }
 
@@ -99,15 +116,15 @@ impl Signal {
     /// Call this before reading the table, so that whatever the read misses rings again.
     pub(crate) fn clear(&self) {
         match self.0.descriptor.get() {
-            Some(Some(descriptor)) => descriptor.clear(),
-            _ => *self.alarm() = None,
+            Some(descriptor) => descriptor.clear(),
+            None => *self.alarm() = None,
         }
         self.0.ready.store(false, SeqCst);
     }
 
     /// Call this after reading, with the time after which to turn ready in any case.
     pub(crate) fn arm(&self, mut delay: Option<Duration>) {
-        let descriptor = self.0.descriptor.get().and_then(Option::as_ref);
+        let descriptor = self.0.descriptor.get();
         if let Some(doorbell) = &self.0.doorbell
             && !descriptor.is_some_and(|descriptor| descriptor.follow(doorbell))
         {
@@ -117,15 +134,26 @@ impl Signal {
             Some(descriptor) => descriptor.arm(delay),
             None => {
                 *self.alarm() = delay.and_then(|delay| Instant::now().checked_add(delay));
-                if self.0.descriptor.get().is_some() {
+                if self.0.awaited.load(SeqCst) {
                     self.0.changed.notify_all();
                 }
             }
         }
     }
 
+    /// A failure is not kept, since the process may have descriptors to spare again later.
     fn descriptor(&self) -> Option<&Descriptor> {
-        self.0.descriptor.get_or_init(|| Descriptor::new(self.0.doorbell.is_some())).as_ref()
+        if self.0.wants_descriptor && self.0.descriptor.get().is_none() {
+            _ = self.0.descriptor.set(Descriptor::new(self.0.doorbell.is_some())?);
+            // From now on only the descriptor is notified, so they must move over to it.
+            self.wake_sleepers();
+        }
+        self.0.descriptor.get()
+    }
+
+    fn wake_sleepers(&self) {
+        let _alarm = self.alarm();
+        self.0.changed.notify_all();
     }
 
     fn alarm(&self) -> MutexGuard<'_, Option<Instant>> {
@@ -146,7 +174,7 @@ pub(crate) struct Bell {
 impl Bell {
     /// A signal for writes, here or behind `doorbell`, and for closing.
     pub fn watcher(&self, doorbell: Option<PathBuf>) -> Signal {
-        let signal = Signal::new(doorbell, OnceLock::new());
+        let signal = Signal::new(doorbell, true);
         self.watchers.with(|list| {
             enlist(list, &signal);
             self.watched.store(true, SeqCst);
@@ -156,7 +184,7 @@ impl Bell {
 
     /// A signal for closing alone.
     pub fn sleeper(&self) -> Signal {
-        let signal = Signal::new(None, OnceLock::from(None));
+        let signal = Signal::new(None, false);
         self.sleepers.with(|list| enlist(list, &signal));
         signal
     }
