@@ -19,15 +19,8 @@ const PRIVATE_OPTIONS = {
 };
 const SHARED_OPTIONS = { ...PRIVATE_OPTIONS, store: check.path };
 
-/**
- * Tables with a session that beats. Like a timer, it goes on even if the caller keeps no reference.
- * @type {Set<Handle>}
- */
-const pinned = new Set();
-
 /** What a table shares with its watchers and sessions. Holding it keeps the table usable. */
 class Handle {
-  #beating = 0;
   keepAlive = new KeepAlive();
   /**
    * What to do when the table closes.
@@ -59,15 +52,7 @@ class Handle {
     return this.table;
   }
 
-  /** @param {1 | -1} step */
-  countBeating(step) {
-    this.#beating += step;
-    if (this.#beating === 0) pinned.delete(this);
-    else if (step > 0) pinned.add(this);
-  }
-
   close() {
-    pinned.delete(this);
     for (const closer of [...this.closers]) closer();
     this.closers.clear();
     this.keepAlive.release();

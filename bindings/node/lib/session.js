@@ -29,7 +29,6 @@ const UPDATE = {
 class Session {
   #handle;
   #native;
-  #beating;
 
   /**
    * @param {Handle} handle
@@ -46,8 +45,6 @@ class Session {
     );
     /** @readonly */
     this.ref = this.#native.reference();
-    this.#beating = identity.heartbeat !== false && !handle.options.clock;
-    if (this.#beating) handle.countBeating(1);
   }
 
   #use() {
@@ -71,11 +68,7 @@ class Session {
 
   /** @returns {api.SessionRecord | null} */
   end() {
-    /** @type {api.SessionRecord | null} */
-    const record = ask(() => this.#use().end());
-    if (this.#beating) this.#handle.countBeating(-1);
-    this.#beating = false;
-    return record;
+    return ask(() => this.#use().end());
   }
 
   [Symbol.dispose]() {

@@ -1,9 +1,10 @@
 //! A session's calls.
 
+use napi::Env;
 use napi_derive::napi;
 use presence_host::{
     self as host,
-    __private::{keep_on_drop, validate_update},
+    __private::{Heartbeat, keep_on_drop, validate_update},
 };
 
 use crate::answer;
@@ -13,9 +14,24 @@ use crate::answer;
 pub struct Session(host::Session);
 
 impl Session {
-    pub(crate) fn new(session: host::Session) -> Self {
-        Self(keep_on_drop(session))
+    pub(crate) fn new(env: &Env, session: host::Session) -> napi::Result<Self> {
+        stop_with_environment(env, Heartbeat::of(&session))?;
+        Ok(Self(keep_on_drop(session)))
     }
+}
+
+/// A heartbeat outlives garbage collection, but must not outlive the worker thread that it vouches for.
+fn stop_with_environment(env: &Env, heartbeat: Heartbeat) -> napi::Result<()> {
+    let Some(all) = env.get_instance_data::<Vec<Heartbeat>>()? else {
+        return env.set_instance_data(vec![heartbeat], (), |ending| {
+            ending.value.iter().for_each(Heartbeat::stop);
+        });
+    };
+    if all.len() == all.capacity() {
+        all.retain(|heartbeat| !heartbeat.is_gone());
+    }
+    all.push(heartbeat);
+    Ok(())
 }
 
 #[napi]

@@ -204,8 +204,13 @@ impl NativeTable {
     }
 
     #[napi(catch_unwind)]
-    pub fn session(&self, given: SessionIdentity, update: String) -> napi::Result<Session> {
-        attempt(|| {
+    pub fn session(
+        &self,
+        env: &Env,
+        given: SessionIdentity,
+        update: String,
+    ) -> napi::Result<Session> {
+        let session = attempt(|| {
             let options = SessionOptions::new()
                 .with(given.cwd, SessionOptions::cwd)
                 .with(given.key, SessionOptions::key)
@@ -213,8 +218,9 @@ impl NativeTable {
                 .with(given.heartbeat, SessionOptions::heartbeat)
                 .with(parse(given.harness)?, SessionOptions::harness)
                 .with(given.agent, SessionOptions::agent);
-            self.0.session(options, validate_update(update)?).map(Session::new)
-        })
+            self.0.session(options, validate_update(update)?)
+        })?;
+        Session::new(env, session)
     }
 
     #[napi(catch_unwind)]

@@ -124,3 +124,26 @@ test("a table is collected though its clock closes over it, but not while it is 
   });
   assert.equal(output, "20 server.hello idle");
 });
+
+test("a shared session beats on unreferenced, and lets go of everything when it ends", () => {
+  inChild(async ({ Presence }, _, store) => {
+    const { readdirSync } = await import("node:fs");
+    const { setTimeout: sleep } = await import("node:timers/promises");
+    const held = () => ["task", "fd"].map((kind) => readdirSync(`/proc/self/${kind}`).length);
+    async function collectUntil(condition) {
+      for (let n = 0; !condition(); n++) {
+        if (n === 1000) throw new Error(`never true: ${condition}`);
+        await sleep(10, globalThis.gc());
+      }
+    }
+    const table = Presence.open({ store, busyTimeoutMs: 60_000 });
+    const before = held();
+    Presence.open({ store, staleAfterMs: 30, mint: () => "ref" }).session();
+    new Presence().session();
+    for (let n = 0; n < 5; n++) await sleep(0, globalThis.gc());
+    const [{ revision }] = table.entries();
+    await collectUntil(() => table.entries()[0].revision > revision + 2);
+    table.endSession({ session: "ref" });
+    await collectUntil(() => held().every((count, kind) => count <= before[kind]));
+  }, scratch());
+});

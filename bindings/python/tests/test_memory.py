@@ -4,7 +4,7 @@ import weakref
 
 import pytest
 from presence import Presence
-from support import START_MS, command, report, run
+from support import PATIENCE, START_MS, command, eventually, report, run
 
 ROUNDS = int(os.environ.get("PRESENCE_LEAK_ROUNDS", "3000"))
 
@@ -40,6 +40,29 @@ def test_collecting_a_session_does_not_end_it(table):
     ref = table.session().ref
     gc.collect()
     assert table.get(ref)["status"] == "working"
+
+
+def held():
+    """This process's threads and descriptors."""
+    return {(kind, name) for kind in ("task", "fd") for name in os.listdir(f"/proc/self/{kind}")}
+
+
+def test_a_shared_session_beats_on_unreferenced_and_lets_go_when_it_ends():
+    with Presence.open(busy_timeout_ms=PATIENCE * 1000) as table:
+        gc.collect()
+        before = held()
+        ref = Presence.open(stale_after_ms=30).session().ref
+        gc.collect()
+        first = table.entries()[0]["revision"]
+        eventually(lambda: table.entries()[0]["revision"] > first + 2)
+        table.end_session(session=ref)
+        eventually(lambda: held() <= before)
+
+
+def test_a_private_table_that_nobody_can_read_stops_its_heartbeats():
+    before = held()
+    Presence().session()
+    eventually(lambda: held() <= before)
 
 
 def test_dropped_handles_close_their_descriptors():

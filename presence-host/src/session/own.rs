@@ -4,7 +4,7 @@ use std::{
     fmt,
     path::PathBuf,
     sync::{
-        Arc, Weak,
+        Arc, OnceLock, Weak,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
     thread,
@@ -23,7 +23,7 @@ use crate::{
     discover::checkout::discover_as,
     handle::Handle,
     signal::Signal,
-    sys::{fork::Gated, process, random::random},
+    sys::{fork::Gated, process, random::random, thread::spawn_thread},
 };
 
 /// Where a [`Session`] works and what it is tied to.
@@ -90,6 +90,8 @@ struct OwnRow {
     /// Ready once the heartbeat should stop.
     stop: Signal,
     last: Gated<Known>,
+    /// A shared table, held open for as long as the heartbeat outlives its `Session`.
+    kept_open: OnceLock<Arc<Handle>>,
 }
 
 /// Enough to put the row back if the store is replaced.
@@ -131,6 +133,7 @@ impl Session {
             ended: AtomicBool::new(false),
             stop: handle.bell.sleeper(),
             last: Gated::new(Known { table: identity, place, record }),
+            kept_open: OnceLock::new(),
         });
         let session = Self { handle: Arc::clone(handle), own, end_on_drop: true };
         if !options.silent && !handle.clock_is_injected {
@@ -178,7 +181,7 @@ impl Session {
     fn start_heartbeat(&self, every: Duration) -> Result<()> {
         let (own, table) = (Arc::clone(&self.own), Arc::downgrade(&self.handle));
         let thread = thread::Builder::new().name("presence-beat".into());
-        thread.spawn(move || own.keep_beating(&table, every)).map(drop).map_err(|error| {
+        spawn_thread(thread, move || own.keep_beating(&table, every)).map_err(|error| {
             Error::new(Code::Internal, None, format!("cannot start the heartbeat: {error}"))
         })
     }
@@ -244,9 +247,36 @@ fn look_again(place: &Discovery) -> Option<Arc<Discovery>> {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        // Nobody is left to tell of a failure; the row then goes stale, or ends with its process.
-        if self.end_on_drop && self.end().is_err() {
-            self.own.stop.notify();
+        if self.end_on_drop {
+            // Nobody is left to tell of a failure; the row then goes stale, or ends with its process.
+            if self.end().is_err() {
+                self.own.stop.notify();
+            }
+        } else if self.handle.shared.is_some() && !self.own.ended.load(SeqCst) {
+            // Other processes still read the row. A private table's readers hold it open themselves.
+            self.own.kept_open.get_or_init(|| Arc::clone(&self.handle));
+        }
+    }
+}
+
+/// The means to stop a session's heartbeat, for a host that can end before its process does.
+pub struct Heartbeat(Weak<OwnRow>);
+
+impl Heartbeat {
+    /// It keeps neither the session nor its table alive.
+    pub fn of(session: &Session) -> Self {
+        Self(Arc::downgrade(&session.own))
+    }
+
+    /// Whether both the session and its thread have gone.
+    pub fn is_gone(&self) -> bool {
+        self.0.strong_count() == 0
+    }
+
+    /// Leaves the row to go stale.
+    pub fn stop(&self) {
+        if let Some(own) = self.0.upgrade() {
+            own.stop.notify();
         }
     }
 }

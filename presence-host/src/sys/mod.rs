@@ -8,6 +8,7 @@ pub mod fork;
 pub mod process;
 pub mod random;
 pub mod subprocess;
+pub mod thread;
 
 #[cfg(not(target_os = "linux"))]
 mod fallback;

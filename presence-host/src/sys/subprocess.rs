@@ -8,6 +8,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use super::thread::spawn_thread;
+
 const MAX_OUTPUT_BYTES: usize = 16 << 10;
 
 /// The start of its output: `Some(None)` if it failed, and `None` if it gave no answer in time.
@@ -17,12 +19,15 @@ pub fn output_of(command: &mut Command, timeout: Duration) -> Option<Option<Vec<
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
     let (sender, receiver) = mpsc::channel();
     let stdout = child.stdout.take();
-    let reader = thread::Builder::new().name("presence-read".into()).spawn(move || {
+    let reader = spawn_thread(thread::Builder::new().name("presence-read".into()), move || {
         let mut output = Vec::new();
-        stdout?.take(MAX_OUTPUT_BYTES as u64).read_to_end(&mut output).ok()?;
-        sender.send(output).ok()
+        if let Some(stdout) = stdout
+            && stdout.take(MAX_OUTPUT_BYTES as u64).read_to_end(&mut output).is_ok()
+        {
+            _ = sender.send(output);
+        }
     });
-    let output = reader.ok().and_then(|_| receiver.recv_timeout(timeout).ok());
+    let output = reader.ok().and_then(|()| receiver.recv_timeout(timeout).ok());
     let cut_short = output.as_ref().is_none_or(|output| output.len() == MAX_OUTPUT_BYTES);
     // A program may close its output and still not exit.
     while matches!(child.try_wait(), Ok(None)) {

@@ -84,3 +84,18 @@ pub(super) unsafe fn on_fork([before, in_parent, in_child]: [unsafe extern "C" f
     // SAFETY: passed on to the caller.
     unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
 }
+
+/// Runs `work`, which must not panic, with every signal blocked in this thread.
+pub(super) fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: a signal set is plain data, and each call gets pointers to whole ones.
+    let before = unsafe {
+        let (mut all, mut before) = std::mem::zeroed();
+        libc::sigfillset(&raw mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &raw const all, &raw mut before);
+        before
+    };
+    let result = work();
+    // SAFETY: as above.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &raw const before, std::ptr::null_mut()) };
+    result
+}

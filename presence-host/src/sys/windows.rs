@@ -67,3 +67,7 @@ pub(super) fn is_absent(_: u32) -> bool {
 }
 
 pub(super) unsafe fn on_fork(_: [unsafe extern "C" fn(); 3]) {}
+
+pub(super) fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}

@@ -4,7 +4,7 @@ use std::{fs, thread, time::Instant};
 
 use presence_core::__private::{Current, Edit, store::Lookup};
 use presence_host::{
-    __private::{engine, validate_update},
+    __private::{engine, keep_on_drop, validate_update},
     Cause, Code, Event, Need, Options, Presence, Session, SessionOptions, Status, Target, Update,
 };
 
@@ -145,6 +145,24 @@ fn the_heartbeat_beats_by_itself_on_the_real_clock() {
             assert_eq!(revisions(table)[0], 1);
         },
     );
+}
+
+#[test]
+fn a_shared_session_beats_on_without_the_handle_that_started_it() {
+    let scratch = tempfile::tempdir().unwrap();
+    let options = Options::new().stale_after_ms(30).busy_timeout_ms(60_000);
+    let open = || Presence::open(options.clone().store(scratch.path().join("store"))).unwrap();
+    let session = || open().session(SessionOptions::new().cwd(scratch.path()), Update::new());
+    let _held = session().unwrap();
+    drop(keep_on_drop(session().unwrap()));
+    let (table, start) = (open(), Instant::now());
+    while table.entries().unwrap().iter().any(|entry| entry.revision < 5) {
+        assert!(start.elapsed() < LONG);
+        thread::yield_now();
+    }
+    for record in table.snapshot().unwrap().sessions {
+        table.end_session(Target::Session(&record.session), None).unwrap();
+    }
 }
 
 #[test]
