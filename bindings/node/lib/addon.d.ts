@@ -32,7 +32,7 @@ export class NativeTable {
 }
 
 export class Poller {
-  poll(): string;
+  poll(patient: boolean): string;
   arm(wake: () => void): void;
   close(): void;
 }

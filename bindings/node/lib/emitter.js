@@ -2,9 +2,9 @@
 // The table as an EventEmitter of its changes.
 
 const { EventEmitter } = require("node:events");
-const { setImmediate, setTimeout } = require("node:timers");
+const { clearTimeout, setImmediate, setTimeout } = require("node:timers");
 const check = require("./arguments.js");
-const { badArgument } = require("./error.js");
+const { badArgument, PresenceError } = require("./error.js");
 const { Poller } = require("./poller.js");
 const { sessionEvents } = require("./native.js");
 
@@ -14,10 +14,10 @@ const { sessionEvents } = require("./native.js");
 
 /** Changes delivered before the event loop gets a turn. */
 const BATCH = 256;
-/** The pause after a failed read, so that a clock that keeps throwing does not spin. */
+/** The pause after a failed read, so that a failure that lasts does not spin. */
 const RETRY_MS = 100;
-/** The journal holds no more than this, so a busy writer elsewhere cannot hold up a close. */
-const MOST_AT_CLOSE = 4096;
+/** More than the journal and a watcher's read-ahead hold, so only a busy writer's news is cut. */
+const MOST_AT_CLOSE = 3 * 4096;
 const EMITTER_EVENTS = ["error", "newListener", "removeListener"];
 
 /** Emits a table's changes from one watcher, which is open only while there are listeners. */
@@ -32,6 +32,11 @@ class ChangeEmitter extends EventEmitter {
   #last = [];
   #scheduled = false;
   #asleep = false;
+  /**
+   * Set from a failed read until the next good one.
+   * @type {NodeJS.Timeout | undefined}
+   */
+  #retry;
 
   /** @param {Handle} handle */
   constructor(handle) {
@@ -110,17 +115,25 @@ class ChangeEmitter extends EventEmitter {
     this.#poller = undefined;
     this.#handle.afterCall = undefined;
     this.#handle.closers.delete(this.#finish);
+    this.#recover();
     poller?.close();
+  }
+
+  #recover() {
+    clearTimeout(this.#retry);
+    this.#retry = undefined;
   }
 
   /** Listeners still hear what happened before the table closed. */
   #finish = () => {
     try {
-      for (let change = this.#poller?.poll(); change; change = this.#poller?.poll()) {
+      for (let change = this.#poller?.poll(true); change; change = this.#poller?.poll(true)) {
         if (this.#last.push(change) > MOST_AT_CLOSE) break;
       }
     } catch (error) {
-      setImmediate(() => this.listenerCount("error") && this.emit("error", error));
+      setImmediate(() => {
+        if (isStoreError(error) || this.listenerCount("error")) this.#report(error);
+      });
     }
     this.#stop();
     this.#schedule();
@@ -167,13 +180,35 @@ class ChangeEmitter extends EventEmitter {
         this.#poller.whenReady(this.#wake);
         this.#asleep = true;
       }
+      this.#recover();
       return change;
     } catch (error) {
-      setTimeout(this.#schedule, RETRY_MS).unref();
-      process.nextTick(() => this.emit("error", error));
+      if (this.#retry) {
+        this.#retry.refresh();
+      } else {
+        this.#retry = setTimeout(this.#schedule, RETRY_MS).unref();
+        process.nextTick(() => this.#report(error));
+      }
       return null;
     }
   }
+
+  /**
+   * An error event that nobody hears ends the process, which a store's passing trouble must not.
+   * @param {unknown} error
+   */
+  #report(error) {
+    if (isStoreError(error) && !this.listenerCount("error")) process.emitWarning(error);
+    else this.emit("error", error);
+  }
+}
+
+/**
+ * @param {unknown} error
+ * @returns {error is Error}
+ */
+function isStoreError(error) {
+  return error instanceof PresenceError && error.code.startsWith("store_");
 }
 
 /** @param {string | symbol} event */

@@ -239,7 +239,10 @@ export class Presence<D extends Dialect = "v1.18"> {
   ref(): this;
   /** Lets the process end even while a wait or a watcher is awaited. */
   unref(): this;
-  /** Repeatable. Ends iterations; waits and later calls fail with `closed`. */
+  /**
+   * Repeatable. Ends iterations; waits and later calls fail with `closed`. Listeners still hear what
+   * came before it, for which it may wait up to `busyTimeoutMs` for the store's lock.
+   */
   close(): void;
   [Symbol.dispose](): void;
 }

@@ -52,10 +52,13 @@ class Poller {
     else signal?.addEventListener("abort", this.#close);
   }
 
-  /** @returns {T | null} */
-  poll() {
+  /**
+   * @param {boolean} [patient] Whether to wait for the store's lock, as any other call does.
+   * @returns {T | null}
+   */
+  poll(patient = false) {
     if (this.#signal?.aborted) throw this.#signal.reason;
-    return ask(() => this.#native.poll());
+    return ask(() => this.#native.poll(patient));
   }
 
   /**

@@ -5,7 +5,7 @@ use std::{cell::RefCell, rc::Rc, sync::mpsc, thread};
 use napi::{bindgen_prelude::Function, threadsafe_function::ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use presence_host::{
-    __private::{Signal, Waiter, closed, signal},
+    __private::{Signal, Waiter, closed, poll_patiently, signal, spawn_thread},
     Watcher,
 };
 
@@ -37,7 +37,7 @@ impl Waker {
             }
         };
         let builder = thread::Builder::new().name("presence-wake".into()).stack_size(STACK_BYTES);
-        builder.spawn(ring).map_err(|error| {
+        spawn_thread(builder, ring).map_err(|error| {
             napi::Error::from_reason(format!("cannot start a thread to wait on: {error}"))
         })?;
         Ok(Self { requests, signal })
@@ -71,10 +71,12 @@ impl Poller {
 
 #[napi]
 impl Poller {
-    /// The next change or the awaited record, or `null`.
+    /// The next change or the awaited record, or `null`. A `patient` watcher waits for the store's
+    /// lock as any call does, so its `null` is the journal's end.
     #[napi(catch_unwind)]
-    pub fn poll(&self) -> napi::Result<String> {
+    pub fn poll(&self, patient: bool) -> napi::Result<String> {
         match &*self.source()? {
+            Polled::Watcher(watcher) if patient => answer(|| poll_patiently(watcher)),
             Polled::Watcher(watcher) => answer(|| watcher.poll()),
             Polled::Waiter(waiter) => answer(|| waiter.poll()),
         }

@@ -149,3 +149,26 @@ test("a worker may be terminated at any moment, and leaves no thread or descript
   }, scratch());
   assert.equal(output, "clean");
 });
+
+test("the addon's threads block signals", () => {
+  const output = inChild(async ({ Presence }) => {
+    const { readdirSync, readFileSync } = await import("node:fs");
+    const { signals } = (await import("node:os")).constants;
+    const { setTimeout: sleep } = await import("node:timers/promises");
+    const ours = () =>
+      readdirSync("/proc/self/task")
+        .map((id) => readFileSync(`/proc/self/task/${id}/status`, "utf8"))
+        .filter((status) => status.startsWith("Name:\tpresence-"));
+    const table = new Presence();
+    table.session();
+    table.wait("idle").catch(() => {});
+    while (ours().length < 2) await sleep(5);
+    for (const status of ours()) {
+      const mask = BigInt(`0x${/SigBlk:\t(\w+)/.exec(status)[1]}`);
+      const open = Object.keys(signals).filter((it) => !((mask >> BigInt(signals[it] - 1)) & 1n));
+      console.log(`${open.sort()}`);
+    }
+    table.close();
+  });
+  assert.equal(output, "SIGKILL,SIGSTOP\nSIGKILL,SIGSTOP");
+});

@@ -1,0 +1,71 @@
+// Listeners on a store that cannot be read for a while.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Presence } from "arcane-presence";
+import { body, eventually, failure, PACKAGE, run, scratch, script } from "./support.mjs";
+
+/** Returns once another process has the store's lock, which it keeps until `command` ends. */
+function hold(store, command) {
+  const shell = `exec 9<lock; flock 9; (${command}) >/dev/null 2>&1 &`;
+  run("sh", ["-c", shell], { cwd: store });
+}
+
+test("listeners hear what happened before close, though another process has the lock", async () => {
+  const store = scratch();
+  const table = Presence.open({ store, busyTimeoutMs: 60_000 });
+  const heard = [];
+  table.on("change", ({ event }) => heard.push(event));
+  table.session({ heartbeat: false }).end();
+  hold(store, "sleep 0.5");
+  table.close();
+  await eventually(() => heard.length === 3);
+  assert.deepEqual(heard, ["server.hello", "session.started", "session.ended"]);
+});
+
+test("a lock that outlasts close is an error event", async () => {
+  const store = scratch();
+  const table = Presence.open({ store, busyTimeoutMs: 20 });
+  const errors = [];
+  table.on("change", () => {}).on("error", (error) => errors.push(error));
+  table.report(body());
+  // The folder goes when these tests end.
+  hold(store, "while [ -e lock ]; do sleep 0.1; done");
+  table.close();
+  await eventually(() => errors.length);
+  failure("store_busy")(errors[0]);
+});
+
+/** Has two moments without descriptors, each straight after a report, and prints what it hears. */
+async function outages({ Presence }, body, store, withErrorListener) {
+  const { closeSync, openSync } = await import("node:fs");
+  const { setTimeout: sleep } = await import("node:timers/promises");
+  const heard = [];
+  let reads = 0;
+  const table = Presence.open({ store, clock: () => ++reads });
+  table.on("change", ({ data }) => heard.push(data.task ?? "hello"));
+  if (withErrorListener) table.on("error", ({ code }) => heard.push(code));
+  process.removeAllListeners("warning").on("warning", ({ code }) => heard.push(`${code}!`));
+  for (const task of "ab") {
+    table.report(body({ task }));
+    const files = [];
+    try {
+      for (;;) files.push(openSync("/dev/null"));
+    } catch {}
+    for (const first = reads; reads < first + 4; ) await sleep(5);
+    for (const file of files) closeSync(file);
+    while (!heard.includes(task)) await sleep(5);
+  }
+  console.log(heard.join(" "));
+}
+
+for (const [form, report] of [
+  ["an error event", "store_unavailable"],
+  ["a warning, if nobody listens for errors", "store_unavailable!"],
+]) {
+  test(`each moment without descriptors is ${form}, once, and nothing is missed`, () => {
+    const capped = ["-c", 'ulimit -n 128 && exec "$@"', "sh", process.execPath];
+    const main = script(outages, scratch(), !report.endsWith("!"));
+    const output = run("sh", [...capped, ...main], { cwd: PACKAGE, timeout: 600_000 });
+    assert.equal(output, `hello ${report} a ${report} b`);
+  });
+}
