@@ -1,6 +1,7 @@
 """Ctrl-C, fork and exit, each in a process of its own."""
 
 import fcntl
+import os
 import signal
 import subprocess
 import time
@@ -138,6 +139,32 @@ def test_a_forked_child_leaves_the_parents_things_alone(table):
     assert run(command(source)).stdout == "closed\nsession.started\nidle session.started\n"
 
 
+@pytest.mark.parametrize("waiting", ["watcher.poll(0.001)", "loop.run_until_complete(begin())"])
+def test_a_daemon_keeps_the_files_that_took_an_inherited_watchers_numbers(waiting):
+    source = f"""
+        import asyncio, gc
+        table, loop = Presence(), asyncio.new_event_loop()
+        watcher = table.watch(table.cursor())
+        step = anext(watcher)
+
+        async def begin():
+            step.send(None), step.send(None)
+
+        {waiting}
+        if os.fork() == 0:
+            os.closerange(3, 64)
+            logs = [os.open("log", os.O_WRONLY | os.O_CREAT) for _ in range(3, 64)]
+            step.close(), watcher.close(), table.close()
+            del step, watcher, table
+            gc.collect()
+            print(sum(os.fstat(log).st_size for log in logs), flush=True)
+            os._exit(0)
+        assert os.wait()[1] == 0
+        step.close()
+    """
+    assert run(command(source)).stdout == "0\n"
+
+
 def test_multiprocessing_while_another_thread_reports():
     source = """
         import multiprocessing, threading
@@ -193,6 +220,22 @@ def test_exit_is_clean_with_everything_still_live():
         assert run(command(source)).stderr == ""
         assert table.entries() == []
         assert drain(watcher)[-1]["cause"] == "process_exit"
+
+
+def test_the_thread_that_reads_git_blocks_signals(tmp_path, repository, monkeypatch):
+    git = tmp_path / "bin/git"
+    git.parent.mkdir()
+    git.write_text(f"""#!/bin/sh
+        until reader=$(grep -l presence-read /proc/$PPID/task/*/status); do :; done
+        grep SigBlk "$reader" > '{tmp_path}/mask'
+    """)
+    git.chmod(0o700)
+    monkeypatch.setenv("PATH", str(git.parent), prepend=os.pathsep)
+    with Presence() as table, table.session(repository) as me:
+        table.drift(me.ref)
+    mask = int((tmp_path / "mask").read_text().split()[1], 16)
+    unblocked = {number for number in signal.valid_signals() if not mask >> (number - 1) & 1}
+    assert unblocked == {signal.SIGKILL, signal.SIGSTOP}
 
 
 def test_importing_is_light():

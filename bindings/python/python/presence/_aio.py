@@ -22,18 +22,29 @@ async def next_change(watcher: Watcher[_R]) -> Change[_R]:
             raise
         if change is not None:
             return change
-        descriptor = watcher._descriptor()
-        await (asyncio.sleep(_POLL_SECONDS) if descriptor is None else _readable(descriptor))
+        await _ready(watcher)
 
 
-async def _readable(descriptor: int) -> None:
-    loop = asyncio.get_running_loop()
-    ready = asyncio.Event()
-    # A loop has one reader per descriptor, and several tasks may wait on one watcher.
-    copy = os.dup(descriptor)
+async def _ready(watcher: Watcher[_R]) -> None:
+    """Waits until another poll is worthwhile."""
+    loop, ready, pid = asyncio.get_running_loop(), asyncio.Event(), os.getpid()
+    copy = _copy(watcher._descriptor())
+    if copy is None:
+        await asyncio.sleep(_POLL_SECONDS)
+        return
     try:
         loop.add_reader(copy, ready.set)
         await ready.wait()
     finally:
-        loop.remove_reader(copy)
-        os.close(copy)
+        # A forked child shares its parent's selector, and may have reused the number.
+        if os.getpid() == pid:
+            loop.remove_reader(copy)
+            os.close(copy)
+
+
+def _copy(descriptor: int | None) -> int | None:
+    """A loop has one reader per descriptor, and several tasks may wait on one watcher."""
+    try:
+        return None if descriptor is None else os.dup(descriptor)
+    except OSError:
+        return None
