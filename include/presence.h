@@ -6,7 +6,8 @@
 //            `*out` is written only on success. Any call can give PRESENCE_ERR_INVALID_ARGUMENT;
 //            a call on a table also PRESENCE_ERR_CLOSED and, if it is shared, PRESENCE_ERR_STORE_*.
 // Text       UTF-8, as pointer and length. Inputs are borrowed for the call. Text that comes
-//            back also ends in a NUL, which its length does not count.
+//            back also ends in a NUL, which its length does not count. Invalid UTF-8 becomes
+//            U+FFFD in a body or an update, and is refused in a key, ref, cursor or name.
 // Options    Zero a struct and set `struct_size` to its sizeof. Zero is each field's default, and
 //            a NULL struct is all defaults.
 // Threads    Any thread may use any handle at any time; only a `_free` must not race with another
@@ -775,7 +776,8 @@ presence_code presence_watcher_next(const struct presence_watcher *watcher,
 
 // A descriptor for poll, select or epoll (Linux only). It is readable while presence_watcher_next
 // is worth calling: call that with timeout 0 until it fails. It may wake with nothing to take.
-// The watcher owns it until presence_watcher_free: never read or close it.
+// The watcher owns it until presence_watcher_free: never read or close it. If the process has
+// none to spare, this fails with PRESENCE_ERR_INTERNAL, and may be called again later.
 presence_code presence_watcher_fd(const struct presence_watcher *watcher,
                                   int *out,
                                   struct presence_error **error);
@@ -784,7 +786,8 @@ presence_code presence_watcher_fd(const struct presence_watcher *watcher,
 // Repeatable.
 void presence_watcher_close(const struct presence_watcher *watcher);
 
-// Frees a watcher and closes its descriptor. Changes taken from it stay valid.
+// Frees a watcher and closes its descriptor, unless it was inherited through fork. Changes taken
+// from it stay valid.
 void presence_watcher_free(struct presence_watcher *watcher);
 
 // Blocks until a session is in one of the PRESENCE_UNTIL_* states or-ed in `until`, for up to

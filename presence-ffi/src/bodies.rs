@@ -68,6 +68,6 @@ pub extern "C" fn presence_discover(
     call(error, || {
         let cwd = cwd.path("cwd")?.unwrap_or_else(|| ".".into());
         let (harness, agent) = (Harness::optional(harness, "harness")?, agent.text("agent")?);
-        put(out, || presence_text::json(&discover_as(cwd, harness, agent.as_deref())?))
+        put(out, || presence_text::json(&discover_as(cwd, harness, agent)?))
     })
 }

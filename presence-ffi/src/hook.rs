@@ -45,6 +45,6 @@ pub unsafe extern "C" fn presence_hook(
         let options = with(HookOptions::new(), given.event.text("event")?, HookOptions::event);
         let options = with(options, nonzero(given.pid), HookOptions::pid);
         let harness = required(harness.text("harness")?, "harness")?;
-        offer(out, table.hook(&harness, payload.body("payload")?, options)?)
+        offer(out, table.hook(harness, payload.body("payload")?, options)?)
     })
 }

@@ -111,7 +111,7 @@ pub unsafe extern "C" fn presence_report(
         let options = unsafe { read_struct(options, "options") }?;
         let flags = check_bits(options.flags, PRESENCE_RECORD_ONLY | PRESENCE_JOIN, "flags")?;
         let key = options.key.text("key")?;
-        let (body, key, pid) = (body.body("body")?, key.as_deref(), nonzero(options.pid));
+        let (body, pid) = (body.body("body")?, nonzero(options.pid));
         let reported = match flags & PRESENCE_JOIN {
             0 => table.report_as(body, key, pid)?,
             _ => table.report_joined(body, key, pid)?,
@@ -162,7 +162,7 @@ pub extern "C" fn presence_end_session(
 ) -> presence_code {
     call_on(table, error, |table| {
         let (session, key) = (session.text("session")?, key.text("key")?);
-        let target = required_target(session.as_deref(), key.as_deref())?;
+        let target = required_target(session, key)?;
         offer(out, Some(table.end_session(target, nonzero(if_revision))?))
     })
 }
@@ -206,7 +206,7 @@ pub extern "C" fn presence_get(
     error: Option<&mut MaybeUninit<Box<presence_error>>>,
 ) -> presence_code {
     read(table, out, error, |table| {
-        let record = table.get(&required(session.text("session")?, "session")?)?;
+        let record = table.get(required(session.text("session")?, "session")?)?;
         record.as_ref().map_or(Ok(presence_text::default()), presence_text::json)
     })
 }
@@ -271,7 +271,7 @@ pub extern "C" fn presence_drift(
     error: Option<&mut MaybeUninit<Box<presence_error>>>,
 ) -> presence_code {
     read(table, out, error, |table| {
-        presence_text::json(&table.drift(&required(session.text("session")?, "session")?)?)
+        presence_text::json(&table.drift(required(session.text("session")?, "session")?)?)
     })
 }
 

@@ -60,9 +60,10 @@ impl presence_str {
         }
     }
 
-    /// A key, ref, cursor or name.
-    pub fn text(&self, name: &str) -> Result<Option<Cow<'_, str>>> {
-        Ok(self.short(name)?.map(String::from_utf8_lossy))
+    /// A key, ref, cursor or name. It is not mended, as two different ones would become the same.
+    pub fn text(&self, name: &str) -> Result<Option<&str>> {
+        let text = self.short(name)?.map(str::from_utf8).transpose();
+        text.map_err(|_| invalid_argument(name, "must be valid UTF-8"))
     }
 
     /// A path, which on Unix need not be UTF-8.

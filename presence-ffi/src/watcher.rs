@@ -40,7 +40,7 @@ pub extern "C" fn presence_watch(
 ) -> presence_code {
     read(table, out, error, |table| {
         let cursor = cursor.text("cursor")?;
-        let watcher = view_with(table, flags)?.watch(cursor.as_deref())?;
+        let watcher = view_with(table, flags)?.watch(cursor)?;
         Ok(Box::new(presence_watcher(Guarded::new(watcher))))
     })
 }
@@ -63,7 +63,8 @@ pub extern "C" fn presence_watcher_next(
 
 /// A descriptor for poll, select or epoll (Linux only). It is readable while presence_watcher_next
 /// is worth calling: call that with timeout 0 until it fails. It may wake with nothing to take.
-/// The watcher owns it until presence_watcher_free: never read or close it.
+/// The watcher owns it until presence_watcher_free: never read or close it. If the process has
+/// none to spare, this fails with PRESENCE_ERR_INTERNAL, and may be called again later.
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_watcher_fd(
     watcher: Option<&presence_watcher>,
@@ -89,7 +90,8 @@ pub extern "C" fn presence_watcher_close(watcher: Option<&presence_watcher>) {
     });
 }
 
-/// Frees a watcher and closes its descriptor. Changes taken from it stay valid.
+/// Frees a watcher and closes its descriptor, unless it was inherited through fork. Changes taken
+/// from it stay valid.
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_watcher_free(watcher: Option<Box<presence_watcher>>) {
     free(watcher);
@@ -154,7 +156,7 @@ pub unsafe extern "C" fn presence_wait(
         let options = unsafe { read_struct(options, "options") }?;
         let (session, key) = (options.session.text("session")?, options.key.text("key")?);
         let (checkout, after) = (options.checkout.path("checkout")?, options.after.text("after")?);
-        let target = optional_target(session.as_deref(), key.as_deref(), checkout.as_deref())?;
-        offer(out, Some(table.wait(&states, target, after.as_deref(), timeout(timeout_ms))?))
+        let target = optional_target(session, key, checkout.as_deref())?;
+        offer(out, Some(table.wait(&states, target, after, timeout(timeout_ms))?))
     })
 }

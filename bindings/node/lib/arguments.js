@@ -62,7 +62,7 @@ function isObject(value) {
 }
 
 /** @type {Check<string>} */
-function string(value, name) {
+function shortString(value, name) {
   const text = anyString(value, name);
   // Refused here, so that a huge string is never copied.
   if (text.length > MAX_BODY_BYTES) throw badArgument(name, "is too long");
@@ -70,8 +70,17 @@ function string(value, name) {
 }
 
 /** @type {Check<string>} */
+function string(value, name) {
+  const text = shortString(value, name);
+  // Unlike a body's text, a name is not mended: two different ones would become the same.
+  if (!text.isWellFormed()) throw badArgument(name, "must not contain a lone surrogate");
+  return text;
+}
+
+/** @type {Check<string>} */
 function path(value, name) {
-  if (!(value instanceof URL)) return string(value, name);
+  // A lone surrogate becomes U+FFFD, so that it names the same file as it does for `node:fs`.
+  if (!(value instanceof URL)) return shortString(value, name);
   try {
     return fileURLToPath(value);
   } catch (cause) {

@@ -18,8 +18,13 @@ function guard(name, type, callback) {
   return () => {
     try {
       const value = weak.deref()?.();
-      if (typeof value === type) return value;
-      noteCallbackFailure(badArgument(name, `must return a ${type}, not ${describe(value)}`));
+      if (typeof value !== type) {
+        noteCallbackFailure(badArgument(name, `must return a ${type}, not ${describe(value)}`));
+      } else if (typeof value === "string" && !value.isWellFormed()) {
+        noteCallbackFailure(badArgument(name, "must not return a lone surrogate"));
+      } else {
+        return value;
+      }
     } catch (cause) {
       noteCallbackFailure(badArgument(name, `threw: ${messageOf(cause)}`, { cause }));
     }

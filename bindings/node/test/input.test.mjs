@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { runInNewContext } from "node:vm";
 import { diagnose, discover, Presence, validateEnd, validateReport } from "arcane-presence";
+import { createSessionTable } from "arcane-presence/compat/v1.18";
 import { body, failure, repository, START, scratch } from "./support.mjs";
 
 /** Each `[call, code, field, message]` must fail so, and leave the table and its journal alone. */
@@ -133,6 +134,37 @@ test("half an emoji becomes U+FFFD, and a cut falls between characters", () => {
   assert.equal(session.update({ message: half.message }).message, "Done \ufffd");
   const kept = `${"a".repeat(255)}😀`;
   assert.equal(table.report(body({ task: `${kept}😀` })).record.task, kept);
+});
+
+test("half a surrogate pair is refused in a key or a ref, where two would become one", async () => {
+  const table = filled();
+  for (const half of ["a\ud83d", "a\ude00"]) {
+    const rows = [
+      [() => table.report(body(), { key: half }), "key"],
+      [() => table.report(body(), { key: half, join: true }), "key"],
+      [() => table.session({ key: half }), "key"],
+      [() => table.endSession({ key: half }), "key"],
+      [() => table.endSession({ session: half }), "session"],
+      [() => table.get(half), "ref"],
+      [() => table.drift(half), "ref"],
+      [() => new Presence({ mint: () => half }).report(body()), "mint"],
+    ];
+    refuses(
+      table,
+      rows.map(([call, field]) => [call, "invalid_argument", field, /lone surrogate/]),
+    );
+    for (const field of ["key", "session"]) {
+      const wait = table.wait("idle", { [field]: half, timeoutMs: 0 });
+      await assert.rejects(wait, failure("invalid_argument", field));
+    }
+  }
+  for (const key of ["a😀", "a\ufffd"]) assert.ok(table.report(body(), { key }).created);
+});
+
+test("arcane-cli's table finds no session under half a surrogate pair", () => {
+  const table = createSessionTable({ mint: () => "a\ufffd" });
+  table.report(body());
+  assert.equal(table.get("a\ud83d"), null);
 });
 
 test("arguments of the wrong type or value", async () => {

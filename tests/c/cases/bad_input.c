@@ -217,6 +217,32 @@ TEST(broken_text) {
   expect_no_change();
 }
 
+TEST(a_key_or_a_ref_must_be_utf8) {
+  begin();
+  // Stray bytes, and the two halves of a surrogate pair.
+  presence_str bad[] = {S("a\xff"), S("a\xfe"), S("a\xed\xa0\xbd"), S("a\xed\xb8\x80")};
+  for (size_t i = 0; i < 4; i++) {
+    for (uint32_t flags = 0; flags <= PRESENCE_JOIN; flags += PRESENCE_JOIN) {
+      presence_report_options *keyed = SIZED(presence_report_options, .key = bad[i], .flags = flags);
+      REFUSES(presence_report(table, WORKING, keyed, &out, &error), "key");
+    }
+    REFUSES(
+        presence_session(table, SIZED(presence_session_options, .key = bad[i]), NULL, &me, &error),
+        "key");
+    REFUSES(presence_end_session(table, PRESENCE_NONE, bad[i], 0, &out, &error), "key");
+    REFUSES(presence_wait(table, PRESENCE_UNTIL_DONE, SIZED(presence_wait_options, .key = bad[i]),
+                          0, &out, &error),
+            "key");
+    REFUSES(presence_end_session(table, bad[i], PRESENCE_NONE, 0, &out, &error), "session");
+    REFUSES(presence_wait(table, PRESENCE_UNTIL_DONE,
+                          SIZED(presence_wait_options, .session = bad[i]), 0, &out, &error),
+            "session");
+    REFUSES(presence_get(table, bad[i], &out, &error), "session");
+    REFUSES(presence_drift(table, bad[i], &out, &error), "session");
+  }
+  expect_no_change();
+}
+
 static int64_t now;
 static const char *reference;
 static int32_t length;

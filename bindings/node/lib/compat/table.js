@@ -83,7 +83,11 @@ function createSessionTable(dialect, options) {
       emit({ event: "session.ended", data: record });
       return record;
     },
-    get: (ref) => (typeof ref === "string" && ref.length <= MAX_BODY_BYTES ? table.get(ref) : null),
+    get(ref) {
+      const possible =
+        typeof ref === "string" && ref.length <= MAX_BODY_BYTES && ref.isWellFormed();
+      return possible ? table.get(ref) : null;
+    },
     snapshot: () => table.snapshot().sessions,
     count: () => table.health().sessions,
     sweep() {
