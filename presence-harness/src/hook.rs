@@ -41,6 +41,11 @@ impl Hook {
             let field = adapter.session_keys.first().copied();
             Error::new(Code::MissingField, field, "the payload has no session id")
         })?;
+        // The reader has mended it, so two different ids may have become the same.
+        if session.contains(char::REPLACEMENT_CHARACTER) {
+            let problem = "must not come from a session id with invalid Unicode or U+FFFD";
+            return Err(invalid_argument("key", problem));
+        }
         let root = payload.get("workspace_roots").and_then(|roots| roots.items().next()?.as_str());
         Ok(Some(Self {
             adapter,

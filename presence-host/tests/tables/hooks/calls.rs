@@ -51,6 +51,7 @@ fn bad_input_names_its_field_and_changes_nothing() {
         let (new, stop) = (HookOptions::new, r#"{"session_id":"a","hook_event_name":"Stop"}"#);
         let wide = format!("{{{}}}", format!(r#""a":"{}","#, "x".repeat(200_000)).repeat(22));
         let long_id = stop.replace(r#""a""#, &format!(r#""{}""#, "a".repeat(5_000)));
+        let half_id = stop.replace(r#""a""#, r#""a\ud83d""#);
         for (harness, payload, options, code, field) in [
             ("claude", stop, new(), Code::InvalidArgument, "harness"),
             ("codex", stop, new().pid(0), Code::InvalidArgument, "pid"),
@@ -61,6 +62,7 @@ fn bad_input_names_its_field_and_changes_nothing() {
             ("codex", &stop[..20], new(), Code::InvalidJson, "payload"),
             ("codex", &wide, new(), Code::TooLarge, "payload"),
             ("codex", &long_id, new(), Code::InvalidArgument, "key"),
+            ("codex", &half_id, new(), Code::InvalidArgument, "key"),
         ] {
             let error = rig.table.hook(harness, payload, options).unwrap_err();
             assert_eq!((error.code(), error.field()), (code, Some(field)), "{error}");
