@@ -23,6 +23,7 @@ use crate::{
     discover::checkout::discover_as,
     handle::Handle,
     signal::Signal,
+    sqlite::notes::Worker,
     sys::{fork::Gated, process, random::random, thread::spawn_thread},
 };
 
@@ -193,8 +194,10 @@ impl OwnRow {
             && let Some(table) = table.upgrade()
         {
             // A store that is busy or unavailable may be well by the next beat.
-            if self.write(&table, None).is_err_and(|it| it.code() == Code::Closed) {
-                return;
+            match (self.write(&table, None), &table.shared) {
+                (Err(error), _) if error.code() == Code::Closed => return,
+                (Err(error), Some(store)) => store.note(Worker::Heartbeat, error.message()),
+                _ => {}
             }
         }
     }

@@ -121,6 +121,23 @@ impl Database {
         (code == ffi::SQLITE_OK).then_some(u32::from_be_bytes(count))
     }
 
+    /// Commits, and says whether the connection is fit to be used again.
+    pub fn commit(&self) -> Result<bool, Trouble> {
+        match self.prepare_cached("COMMIT")?.execute([]) {
+            Ok(_) => Ok(true),
+            // Only letting go of SQLite's lock failed. To try again would apply the work twice.
+            Err(rusqlite::Error::SqliteFailure(error, _))
+                if matches!(
+                    error.extended_code.get(),
+                    ffi::SQLITE_IOERR_RDLOCK | ffi::SQLITE_IOERR_UNLOCK
+                ) =>
+            {
+                Ok(false)
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
     pub fn meta(&self) -> Result<Meta, Trouble> {
         let format = self.format()?;
         let sql = "SELECT identity, secret, created_at, boot, sessions, last_seq FROM meta";

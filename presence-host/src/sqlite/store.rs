@@ -275,7 +275,10 @@ impl SharedStore {
         let done = (work(&mut txn)?, txn.commit()?);
         // A read-only connection is not kept, so that mended permissions take effect.
         self.idle.inside(gate, |idle| {
-            let keep = database.writable && idle.len() < MAX_IDLE && !self.bell.is_closed();
+            let keep = database.writable
+                && !done.1.must_disconnect
+                && idle.len() < MAX_IDLE
+                && !self.bell.is_closed();
             idle.extend(keep.then_some(database));
         });
         Ok(done)

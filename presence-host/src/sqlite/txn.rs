@@ -47,6 +47,7 @@ pub(super) struct Terms<'a> {
 /// What is left to do once a transaction has committed.
 #[derive(Default)]
 pub(super) struct Sequel {
+    pub must_disconnect: bool,
     /// The inbox's files that are applied.
     pub delivered: Vec<String>,
     /// Whether it went to the end of an inbox that had letters.
@@ -116,10 +117,8 @@ impl<'a> SqlTxn<'a> {
         })
     }
 
-    pub fn commit(self) -> Result<Sequel, Trouble> {
-        if self.is_open {
-            self.database.run("COMMIT", [])?;
-        }
+    pub fn commit(mut self) -> Result<Sequel, Trouble> {
+        self.sequel.must_disconnect = self.is_open && !self.database.commit()?;
         Ok(self.sequel)
     }
 

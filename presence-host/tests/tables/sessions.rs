@@ -6,6 +6,7 @@ use presence_core::__private::{Current, Edit, store::Lookup};
 use presence_host::{
     __private::{engine, keep_on_drop, validate_update},
     Cause, Code, Event, Need, Options, Presence, Session, SessionOptions, Status, Target, Update,
+    Warning,
 };
 
 use crate::support::*;
@@ -192,4 +193,20 @@ fn a_key_counts_as_ended_only_if_its_last_session_surely_ended() {
             }
         },
     );
+}
+
+#[test]
+fn a_heartbeat_that_fails_is_a_warning() {
+    let scratch = tempfile::tempdir().unwrap();
+    let store = scratch.path().join("store");
+    let open =
+        || Presence::open(Options::new().store(&store).stale_after_ms(30).busy_timeout_ms(0));
+    let (table, start) = (open().unwrap(), Instant::now());
+    let _session = table.session(SessionOptions::new().cwd(scratch.path()), Update::new()).unwrap();
+    let lock = std::fs::File::open(store.join("lock")).unwrap();
+    lock.lock_shared().unwrap();
+    let told = |it: &Warning| it.code == "heartbeat_failed" && it.message.contains("locked");
+    while !open().unwrap().status().unwrap().warnings.iter().any(told) {
+        assert!(start.elapsed() < LONG);
+    }
 }

@@ -139,7 +139,8 @@ fn a_hook_behind_a_long_inbox_applies_one_stride_and_takes_its_place_at_the_end(
 
 #[test]
 fn a_letter_that_is_unreadable_or_refused_is_noted_and_holds_up_no_other() {
-    let faults: [(fn(&PathBuf), &str); 4] = [
+    type Spoil = fn(&PathBuf);
+    let faults: [(Spoil, &str); 4] = [
         (|path| fs::write(path, "").unwrap(), "cannot be read"),
         (
             |path| fs::remove_file(path).and_then(|()| fs::create_dir(path)).unwrap(),

@@ -23,7 +23,10 @@ use presence_host::{
 use self::args::CommandLine;
 pub use self::args::arguments;
 use super::flags::{CwdArg, StoreArg};
-use crate::{sys::survive_file_size_limit, term::output::print};
+use crate::{
+    sys::{MainThread, survive_file_size_limit},
+    term::output::print,
+};
 
 /// When to stop reading a value that is too large to keep, and use what came before it.
 const READ_LIMIT: Duration = Duration::from_millis(600);
@@ -35,7 +38,8 @@ const NOTE_LIMIT: Duration = Duration::from_millis(40);
 /// What `--help` and completions show. [`main`] reads the real arguments.
 #[derive(clap::Args)]
 #[command(after_help = "\
-It always exits 0, prints nothing ({} for Cursor) and ends within a second.
+It always exits 0, prints nothing ({} for Cursor) and ends within a second, unless
+it is kept waiting for a core.
 `presence status` shows its last failure. `presence hooks install` registers it.
 
 Examples:
@@ -152,7 +156,17 @@ impl Run {
 
     /// Ends the process whatever it is stuck on. The next writer rolls back a cut transaction.
     fn enforce_time_limit(self: Arc<Self>) {
-        thread::sleep(TIME_LIMIT.saturating_sub(self.started.elapsed()));
+        // A hook that only waits for a core is not stuck, and ending it would lose its event.
+        let mut left = TIME_LIMIT.saturating_sub(self.started.elapsed());
+        while !left.is_zero() {
+            thread::sleep(left);
+            let MainThread { ran, queued, is_runnable } = MainThread::now().unwrap_or_default();
+            left = (TIME_LIMIT + queued).saturating_sub(self.started.elapsed());
+            // The present spell in the queue is not counted until it is over.
+            if is_runnable && ran < TIME_LIMIT {
+                left = left.max(NOTE_LIMIT);
+            }
+        }
         // The disk may be what hangs, so the note gets a thread that nobody waits for.
         let _ = thread::Builder::new().spawn(move || {
             let cause = match self.reading.load(Ordering::Relaxed) {
