@@ -29,7 +29,7 @@ class Result:
 
     @property
     def met(self) -> bool:
-        return self.judged <= self.row.target
+        return self.row.target is not None and self.judged <= self.row.target
 
     def amount(self, figure: float) -> str:
         digits = f"{figure:,.0f}" if figure >= 100 else f"{figure:#.3g}"
@@ -44,9 +44,9 @@ class Result:
         ]
         target = f"≤ {row.target}×" if beside else f"≤ {row.target} {row.unit}"
         first, *others = beside or [["", "", ""]]
-        verdict = "met" if self.met else "missed"
+        verdict = [target, "met" if self.met else "missed"] if row.target else ["", ""]
         return [
-            [row.work.label, self.amount(self.figure), *first, target, verdict],
+            [row.work.label, self.amount(self.figure), *first, *verdict],
             *(["", "", *other, "", ""] for other in others),
         ]
 
@@ -70,11 +70,11 @@ def machine() -> str:
 
 
 def chart(results: list[Result]) -> str:
-    """A bar for each ratio, with a tick at its target."""
-    results = [result for result in results if result.baselines]
+    """A bar for each ratio that has a target, with a tick there."""
+    bars = [(it, it.row.target) for it in results if it.baselines and it.row.target]
     left, width, step, top = 540, 300, 24, 34
-    bottom = top + step * len(results)
-    scale = width / max(max(result.judged, result.row.target) for result in results)
+    bottom = top + step * len(bars)
+    scale = width / max(max(result.judged, target) for result, target in bars)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {left + width + 60} {bottom + 8}" '
         'font-family="sans-serif" font-size="12">',
@@ -82,9 +82,9 @@ def chart(results: list[Result]) -> str:
         f'<text x="{left}" y="18">Time ÷ baseline; shorter is better. Tick: the target.</text>',
         f'<path d="M{left + scale:.0f} {top - 6}V{bottom}" stroke="#bbb" stroke-dasharray="3"/>',
     ]
-    for index, result in enumerate(results):
+    for index, (result, target) in enumerate(bars):
         y, row = top + step * index, result.row
-        bar, tick = result.judged * scale, result.row.target * scale
+        bar, tick = result.judged * scale, target * scale
         label = escape(f"{row.work.label} ÷ {row.baselines[0].label}")
         colour = "#3b7dd8" if result.met else "#d9730d"
         parts += [

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from burst import HOOKS, burst
 from lab import RELEASE, Lab, Measure, body
 from presence import Presence
 
@@ -23,9 +24,12 @@ class Row:
     name: str
     work: Side
     # The most that the ratio to the first baseline may be; with no baseline, the figure itself.
-    target: float
+    # A row without one is only for comparison.
+    target: float | None
     baselines: tuple[Side, ...] = ()
     unit: str = "µs"
+    # The calls in a batch, for work whose figure depends on their number.
+    batch: int | None = None
 
 
 def worker(label: str, language: str, *arguments: str, sessions: int = 100) -> Side:
@@ -85,6 +89,18 @@ def scaling(case: str, what: str, store: str, few: int, target: float) -> Row:
     return Row(f"{case}-10000-{store}", many, target, (at(f"the same at {few:,}", few),))
 
 
+def beside_a_reader(name: str, writer: str, pause_ms: int, batch: int, target: float | None) -> Row:
+    def side(label: str, company: str) -> Side:
+        return worker(label, "Rust", "p90", company, str(pause_ms), company, sessions=1_000)
+
+    work = side(f"{writer}'s p90 beside a reader of 1,000 sessions", "reader")
+    return Row(name, work, target, (side("the writer alone", "alone"),), batch=batch)
+
+
+def each_change(label: str, view: str) -> Side:
+    return worker(label, "Rust", "change", view, sessions=1_000)
+
+
 SQLITE = worker("a bare SQLite transaction", "Rust", "sqlite")
 
 ROWS = [
@@ -138,6 +154,22 @@ ROWS = [
             start_up("bare node", "node", "-e", "0"),
             start_up("bare python", Path(sys.executable).resolve(), "-c", "0"),
         ),
+    ),
+    Row(
+        "hook-burst",
+        Side(f"{HOOKS} hooks at once on one store, wall time", partial(burst, 1)),
+        1.5,
+        (Side(f"the same on {HOOKS} stores", partial(burst, HOOKS)),),
+        unit="ms",
+        batch=HOOKS,
+    ),
+    beside_a_reader("reader-paced", "Writer", 2, 200, 2),
+    beside_a_reader("reader-flat-out", "Flat-out writer", 0, 1_000, None),
+    Row(
+        "redact",
+        each_change("A change to a redacting watcher, at 1,000 sessions", "redacted"),
+        2,
+        (each_change("a plain watcher", "plain"),),
     ),
     Row(
         "latency",

@@ -10,6 +10,8 @@ from rows import ROWS, Row
 
 ROUNDS = 41
 BATCH_SECONDS = 0.04
+# For a row that sets its own batch, which takes far longer.
+LONG_ROUNDS = 11
 # Enough to fill the journal, after which each report also trims it.
 WARM_UP_CALLS = 5_000
 WARM_UP_SECONDS = 0.5
@@ -37,8 +39,12 @@ def run(row: Row) -> Result:
             return Result(row, sides[0](1), [])
         if row.unit == "%":
             return Result(row, median(sides[0](IDLE_MILLISECONDS) for _ in range(3)), [])
-        batches = [(measure, warm_up(measure)) for measure in sides]
-        rounds = [[measure(count) for measure, count in batches] for _ in range(ROUNDS)]
+        if row.batch:
+            # The first round is the warm-up.
+            _, *rounds = [[measure(row.batch) for measure in sides] for _ in range(1 + LONG_ROUNDS)]
+        else:
+            batches = [(measure, warm_up(measure)) for measure in sides]
+            rounds = [[measure(count) for measure, count in batches] for _ in range(ROUNDS)]
     figure, *baselines = map(median, zip(*rounds, strict=True))
     return Result(row, figure, baselines)
 

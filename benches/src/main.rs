@@ -1,6 +1,7 @@
 //! The Rust cases: `presence-bench BODIES CASE ARGUMENTS…`, as `Lab.worker` in `lab.py` describes.
 
 mod baselines;
+mod contention;
 mod watching;
 
 use std::{
@@ -8,7 +9,7 @@ use std::{
     hint::black_box,
     io::{self, Write},
     process::{Command, Stdio},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use presence_host::{Options, Presence};
@@ -33,6 +34,12 @@ fn main() -> Result<()> {
         ["sqlite"] => baselines::sqlite(&bodies),
         ["latency", ref redis @ ..] => watching::latency(&bodies, redis.first().copied()),
         ["listen", ref redis @ ..] => watching::listen(redis.first().copied()),
+        ["change", view] => watching::change(&bodies, view),
+        ["p90", store, pause_ms, company] => {
+            let pause = Duration::from_millis(pause_ms.parse()?);
+            contention::p90(&bodies, store, pause, company == "reader")
+        }
+        ["read", store] => contention::read(store),
         ["idle"] => watching::idle(),
         _ => Err(format!("no such case: {case:?}").into()),
     }

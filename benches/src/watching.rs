@@ -1,18 +1,19 @@
-//! A watcher in another process: how soon it hears, and what it costs when nothing happens.
+//! A watcher: how soon it hears, what a change costs it, and what it costs when nothing happens.
 
 use std::{
     env,
+    hint::black_box,
     io::{BufRead, BufReader, Read, Write},
     os::unix::net::UnixStream,
     process::{Command, Stdio},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use presence_host::{Options, Presence};
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::{Result, serve};
+use crate::{Result, filled, serve};
 
 fn microseconds(clock: ClockId) -> f64 {
     let now = clock_gettime(clock);
@@ -71,6 +72,38 @@ pub fn listen(redis: Option<&str>) -> Result<()> {
         heard();
         last = server.call(&["XREAD", "BLOCK", "0", "STREAMS", "journal", &last])?.swap_remove(1);
     }
+}
+
+/// The microseconds that a poll takes to deliver the one report made before it.
+pub fn change(bodies: &[&str], view: &str) -> Result<()> {
+    let bodies: Vec<String> = bodies.iter().map(|body| with_paths(body)).collect::<Result<_>>()?;
+    let bodies: Vec<&str> = bodies.iter().map(String::as_str).collect();
+    let table = filled("shared", view, &bodies)?;
+    let cursor = table.cursor()?;
+    let watcher = match view {
+        "redacted" => table.redacted().watch(Some(&cursor))?,
+        _ => table.watch(Some(&cursor))?,
+    };
+    let mut bodies = bodies.iter().cycle();
+    serve(|count| {
+        let mut total = Duration::ZERO;
+        for body in bodies.by_ref().take(count) {
+            table.report(body)?;
+            let start = Instant::now();
+            black_box(watcher.poll()?.ok_or("the poll missed a change")?);
+            total += start.elapsed();
+        }
+        Ok(total.as_secs_f64() * 1e6 / count as f64)
+    })
+}
+
+/// Gives redaction something to find in the text.
+fn with_paths(body: &str) -> Result<String> {
+    let mut report: serde_json::Value = serde_json::from_str(body)?;
+    let checkout = report["checkout"]["path"].as_str().ok_or("no checkout")?.to_owned();
+    report["task"] = format!("Run the unit tests in {checkout}/tests").into();
+    report["needs_you"][0]["reason"] = format!("{checkout}/deploy.key has expired").into();
+    Ok(report.to_string())
 }
 
 /// The percentage of one core that a watcher uses over so many quiet milliseconds.
