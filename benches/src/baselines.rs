@@ -53,7 +53,7 @@ pub fn parse_and_serialize(body: &str) -> Result<Vec<u8>> {
 pub fn sqlite(bodies: &[&str]) -> Result<()> {
     let database = Connection::open("bare.db")?;
     database.execute_batch(
-        "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA journal_mode = DELETE;
+        "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA journal_mode = TRUNCATE;
          CREATE TABLE sessions (key TEXT NOT NULL UNIQUE, revision INTEGER, record TEXT);
          CREATE TABLE journal (seq INTEGER PRIMARY KEY, record TEXT)",
     )?;

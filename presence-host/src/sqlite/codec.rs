@@ -11,7 +11,7 @@ use presence_core::{
 };
 use rusqlite::{Connection, Params, types::ValueRef};
 
-use super::{sql::Sql, trouble::Trouble};
+use super::{lock::Lock, sql::Sql, trouble::Trouble};
 
 /// The statement that selects what [`Cells::row`] reads.
 macro_rules! select_rows {
@@ -35,6 +35,8 @@ pub(super) use select_changes;
 
 /// In the `cause` column. An older release passes over a cause that it does not know.
 pub(super) const BEAT: &str = "beat";
+/// How many rows a read copies between looks for a waiting writer.
+const YIELD_EVERY: usize = 32;
 /// Counters only count up, and damage must not be able to overflow one.
 const COUNTERS: Range<i64> = 0..1 << 62;
 
@@ -73,9 +75,10 @@ pub(super) struct Copied {
 }
 
 impl Copied {
-    /// Takes the first `most` rows, with room for `likely` of them.
+    /// Takes the first `most` rows, with room for `likely` of them. It stops with `Busy` if the
+    /// lock must yield.
     pub fn select(
-        connection: &Connection,
+        (connection, lock): (&Connection, &Lock),
         sql: &str,
         params: impl Params,
         (likely, most): (usize, usize),
@@ -83,6 +86,9 @@ impl Copied {
         let (mut cells, mut text) = (Vec::new(), Vec::new());
         let (mut width, mut count) = (1, 0);
         connection.each(sql, params, |row| {
+            if count % YIELD_EVERY == YIELD_EVERY - 1 && lock.must_yield() {
+                return Err(Trouble::Busy);
+            }
             if count == 0 {
                 width = row.as_ref().column_count();
                 cells.reserve(likely * width);

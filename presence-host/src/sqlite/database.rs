@@ -1,6 +1,6 @@
 //! One connection: opening or creating the database, and bringing it up to date in a write.
 
-use std::{cell::Cell, ffi::c_void, mem::ManuallyDrop, ops::Deref, ptr, time::Duration};
+use std::{cell::Cell, mem::ManuallyDrop, ops::Deref, ptr, time::Duration};
 
 use presence_core::{__private::store::Identity, Timestamp};
 use rusqlite::{Connection, MAIN_DB, OpenFlags, ffi, params};
@@ -86,8 +86,8 @@ impl Database {
              PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY",
         )?;
         if writable {
-            // Should someone have switched it to WAL, which loses writes across a fork.
-            database.pragma_update(None, "journal_mode", "DELETE")?;
+            // This also undoes a switch to WAL, which loses writes across a fork.
+            database.pragma_update(None, "journal_mode", "TRUNCATE")?;
         }
         match tenure {
             Tenure::Alone if empty => database.create(folder, now)?,
@@ -105,26 +105,36 @@ impl Database {
     /// The header's count of commits, read with no lock. It goes through SQLite's own descriptor,
     /// because closing another would drop this process's locks on the file.
     pub fn commits(&self) -> Option<u32> {
-        let (mut file, mut count) = (ptr::null_mut::<ffi::sqlite3_file>(), [0; 4]);
-        // SAFETY: the connection is open and this thread's alone, SQLite keeps its file as long,
-        // and the buffer holds the four bytes that are asked for.
+        let file =
+            self.control(ffi::SQLITE_FCNTL_FILE_POINTER, ptr::null_mut::<ffi::sqlite3_file>());
+        let mut count = [0; 4];
+        // SAFETY: SQLite keeps its file for as long as the connection, which is this thread's
+        // alone, and the buffer holds the four bytes that are asked for.
         let code = unsafe {
-            let out = (&raw mut file).cast::<c_void>();
-            ffi::sqlite3_file_control(
-                self.handle(),
-                ptr::null(),
-                ffi::SQLITE_FCNTL_FILE_POINTER,
-                out,
-            );
             (file.as_ref()?.pMethods.as_ref()?.xRead?)(file, count.as_mut_ptr().cast(), 4, 24)
         };
         (code == ffi::SQLITE_OK).then_some(u32::from_be_bytes(count))
     }
 
+    /// Asks SQLite about the file. `answer` must be of the type that the question gives.
+    fn control<T>(&self, question: i32, mut answer: T) -> T {
+        // SAFETY: the connection is open, and both callers pass the documented type.
+        unsafe {
+            ffi::sqlite3_file_control(
+                self.handle(),
+                ptr::null(),
+                question,
+                (&raw mut answer).cast(),
+            )
+        };
+        answer
+    }
+
     /// Commits, and says whether the connection is fit to be used again.
     pub fn commit(&self) -> Result<bool, Trouble> {
         match self.prepare_cached("COMMIT")?.execute([]) {
-            Ok(_) => Ok(true),
+            // SQLite keeps quiet when it fails to let go of a read lock, and so still holds it.
+            Ok(_) => Ok(self.control(ffi::SQLITE_FCNTL_LAST_ERRNO, 0_i32) == 0),
             // Only letting go of SQLite's lock failed. To try again would apply the work twice.
             Err(rusqlite::Error::SqliteFailure(error, _))
                 if matches!(

@@ -135,7 +135,8 @@ impl Folder {
     /// Moves a damaged database and its rollback journal out of the way, and keeps them.
     pub(super) fn set_aside(&self, now: Timestamp) -> Result<(), Trouble> {
         let tag = u32::from_le_bytes(random().map_err(Trouble::Other)?);
-        for name in [DATABASE, ROLLBACK] {
+        let is_hot = fs::metadata(self.path.join(ROLLBACK)).is_ok_and(|file| file.len() > 0);
+        for name in [DATABASE].into_iter().chain(is_hot.then_some(ROLLBACK)) {
             let aside = format!("{DAMAGED}{}-{tag:08x}-{name}", now.as_millis());
             match fs::rename(self.path.join(name), self.path.join(aside)) {
                 Err(error) if error.kind() != ErrorKind::NotFound => {

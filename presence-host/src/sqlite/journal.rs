@@ -81,7 +81,7 @@ impl SqlTxn<'_> {
     ) -> Result<Vec<(u64, Option<Logged>)>, Trouble> {
         let sql = select_changes!("WHERE seq > ? ORDER BY seq");
         let likely = (self.next()?.seq.saturating_sub(after + 1) as usize).min(most);
-        let copied = Copied::select(self.database, sql, [after as i64], (likely, most))?;
+        let copied = Copied::select(self.source(), sql, [after as i64], (likely, most))?;
         self.end_read()?;
         copied.rows().map(|it| Ok((seq(it.id())?, it.change(self.client.dialect)))).collect()
     }

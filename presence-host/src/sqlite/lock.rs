@@ -1,7 +1,7 @@
 //! The lock file: shared by reads, exclusive for a write, and never waited for in the kernel.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{self, File, Metadata, TryLockError},
     time::{Duration, SystemTime},
 };
 
@@ -20,16 +20,16 @@ const KNOCK: Duration = Duration::from_millis(20);
 pub(super) enum Claim {
     Exclusive,
     Shared,
-    /// Shared, unless a writer is waiting. Overlapping reads would otherwise starve it.
+    /// Shared, unless a writer is waiting or comes to wait. Overlapping reads would starve it.
     AfterWriters,
 }
 
 /// The right to use the database, for one transaction.
-pub(super) struct Lock(Option<File>);
+pub(super) struct Lock(Option<File>, Claim);
 
 impl Lock {
     /// For a read that relies on SQLite's own locks.
-    pub const NONE: Self = Self(None);
+    pub const NONE: Self = Self(None, Claim::Shared);
 
     /// The file is opened afresh, because a descriptor that lived on would be shared with forked
     /// children, and its lock with it.
@@ -49,8 +49,8 @@ impl Lock {
             Err(TryLockError::Error(error)) => return Err(error.into()),
         }
         let found = file.metadata();
-        let (lock, found) = (Self(Some(file)), found?);
-        let knocked = found.modified()?.elapsed().is_ok_and(|ago| ago < KNOCK);
+        let (lock, found) = (Self(Some(file), claim), found?);
+        let knocked = is_knocked(&found);
         if knocked && claim == Claim::AfterWriters {
             return Err(Trouble::Busy);
         }
@@ -59,6 +59,12 @@ impl Lock {
         }
         let at_path = fs::metadata(&folder.lock).ok().map(|it| file_id(&it));
         if at_path == Some(file_id(&found)) { Ok(lock) } else { Err(Trouble::Busy) }
+    }
+
+    /// Whether a long read should stop for a writer, and start again after it.
+    pub fn must_yield(&self) -> bool {
+        let file = self.0.as_ref().filter(|_| self.1 == Claim::AfterWriters);
+        file.is_some_and(|file| file.metadata().is_ok_and(|found| is_knocked(&found)))
     }
 
     /// It may be repeated. Closing is not enough: a child that is being spawned holds it too.
@@ -73,6 +79,10 @@ impl Drop for Lock {
     fn drop(&mut self) {
         self.release();
     }
+}
+
+fn is_knocked(lock: &Metadata) -> bool {
+    lock.modified().is_ok_and(|time| time.elapsed().is_ok_and(|ago| ago < KNOCK))
 }
 
 /// For writing where that is allowed, since NFS gives an exclusive lock on no other descriptor.

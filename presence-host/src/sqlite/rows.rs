@@ -25,7 +25,7 @@ impl SqlTxn<'_> {
         params: impl Params,
         most: usize,
     ) -> Result<Vec<Row>, Trouble> {
-        let copied = Copied::select(self.database, sql, params, (1, most))?;
+        let copied = Copied::select(self.source(), sql, params, (1, most))?;
         let rows = self.decode(&copied, false)?;
         if self.is_writing() {
             std::mem::take(&mut self.sequel.unreadable)
@@ -38,7 +38,7 @@ impl SqlTxn<'_> {
     pub(super) fn all_rows(&mut self) -> Result<Vec<Row>, Trouble> {
         let likely = self.meta.sessions.clamp(1, 10_000) as usize;
         let copied =
-            Copied::select(self.database, select_rows!("ORDER BY id"), [], (likely, usize::MAX))?;
+            Copied::select(self.source(), select_rows!("ORDER BY id"), [], (likely, usize::MAX))?;
         self.decode(&copied, true)
     }
 
@@ -91,7 +91,7 @@ impl SqlTxn<'_> {
         let session = session.unwrap_or_else(|| format!("row {id}"));
         self.delete_row(id)?;
         let sql = select_changes!("WHERE instr(record, ?) ORDER BY seq DESC");
-        let mentions = Copied::select(self.database, sql, [&session], (1, 8))?;
+        let mentions = Copied::select(self.source(), sql, [&session], (1, 8))?;
         let mut changes = mentions.rows().filter_map(|cells| cells.change(self.client.dialect));
         if let Some(last) = changes.find(|change| change.record.session == session) {
             let (event, cause, new_needs, beat) = (Event::Expired, None, 0, false);

@@ -272,16 +272,21 @@ impl SharedStore {
         let stamp = if terms.writes { None } else { stamp(file, &database) };
         let mut txn =
             SqlTxn::begin(&self.client, &self.folder, &database, Terms { stamp, ..terms })?;
-        let done = (work(&mut txn)?, txn.commit()?);
+        let value = match work(&mut txn) {
+            // A read that yields has nothing to roll back, and will want the connection again.
+            Err(Trouble::Busy) if terms.tenure == Tenure::Sharing => Err(Trouble::Busy),
+            value => Ok(value?),
+        };
+        let sequel = txn.commit()?;
         // A read-only connection is not kept, so that mended permissions take effect.
         self.idle.inside(gate, |idle| {
             let keep = database.writable
-                && !done.1.must_disconnect
+                && !sequel.must_disconnect
                 && idle.len() < MAX_IDLE
                 && !self.bell.is_closed();
             idle.extend(keep.then_some(database));
         });
-        Ok(done)
+        Ok((value?, sequel))
     }
 
     /// Reads under SQLite's lock alone, which a holder of ours blocks only while it commits. That

@@ -12,7 +12,7 @@ use presence_core::{
     },
     Code, Dialect, Error, Record, Result, Timestamp,
 };
-use rusqlite::{Params, params};
+use rusqlite::{Connection, Params, params};
 
 use super::{
     codec::{self, select_rows},
@@ -118,8 +118,14 @@ impl<'a> SqlTxn<'a> {
     }
 
     pub fn commit(mut self) -> Result<Sequel, Trouble> {
-        self.sequel.must_disconnect = self.is_open && !self.database.commit()?;
+        if self.is_open {
+            self.sequel.must_disconnect = !self.database.commit()?;
+        }
         Ok(self.sequel)
+    }
+
+    pub fn source(&self) -> (&Connection, &Lock) {
+        (self.database, self.terms.lock)
     }
 
     pub fn is_writing(&self) -> bool {
@@ -129,7 +135,7 @@ impl<'a> SqlTxn<'a> {
     /// Lets writers in, once a read has copied all that it needs.
     pub fn end_read(&mut self) -> Result<(), Trouble> {
         if self.terms.tenure == Tenure::Sharing && self.is_open {
-            self.database.run("COMMIT", [])?;
+            self.sequel.must_disconnect = !self.database.commit()?;
             self.is_open = false;
             self.terms.lock.release();
         }

@@ -181,7 +181,7 @@ fn the_files_are_private_and_a_folder_that_others_can_write_is_refused() {
     rig.report("/a", "working");
     let mode = |name: &str| fs::metadata(rig.file(name)).unwrap().permissions().mode() & 0o777;
     assert_eq!(mode(""), 0o700);
-    assert_eq!(names(&rig).iter().map(|name| mode(name)).collect::<Vec<_>>(), [0o600; 5]);
+    assert_eq!(names(&rig).iter().map(|name| mode(name)).collect::<Vec<_>>(), [0o600; 6]);
     chmod(rig.file(""), 0o755);
     assert_eq!(rig.warnings(), ["permissions"]);
     chmod(rig.file(""), 0o777);
