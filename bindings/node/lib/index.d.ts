@@ -158,7 +158,7 @@ export class PresenceError extends Error {
 
 /** Follows a table's changes. Leaving a `for await` loop closes it. */
 export interface Watcher<D extends Dialect = "v1.18"> {
-  /** The next change, or null; it never blocks. Fails with `closed` once closed. */
+  /** The next change, or null; it does not wait for one. Fails with `closed` once closed. */
   poll(): Change<D> | null;
   /** Done once the watcher or its table is closed. */
   next(): Promise<IteratorResult<Change<D>, undefined>>;

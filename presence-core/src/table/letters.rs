@@ -25,6 +25,13 @@ impl Engine {
         let (at, key, session) = (call.now, key.to_owned(), call.mint()?);
         Ok(Letter { at, key, session, tie, stale_after_ms, expire_after_ms, max_sessions, hook })
     }
+
+    /// One step of catching up, with a hook's patience. It is `store_busy` if letters remain.
+    pub fn catch_up_briefly(&self) -> Result<()> {
+        let mut call = self.call()?;
+        call.patience = Patience::Brief;
+        call.write(|_| Ok(()))
+    }
 }
 
 impl Pass<'_> {

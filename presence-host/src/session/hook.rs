@@ -19,6 +19,9 @@ use crate::{
     sys::{command_of, process},
 };
 
+/// How often a hook that is done goes back to the inbox.
+const EXTRA_ROUNDS: usize = 2;
+
 /// What a hook's payload may not tell.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -83,13 +86,24 @@ pub(crate) fn apply(
     let reported = engine.modify_within(Patience::Brief, Lookup::Key(&hook.key), tie, |current| {
         whereabouts.as_ref().map_or(Edit::End, |whereabouts| decide(hook, whereabouts, current))
     });
-    match (reported, &handle.shared) {
-        (Err(error), Some(store)) if error.code() == Code::StoreBusy => {
+    let record = reported.map(|reported| reported.map(|reported| reported.record));
+    let Some(store) = &handle.shared else { return record };
+    let record = match record {
+        Err(error) if error.code() == Code::StoreBusy => {
             let sealed = whereabouts.map(|it| store.secret().map(|secret| seal(hook, it, secret)));
-            store.post(engine.letter(&hook.key, tie, sealed.transpose()?)?).map(|()| None)
+            store.post(engine.letter(&hook.key, tie, sealed.transpose()?)?)?;
+            None
         }
-        (reported, _) => Ok(reported?.map(|reported| reported.record)),
+        record => record?,
+    };
+    // The last hook of a burst empties the inbox, as a reader of format 1.0 cannot see into it.
+    for _ in 0..EXTRA_ROUNDS {
+        if !store.folder.inbox.has_letters().unwrap_or(false) || engine.catch_up_briefly().is_err()
+        {
+            break;
+        }
     }
+    Ok(record)
 }
 
 fn locate(hook: &Hook, folder: Option<&Path>) -> Whereabouts {

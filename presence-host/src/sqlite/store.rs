@@ -38,6 +38,8 @@ use crate::{
 };
 
 const INTERRUPT_EVERY: Duration = Duration::from_millis(50);
+/// How long a poll waits for a commit to finish. One that takes longer belongs to a stopped process.
+pub(crate) const POLL_WAIT: Duration = Duration::from_millis(250);
 /// How long a hook waits before it uses the inbox.
 const HOOK_WAIT: Duration = Duration::from_millis(30);
 /// How long a read lets waiting writers go first.
@@ -194,7 +196,8 @@ impl SharedStore {
                         let long = waited >= LONG_WAIT || matches!(patience, Patience::Full);
                         return Err(self.error(trouble, long));
                     }
-                    if waited - asked_at >= INTERRUPT_EVERY {
+                    // Not in a poll, which holds its watcher's own lock and soon gives up anyway.
+                    if limit > POLL_WAIT && waited - asked_at >= INTERRUPT_EVERY {
                         asked_at = waited;
                         (self.interrupt)()?;
                     }

@@ -14,7 +14,7 @@ use presence_core::{
     Change, Code, Error, Result, Timestamp,
 };
 
-use crate::{handle::Handle, signal::Signal, sys::random::jitter};
+use crate::{handle::Handle, signal::Signal, sqlite::store::POLL_WAIT, sys::random::jitter};
 
 /// Finds deaths within a second, and the writes of a process that died before it could ring.
 const SLOW_POLL: Duration = Duration::from_millis(800);
@@ -22,9 +22,6 @@ const INJECTED_CLOCK_POLL: Duration = Duration::from_millis(100);
 /// Deadlines are in wall time, which jumps when a laptop wakes, and timers are not.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 const LONGEST_BACKOFF: Duration = Duration::from_millis(100);
-
-/// How long a poll waits for a commit to finish. One that takes longer belongs to a stopped process.
-pub(super) const POLL_WAIT: Duration = Duration::from_millis(250);
 
 pub(super) struct Follower {
     handle: Arc<Handle>,
@@ -78,10 +75,10 @@ impl Follower {
         }
     }
 
-    /// A wait of at most `most`, and none for a lock that has been waited for already.
-    pub fn briefly(&self, most: Duration) -> Patience {
+    /// A poll's patience: a short wait, and none for a lock that has been waited for already.
+    pub fn briefly(&self) -> Patience {
         let is_stuck = !self.signal.is_inherited() && !self.place().backoff.is_zero();
-        Patience::AtMost(if is_stuck { Duration::ZERO } else { most.min(POLL_WAIT) })
+        Patience::AtMost(if is_stuck { Duration::ZERO } else { POLL_WAIT })
     }
 
     /// The next change. A store that is busy is an error here.

@@ -10,8 +10,8 @@ use presence_core::{
     Code, Error, Record, Result, Until,
 };
 
-use super::follower::{Follower, POLL_WAIT};
-use crate::{handle::Handle, signal::Signal, target::Target};
+use super::follower::Follower;
+use crate::{handle::Handle, signal::Signal, sqlite::store::POLL_WAIT, target::Target};
 
 /// Poll it whenever its signal is ready.
 pub struct Waiter {
@@ -62,8 +62,7 @@ impl Waiter {
         self.follower.check_open()?;
         let late = self.follower.deadline.is_some_and(|deadline| deadline <= Instant::now());
         // The last look decides which error it is, so it waits even for a lock that it has met.
-        let patience =
-            if late { Patience::AtMost(POLL_WAIT) } else { self.follower.briefly(POLL_WAIT) };
+        let patience = if late { Patience::AtMost(POLL_WAIT) } else { self.follower.briefly() };
         let held_up = match self.advance(patience) {
             Err(error) if error.code() == Code::StoreBusy => Some(error),
             held_up => held_up?,

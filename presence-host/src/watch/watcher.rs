@@ -8,7 +8,7 @@ use std::{
 
 use presence_core::{__private::store::Patience, Change, Code, Error, Result};
 
-use super::follower::{Follower, POLL_WAIT};
+use super::follower::Follower;
 use crate::{handle::Handle, signal::Signal, sys::Pollable};
 
 /// Reads a table's journal in order. It wakes for any process's write, for a deadline and for a
@@ -34,7 +34,7 @@ impl Watcher {
     /// # Errors
     /// `closed`. After a store error it may be polled again, and misses nothing.
     pub fn poll(&self) -> Result<Option<Change>> {
-        match self.0.step(self.0.briefly(POLL_WAIT)) {
+        match self.0.step(self.0.briefly()) {
             Err(error) if error.code() == Code::StoreBusy => Ok(None),
             step => step.map(|step| step.change),
         }

@@ -1,9 +1,13 @@
 //! The store's format: every released one opens whole, and later ones are respected.
 
-use std::{fs, path::Path};
+use std::{
+    fs::{self, Permissions},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
 
 use presence_core::__private::{Current, Edit, store::Lookup};
-use presence_host::{__private::engine, Code, Event};
+use presence_host::{__private::engine, Code, Event, HookOptions};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -18,17 +22,29 @@ fn extra_of(rig: &Rig, key: &str) -> Value {
     extra
 }
 
-/// Each folder of `tests/stores` holds a database as a release wrote it, and what it must show.
+/// Each folder of `tests/stores` holds what a release of that format wrote.
+fn samples() -> [PathBuf; 2] {
+    ["1.0", "1.1"].map(|it| Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stores").join(it))
+}
+
+/// Puts a sample's database and inbox in the place of an open store's, as another process might.
+fn adopt(sample: &Path) -> Rig {
+    let rig = Rig::shared();
+    fs::remove_file(rig.file("presence.db")).unwrap();
+    fs::write(rig.file("presence.db"), fs::read(sample.join("presence.db")).unwrap()).unwrap();
+    fs::set_permissions(rig.file("presence.db"), Permissions::from_mode(0o600)).unwrap();
+    for letter in fs::read_dir(sample.join("inbox")).into_iter().flatten().flatten() {
+        fs::create_dir_all(rig.file("inbox")).unwrap();
+        fs::copy(letter.path(), rig.file("inbox").join(letter.file_name())).unwrap();
+    }
+    rig
+}
+
 #[test]
-fn every_sample_store_opens_whole() {
-    let samples = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stores")).unwrap();
-    let samples: Vec<_> = samples.map(|sample| sample.unwrap().path()).collect();
-    assert!(!samples.is_empty());
-    for sample in samples {
-        let rig = Rig::shared();
+fn every_sample_store_opens_whole_and_is_migrated() {
+    for sample in samples() {
+        let rig = adopt(&sample);
         rig.advance(HOUR);
-        fs::remove_file(rig.file("presence.db")).unwrap();
-        fs::write(rig.file("presence.db"), fs::read(sample.join("presence.db")).unwrap()).unwrap();
         let expected: Value =
             serde_json::from_slice(&fs::read(sample.join("expected.json")).unwrap()).unwrap();
 
@@ -46,8 +62,45 @@ fn every_sample_store_opens_whole() {
         });
         assert_eq!(found, expected, "{}", sample.display());
         assert!(!rig.table.report(body("/src/shop", "idle")).unwrap().created);
-        assert!(!rig.warnings().contains(&"store_replaced"));
+        assert_eq!(rig.warnings(), [""; 0]);
+        let format = rig.table.status().unwrap().store.unwrap().format;
+        assert!(samples().last().unwrap().ends_with(format), "today's format has no sample");
     }
+}
+
+/// In each, an agent has asked to run `make`. In 1.1 that waits in the inbox, with every other step.
+#[test]
+fn every_sample_s_hook_memory_and_inbox_still_mean_what_they_did() {
+    for sample in samples() {
+        let rig = adopt(&sample.join("hooked"));
+        let made = rig.sql().query_row("SELECT created_at FROM meta", [], |it| it.get::<_, i64>(0));
+        rig.advance(made.unwrap() + 1_000 - START);
+        let needs_after = |command| {
+            let payload = json!({"session_id": "asks", "hook_event_name": "PostToolUse",
+                "tool_name": "Bash", "tool_input": {"command": command}});
+            let options = HookOptions::new().pid(std::process::id());
+            rig.table
+                .hook("claude-code", payload.to_string(), options)
+                .unwrap()
+                .unwrap()
+                .needs
+                .len()
+        };
+        assert_eq!(["ls", "make"].map(needs_after), [1, 0], "{}", sample.display());
+        assert_eq!(rig.table.health().unwrap().sessions, 1);
+        assert!(!rig.warnings().contains(&"hook_failed"));
+    }
+}
+
+#[test]
+fn an_older_format_is_read_as_it_is_while_it_cannot_be_migrated() {
+    let rig = adopt(&samples()[0]);
+    rig.advance(HOUR);
+    let lock = rig.share_lock();
+    let status = rig.table.status().unwrap();
+    assert_eq!((&*status.store.unwrap().format, status.sessions.waiting), ("1.0", 2));
+    drop(lock);
+    assert_eq!(rig.table.status().unwrap().store.unwrap().format, "1.1");
 }
 
 #[test]

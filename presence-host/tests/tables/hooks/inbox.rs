@@ -127,14 +127,20 @@ fn files_that_a_killed_writer_had_applied_are_not_applied_again() {
 }
 
 #[test]
-fn a_hook_behind_a_long_inbox_applies_one_stride_and_takes_its_place_at_the_end() {
+fn a_hook_behind_a_long_inbox_applies_two_strides_and_takes_its_place_at_the_end() {
     let rig = Rig::shared();
     let (agent, lock) = (Hooked::new(&rig), rig.hold_lock());
-    (0..300).for_each(|_| _ = agent.on("UserPromptSubmit"));
+    (0..600).for_each(|_| _ = agent.on("UserPromptSubmit"));
     drop(lock);
     agent.send("PermissionRequest", bash("make"));
-    assert_eq!(letters(&rig).len(), 300 - 256 + 1);
-    assert_eq!(agent.is(Waiting, &["Approve Bash"]).entry().unwrap().revision, 301);
+    assert_eq!(letters(&rig).len(), 600 - 2 * 256 + 1);
+    assert_eq!(agent.is(Waiting, &["Approve Bash"]).entry().unwrap().revision, 601);
+
+    let lock = rig.hold_lock();
+    (0..300).for_each(|_| _ = agent.on("UserPromptSubmit"));
+    drop(lock);
+    agent.on("Stop");
+    assert_eq!(letters(&rig).len(), 0);
 }
 
 #[test]
