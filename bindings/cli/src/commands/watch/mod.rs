@@ -60,13 +60,18 @@ pub fn run(args: Args) -> Outcome {
     let table = args.view.store.open(args.dialect.dialect)?;
     let view = view(&table, args.view.redact);
     let cursor = args.cursor.as_deref();
-    // So that `presence watch | head -1` ends at once, not at the next change.
+    // So that `presence watch | head -1` ends at once, not at the next change. It comes after the
+    // watcher is made, which would fail on a closed table.
     let closing = table.clone();
-    when_stdout_closes(move || closing.close());
+    let end_with_stdout = || when_stdout_closes(move || closing.close());
     if args.needs_you {
-        alert(&args, &table, view.alerts(cursor, args.settle)?, notifier)
+        let alerts = view.alerts(cursor, args.settle)?;
+        end_with_stdout();
+        alert(&args, &table, alerts, notifier)
     } else {
-        follow(&args, &table, view.watch(cursor)?)
+        let watcher = view.watch(cursor)?;
+        end_with_stdout();
+        follow(&args, &table, watcher)
     }
 }
 
