@@ -4,6 +4,7 @@
 mod boots;
 mod codec;
 mod database;
+mod delivery;
 pub mod facts;
 pub mod folder;
 pub mod format;
@@ -12,8 +13,10 @@ mod journal;
 mod lock;
 pub mod notes;
 mod rows;
+mod runner;
 mod secret;
 mod sql;
 pub mod store;
 mod trouble;
 mod txn;
+mod upgrade;

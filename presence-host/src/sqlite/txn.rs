@@ -1,9 +1,6 @@
 //! One transaction, as the core sees it. `rows` and `journal` have the SQL of the two large tables.
 
-use std::{
-    collections::{HashSet, VecDeque},
-    sync::Arc,
-};
+use std::{collections::VecDeque, sync::Arc};
 
 use presence_core::{
     __private::{
@@ -18,7 +15,6 @@ use super::{
     codec::{self, select_rows},
     database::{Database, Meta, Tenure},
     folder::Folder,
-    format::FORMAT,
     lock::Lock,
     sql::Sql,
     trouble::{MAKE_WRITABLE, Trouble},
@@ -62,7 +58,7 @@ pub(super) struct Sequel {
 
 pub(super) struct SqlTxn<'a> {
     pub client: &'a Client,
-    folder: &'a Folder,
+    pub folder: &'a Folder,
     pub database: &'a Database,
     terms: Terms<'a>,
     pub meta: Meta,
@@ -72,9 +68,9 @@ pub(super) struct SqlTxn<'a> {
     pub next: Option<Mark>,
     /// The record last written: a report writes the same one to its row and to the journal.
     pub written: Option<(Arc<Record>, String)>,
-    has_letters: bool,
+    pub has_letters: bool,
     /// The names of the letters that are not done with, once they have been listed.
-    letters: Option<VecDeque<String>>,
+    pub letters: Option<VecDeque<String>>,
     /// Who sent the letter that is being applied.
     pub sender: Option<String>,
     pub sequel: Sequel,
@@ -164,56 +160,6 @@ impl<'a> SqlTxn<'a> {
             self.trouble = Some(trouble);
             Error::new(Code::StoreUnavailable, None, "the store failed")
         })
-    }
-
-    /// Lists the inbox. A letter's name is committed with its effect, and its file deleted after
-    /// that, so `delivered` tells which files a killed writer left behind.
-    fn list_letters(&mut self) -> Result<VecDeque<String>, Trouble> {
-        let mut queue = self.folder.inbox.queue()?;
-        if self.meta.format < FORMAT {
-            return Ok(queue);
-        }
-        let names = self.database.readable("SELECT name FROM delivered", [], |row| row.get(0))?;
-        let mut gone: HashSet<String> = names.into_iter().collect();
-        queue.retain(|name| {
-            let left_behind = gone.take(name);
-            let waits = left_behind.is_none();
-            self.sequel.delivered.extend(left_behind);
-            waits
-        });
-        if self.is_writing() {
-            let sql = "DELETE FROM delivered WHERE name = ?";
-            gone.iter().try_for_each(|name| self.execute(sql, [name]))?;
-        }
-        Ok(queue)
-    }
-
-    fn first_letter(&mut self) -> Result<Option<Letter>, Trouble> {
-        if self.letters.is_none() {
-            self.letters = Some(self.list_letters()?);
-        }
-        while let Some(name) = self.letters.as_ref().and_then(VecDeque::front) {
-            match self.folder.inbox.open(name)? {
-                Ok(envelope) => {
-                    self.sender = Some(envelope.reporter);
-                    return Ok(Some(envelope.letter));
-                }
-                Err(fault) => self.pass_letter(Some(fault))?,
-            }
-        }
-        (self.has_letters, self.sequel.emptied) = (false, true);
-        Ok(None)
-    }
-
-    fn pass_letter(&mut self, refusal: Option<Error>) -> Result<(), Trouble> {
-        self.sender = None;
-        let name = self.letters.as_mut().and_then(VecDeque::pop_front);
-        if let Some(name) = name.filter(|_| self.is_writing()) {
-            self.execute("INSERT INTO delivered VALUES (?)", [&name])?;
-            self.sequel.delivered.push(name);
-            self.sequel.refusal = refusal.or(self.sequel.refusal.take());
-        }
-        Ok(())
     }
 }
 
