@@ -46,10 +46,12 @@ def upgraded(source):
     # Python finds today's package as this process does.
     shutil.rmtree(tree / "bindings/python/python")
 
-    for name in ["presence-core", "presence-host"]:
-        shutil.rmtree(tree / name)
+    for name in ["presence-core", "presence-harness", "presence-host"]:
+        shutil.rmtree(tree / name, ignore_errors=True)
         (tree / name).symlink_to(ROOT / name)
-    shutil.copy(ROOT / "Cargo.lock", tree)
+    # Those crates inherit their dependencies from the workspace.
+    for name in ["Cargo.toml", "Cargo.lock"]:
+        shutil.copy(ROOT / name, tree)
     return tree
 
 

@@ -52,7 +52,8 @@ def test_node(upgraded):
         r"\d+ calls leak no memory",
     ]
     files = sorted(upgraded.glob("bindings/node/test/*.test.mjs"))
-    chosen = f"--test-name-pattern=^(?!{'|'.join(without)})"
+    # Node runs a test if the pattern matches any ancestor, and all have one named <root>.
+    chosen = f"--test-name-pattern=^(?!<root>|{'|'.join(without)})"
     output = run("node", "--test", "--test-reporter=tap", chosen, *files, cwd=upgraded)
     counts = dict(re.findall(r"^# (pass|skipped) (\d+)$", output, re.M))
     assert int(counts["pass"]) > len(files) and int(counts["skipped"]) <= len(without)
