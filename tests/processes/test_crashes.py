@@ -70,8 +70,8 @@ def test_a_stopped_lock_holder_makes_others_busy_until_it_is_gone(world, languag
         assert error["code"] == "store_busy" and str(world.store) in error["message"]
     refused = world.command("report", "--status", "idle", "--key", "refused")
     assert refused.returncode == 1 and "stayed locked" in refused.stderr
-    # A poll neither waits for the lock nor fails.
-    assert watcher.drain() == []
+    # A poll does not fail, and gives only what was committed.
+    assert all("holder" in change["data"]["task"] for change in watcher.drain())
     assert patient.lines.empty()
 
     os.kill(holder.pid, fate)

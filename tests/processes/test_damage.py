@@ -24,7 +24,6 @@ DAMAGE = {
     "cut in half": lambda world: os.truncate(world.database, world.database.stat().st_size // 2),
     "header scribbled on": lambda world: overwrite(world, 0, 100),
     "pages scribbled on": lambda world: overwrite(world, PAGE, 8 * PAGE),
-    "row unreadable": lambda world: world.sql("UPDATE sessions SET record = '{'"),
 }
 DELETIONS = {
     "database": lambda world: world.database.unlink(),
@@ -60,6 +59,19 @@ def test_a_damaged_store_is_set_aside_once_and_watchers_start_again(world, damag
     [kept] = world.store.glob("damaged-*presence.db")
     assert str(kept) in table.warnings()["store_replaced"]
     assert str(kept) in world.command("status").stdout
+
+
+@pytest.mark.parametrize("record", ["'{'", "replace(record, 'codex', 'unheard-of')"])
+def test_an_unreadable_row_costs_only_itself(world, language, record):
+    table = world.table(language)
+    for key in "abc":
+        table.call("report", body(), key)
+    world.sql(f"UPDATE sessions SET record = {record} WHERE address = 'key:b'")
+    assert list(table.entries()) == ["a", "c"]
+    assert table.warnings().keys() == {"row_set_aside"}
+    assert table.call("report", body(), "b")["created"]
+    assert table.call("health")["sessions"] == 3
+    assert list(world.store.glob("damaged-*")) == []
 
 
 @pytest.mark.parametrize("deletion", DELETIONS)
@@ -119,12 +131,15 @@ def test_a_scribble_anywhere_leaves_a_table_that_works(world):
         table = world.table("c")
         table.call("watch")
         sent = report_twice(table)
-        replaced = "store_replaced" in table.warnings()
+        warnings = table.warnings()
+        replaced = "store_replaced" in warnings
         if replaced:
             # The damage may have been found only after the reports, which then went with it.
             sent = report_twice(table)
         assert {key: table.entries()[key]["record"] for key in sent} == sent, start
-        assert replaced or len(table.entries()) == 31, start
+        # A scribble may straddle two rows.
+        lost = 31 - len(table.entries())
+        assert replaced or lost in ((0, 1, 2) if "row_set_aside" in warnings else (0,)), start
         assert heard(table.drain()) >= {record["session"] for record in sent.values()}, start
         fates.add(replaced)
         table.finish()
@@ -136,12 +151,12 @@ def test_a_newer_minor_format_is_used_and_what_it_added_survives(world, language
     world.sql("ALTER TABLE sessions ADD COLUMN later TEXT")
     world.sql("UPDATE sessions SET later = 'kept'")
     world.sql("CREATE TABLE later AS SELECT 'kept' AS it")
-    world.sql("PRAGMA user_version = 1001")
+    world.sql("PRAGMA user_version = 1999")
     table = world.table(language)
     assert not table.call("report", body("idle"), "a")["created"]
     assert "upgrade" in table.warnings()["newer_format"]
     assert world.sql("SELECT later, it FROM sessions, later") == [("kept", "kept")]
-    assert world.sql("PRAGMA user_version") == [(1001,)]
+    assert world.sql("PRAGMA user_version") == [(1999,)]
 
 
 def test_a_newer_major_format_is_refused_and_left_untouched(world, language):
