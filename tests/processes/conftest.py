@@ -1,10 +1,13 @@
+import os
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
-from c_support import ROOT, compile_c
-from world import LANGUAGES, World
+from c_support import ROOT, WARNINGS, compile_c, run
+from faults import Faults
+from hooking import Hooks
+from world import LANGUAGES, PROGRAMS, World
 
 
 @pytest.fixture(scope="session")
@@ -20,6 +23,24 @@ def world(c_driver):
         yield world
         world.close()
         subprocess.run(["chmod", "-R", "u+rwX", home], check=True)
+
+
+@pytest.fixture
+def hooks(world):
+    return Hooks(world)
+
+
+@pytest.fixture(scope="session")
+def faults_library(tmp_path_factory):
+    library = tmp_path_factory.mktemp("faults") / "faults.so"
+    flags = [*WARNINGS, "-shared", "-fPIC"]
+    run(os.environ.get("CC", "cc"), *flags, PROGRAMS / "faults.c", "-ldl", "-o", library)
+    return library
+
+
+@pytest.fixture
+def faults(world, faults_library):
+    return Faults(world, faults_library)
 
 
 @pytest.fixture(params=LANGUAGES)

@@ -91,6 +91,18 @@ class Process:
         assert self.child.wait() == 0
         return answers
 
+    def stop_where(self, condition):
+        """Stops it again and again, and leaves it stopped once the condition holds."""
+
+        def caught():
+            os.kill(self.pid, signal.SIGSTOP)
+            eventually(lambda: state(self.pid) == "T")
+            if condition():
+                return True
+            os.kill(self.pid, signal.SIGCONT)
+
+        eventually(caught)
+
     def kill(self):
         self.child.kill()
         self.child.wait()
@@ -196,15 +208,7 @@ class World:
     def stop_inside_a_write(self, writer):
         """Leaves the store's only writer stopped, with the lock and a transaction under way."""
         journal = self.store / "presence.db-journal"
-
-        def caught():
-            os.kill(writer.pid, signal.SIGSTOP)
-            eventually(lambda: state(writer.pid) == "T")
-            if journal.exists() and journal.stat().st_size > 0:
-                return True
-            os.kill(writer.pid, signal.SIGCONT)
-
-        eventually(caught)
+        writer.stop_where(lambda: journal.exists() and journal.stat().st_size > 0)
 
     def assert_intact(self):
         assert self.table("c").warnings() == {}
