@@ -32,6 +32,16 @@ def test_nothing_is_lost_and_nothing_hangs(world, host):
     world.assert_intact()
 
 
+@pytest.mark.parametrize("first_call", ["report", "close"])
+def test_a_daemons_own_descriptors_are_left_alone(world, first_call):
+    logs = [world.home / f"{number}.log" for number in range(16)]
+    world.start(sys.executable, PROGRAMS / "daemonizing.py", body(), first_call, *logs).finish()
+    assert {log.read_text() for log in logs} == {"a line\nanother\n"}
+    revisions = {key: entry["revision"] for key, entry in world.table("c").entries().items()}
+    assert revisions == {"parent": 2, "child": 1}
+    world.assert_intact()
+
+
 def test_the_demo_notices_the_kill(world):
     lister = compile_c(world.home / "list", ROOT / "examples/shared/list.c")
     demo = world.command(lister, sys.executable, program=ROOT / "examples/shared/demo.sh")
