@@ -2,5 +2,5 @@
 .PHONY: check-release
 check-full: check-release
 
-check-release: c-stage-release wheel-site dist-node $(NODE_TOOLS)/ready
+check-release: c-stage-release wheel-site dist-node cli-dev $(NODE_TOOLS)/ready
 	$(OUTSIDE) C_PROFILE=release PYTHONPATH="$(CURDIR)/build/wheel-site" $(PYTEST_FULL) tests/release

@@ -1,11 +1,15 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 from c_support import PREFIX, PROFILE, ROOT, run
+
+# For its scratch world and its hooks.
+sys.path.append(str(ROOT / "tests/processes"))
 
 RELEASES = {"0.1.0": "9980b1950f380817bbb9c6a5c48a66124001d834"}
 
