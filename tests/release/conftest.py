@@ -1,11 +1,15 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 from c_support import PREFIX, PROFILE, ROOT, run
+
+# For its scratch world and its hooks.
+sys.path.append(str(ROOT / "tests/processes"))
 
 RELEASES = {"0.1.0": "9980b1950f380817bbb9c6a5c48a66124001d834"}
 
@@ -46,10 +50,12 @@ def upgraded(source):
     # Python finds today's package as this process does.
     shutil.rmtree(tree / "bindings/python/python")
 
-    for name in ["presence-core", "presence-host"]:
-        shutil.rmtree(tree / name)
+    for name in ["presence-core", "presence-harness", "presence-host"]:
+        shutil.rmtree(tree / name, ignore_errors=True)
         (tree / name).symlink_to(ROOT / name)
-    shutil.copy(ROOT / "Cargo.lock", tree)
+    # Those crates inherit their dependencies from the workspace.
+    for name in ["Cargo.toml", "Cargo.lock"]:
+        shutil.copy(ROOT / name, tree)
     return tree
 
 
