@@ -51,7 +51,7 @@ def kill_a_reader(world, faults, chance):
     assert code in (0, -signal.SIGKILL)
     if code == 0 or not inbox(world) or contents(world) == before:
         return None
-    return "uncommitted" if (world.store / "presence.db-journal").exists() else "committed"
+    return "uncommitted" if world.is_inside_a_write() else "committed"
 
 
 @pytest.mark.parametrize("kills", [25, pytest.param(200, marks=pytest.mark.full)])

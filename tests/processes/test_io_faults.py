@@ -100,6 +100,6 @@ def test_a_report_happens_once_or_not_at_all(world, hooks, faults, work, error, 
 
     assert len(calls) >= 30 and calls[-1].endswith("doorbell"), calls
     names = {call.split()[0] for call in calls}
-    assert names >= {"open64", "statx", "flock", "fcntl64", "pread64", "pwrite64", "unlink"}
-    assert work != "inbox first" or names >= {"readdir64", "read", "rmdir"}
+    assert names >= {"open64", "statx", "flock", "fcntl64", "pread64", "pwrite64", "ftruncate64"}
+    assert work != "inbox first" or names >= {"readdir64", "read", "unlink", "rmdir"}
     assert refusals >= 20 or not persistent

@@ -205,10 +205,13 @@ class World:
         with contextlib.closing(sqlite3.connect(self.database, timeout=PATIENCE)) as db, db:
             return db.execute(statement).fetchall()
 
+    def is_inside_a_write(self):
+        journal = self.store / "presence.db-journal"
+        return journal.exists() and journal.stat().st_size > 0
+
     def stop_inside_a_write(self, writer):
         """Leaves the store's only writer stopped, with the lock and a transaction under way."""
-        journal = self.store / "presence.db-journal"
-        writer.stop_where(lambda: journal.exists() and journal.stat().st_size > 0)
+        writer.stop_where(self.is_inside_a_write)
 
     def assert_intact(self):
         assert self.table("c").warnings() == {}
