@@ -138,7 +138,8 @@ pub struct presence_wait_options {
 
 /// Blocks until a session is in one of the PRESENCE_UNTIL_* states or-ed in `until`, for up to
 /// `timeout_ms` (0: check once; or PRESENCE_FOREVER). `out` (or NULL) receives its record. Fails
-/// with PRESENCE_ERR_TIMEOUT, or _SESSION_GONE if the session is unknown or left in another way.
+/// with PRESENCE_ERR_TIMEOUT, _STORE_BUSY if a lock kept it from looking, or _SESSION_GONE if the
+/// session is unknown or left in another way.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn presence_wait(
     table: Option<&presence_table>,

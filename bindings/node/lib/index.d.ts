@@ -219,7 +219,10 @@ export class Presence<D extends Dialect = "v1.18"> {
   /** Follows changes after `cursor`. Without one, or after a gap, `server.hello` comes first. */
   watch(options?: WatchOptions): Watcher<D>;
   watch(cursor: string | null | undefined, options?: WatchOptions): Watcher<D>;
-  /** The first record that is or becomes one of `until`. Rejects with `timeout` or `session_gone`. */
+  /**
+   * The first record that is or becomes one of `until`. Rejects with `timeout`, `session_gone`, or
+   * `store_busy` if a lock kept it from looking.
+   */
   wait(until: Until | readonly Until[], options?: WaitOptions): Promise<SessionRecord<D>>;
   /** Discovers the checkout of `cwd`, the current folder by default, and reports it. */
   session(options?: SessionOptions): Session<D>;

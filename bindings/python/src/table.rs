@@ -241,7 +241,8 @@ impl Presence {
     /// Blocks until a session is in one of the states `until`, and returns its record.
     ///
     /// Give at most one of `session`, `key` and `checkout`. With `after`, only changes after that
-    /// cursor count. Raises `timeout` after `timeout` seconds, and `session_gone`.
+    /// cursor count. Raises `timeout` after `timeout` seconds, or `store_busy` if a lock kept it
+    /// from looking, and `session_gone`.
     #[pyo3(signature = (until, *, session=None, key=None, checkout=None, after=None, timeout=None))]
     fn wait<'py>(
         &self,
