@@ -4,32 +4,50 @@ import { test } from "node:test";
 import { Presence } from "arcane-presence";
 import { body, eventually, failure, PACKAGE, run, scratch, script } from "./support.mjs";
 
-/** Returns once another process has the store's lock, which it keeps until `command` ends. */
-function hold(store, command) {
-  const shell = `exec 9<lock; flock 9; (${command}) >/dev/null 2>&1 &`;
-  run("sh", ["-c", shell], { cwd: store });
+// The child closes its output once it has the locks. The folder goes when these tests end.
+const WRITER = `
+import fcntl, os, sqlite3, sys, time
+if os.fork() == 0:
+    lock, database = open("lock"), sqlite3.connect("presence.db")
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    database.execute("BEGIN " + sys.argv[1])
+    os.closerange(0, 3)
+    until = time.monotonic() + float(sys.argv[2])
+    while time.monotonic() < until and os.path.exists("lock"):
+        time.sleep(0.05)
+`;
+const BEFORE_COMMIT = "IMMEDIATE";
+const IN_COMMIT = "EXCLUSIVE";
+
+/** Returns once another process has stopped at that `stage` of a write, for `seconds`. */
+function stopWriter(store, stage, seconds = Infinity) {
+  run("python3", ["-c", WRITER, stage, String(seconds)], { cwd: store });
 }
 
-test("listeners hear what happened before close, though another process has the lock", async () => {
-  const store = scratch();
-  const table = Presence.open({ store, busyTimeoutMs: 60_000 });
-  const heard = [];
-  table.on("change", ({ event }) => heard.push(event));
-  table.session({ heartbeat: false }).end();
-  hold(store, "sleep 0.5");
-  table.close();
-  await eventually(() => heard.length === 3);
-  assert.deepEqual(heard, ["server.hello", "session.started", "session.ended"]);
-});
+for (const [writer, stage, seconds] of [
+  ["is stopped with the lock", BEFORE_COMMIT],
+  ["is slow to commit", IN_COMMIT, 0.5],
+]) {
+  test(`listeners hear what happened before close, though a writer ${writer}`, async () => {
+    const store = scratch();
+    const table = Presence.open({ store, busyTimeoutMs: 60_000 });
+    const heard = [];
+    table.on("change", ({ event }) => heard.push(event));
+    table.session({ heartbeat: false }).end();
+    stopWriter(store, stage, seconds);
+    table.close();
+    await eventually(() => heard.length === 3);
+    assert.deepEqual(heard, ["server.hello", "session.started", "session.ended"]);
+  });
+}
 
-test("a lock that outlasts close is an error event", async () => {
+test("a commit that outlasts close is an error event", async () => {
   const store = scratch();
   const table = Presence.open({ store, busyTimeoutMs: 20 });
   const errors = [];
   table.on("change", () => {}).on("error", (error) => errors.push(error));
   table.report(body());
-  // The folder goes when these tests end.
-  hold(store, "while [ -e lock ]; do sleep 0.1; done");
+  stopWriter(store, IN_COMMIT);
   table.close();
   await eventually(() => errors.length);
   failure("store_busy")(errors[0]);
