@@ -1,5 +1,8 @@
 """Every scenario, by name."""
 
+import fnmatch
+import sys
+
 from scenarios import Scenario, claude, codex, copilot, gemini
 
 SCENARIOS: dict[str, Scenario] = {
@@ -7,3 +10,18 @@ SCENARIOS: dict[str, Scenario] = {
     for module in (claude, codex, copilot, gemini)
     for scenario in module.scenario.all
 }
+
+
+def choose(names: list[str]) -> list[Scenario]:
+    """The scenarios of these harnesses, names or patterns. With none, all."""
+    chosen: dict[str, Scenario] = {}
+    for name in names or ["*"]:
+        found = {
+            it.name: it
+            for it in SCENARIOS.values()
+            if name in (it.harness.name, it.harness.program) or fnmatch.fnmatch(it.name, name)
+        }
+        if not found:
+            sys.exit(f"Nothing is called {name}. The scenarios are: {' '.join(SCENARIOS)}")
+        chosen |= found
+    return list(chosen.values())

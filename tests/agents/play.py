@@ -23,7 +23,9 @@ def play(name: str, watchers: str) -> None:
         scenario.play(stage)
     except Exception as error:
         traceback.print_exc()
-        stage.recorder.note("failure", text=str(error) if type(error) is NotReached else repr(error))
+        stage.recorder.note(
+            "failure", text=str(error) if type(error) is NotReached else repr(error)
+        )
         with open(RESULTS / "screens.txt", "a") as screens:
             print(f"==== {error}\n{all_screens()}", file=screens)
     timeline.save(RESULTS, stage.recorder.timeline())

@@ -110,7 +110,9 @@ def read_hook(path: Path) -> Json | None:
             "at": round(float(path.name.partition("-")[0]) * 1000),
             "kind": "hook",
             "event": event,
-            "ancestors": [(int(pid), name) for pid, name in re.findall(r"(\d+) \((.*)\)", ancestors)],
+            "ancestors": [
+                (int(pid), name) for pid, name in re.findall(r"(\d+) \((.*)\)", ancestors)
+            ],
             "env": dict(re.findall(r"(?m)^(\w+)=(.*)", variables)),
             "payload": json.loads(payload),
         }

@@ -1,7 +1,6 @@
 """Runs real harnesses against a mock model, and scores the table against their screens."""
 
 import argparse
-import fnmatch
 import shutil
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import sandbox
 import timeline
-from catalogue import SCENARIOS
+from catalogue import choose
 from install import find_node, installed_version
 from scenarios import Scenario
 from score import Score
@@ -32,20 +31,6 @@ def parse() -> argparse.Namespace:
     add("--watchers", type=int, default=0, help="run that many watchers too, and print alerts")
     add("--rescore", action="store_true", help="run nothing, and score the results that are there")
     return parser.parse_args()
-
-
-def choose(names: list[str]) -> list[Scenario]:
-    chosen: dict[str, Scenario] = {}
-    for name in names or ["*"]:
-        found = {
-            it.name: it
-            for it in SCENARIOS.values()
-            if name in (it.harness.name, it.harness.program) or fnmatch.fnmatch(it.name, name)
-        }
-        if not found:
-            sys.exit(f"Nothing is called {name}. The scenarios are: {' '.join(SCENARIOS)}")
-        chosen |= found
-    return list(chosen.values())
 
 
 def play(scenario: Scenario, tools: sandbox.Tools, folder: Path, watchers: int) -> None:

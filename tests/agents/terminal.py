@@ -42,11 +42,9 @@ class Terminal:
 
     def run(self, command: str) -> None:
         """Starts a harness from the shell, on a clean screen."""
-        # A harness that was killed leaves the terminal in its own modes.
-        tmux("send-keys", "-R", "-t", self.pane, "C-c")
         self.see(SHELL)
         self.note("launch", pane=self.pane, command=command)
-        tmux("send-keys", "-t", self.pane, f"stty sane; clear; {command}", "Enter")
+        tmux("send-keys", "-t", self.pane, "C-u", f"clear; {command}", "Enter")
         time.sleep(0.5)
 
     def run_headless(self, command: str, *replies: Reply) -> None:

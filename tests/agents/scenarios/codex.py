@@ -181,7 +181,9 @@ def subagents(stage: Stage) -> None:
     stage.wait_for_command()
     agent.check("awaited subagent works", "working")
     agent.check("awaited subagent over", "idle", agent.ending)
-    agent.prompt(subagent(shell("./test.sh 8"), DEPLOY, Reply(stream=5)), Reply("Delegated", think=3))
+    agent.prompt(
+        subagent(shell("./test.sh 8"), DEPLOY, Reply(stream=5)), Reply("Delegated", think=3)
+    )
     agent.check("only the subagent works", "working", "Delegated")
     agent.check("subagent's dialog", "waiting", DIALOG)
     agent.press("Enter")
