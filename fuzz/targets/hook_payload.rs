@@ -15,7 +15,7 @@ fuzz_target!(|bytes: &[u8]| {
     let Report { harness, agent, repository, checkout, .. } =
         validate_report(REPORT, Dialect::default()).unwrap();
     let place = discovery(harness, agent, repository, checkout, None);
-    let whereabouts = Whereabouts { place, is_certain: true };
+    let whereabouts = Whereabouts { place, is_certain: true, clues: Default::default() };
     let table = Presence::new(Options::new()).unwrap();
     for line in lines.split(|byte| *byte == b'\n') {
         // The event's name on the command line may stand before the payload.
@@ -37,7 +37,7 @@ fuzz_target!(|bytes: &[u8]| {
         // One key, so that every line meets the state that the ones before it left.
         let apply = engine(&table)
             .unwrap()
-            .modify(Lookup::Key("k"), None, |current| decide(&hook, &whereabouts, current));
+            .modify(Lookup::Key("k"), None, |current| decide(&hook, Some(&whereabouts), current));
         apply.expect("the table takes whatever a hook decides");
     }
 });

@@ -13,7 +13,7 @@ pub use crate::{
     rules::{
         alerts::{Alert, Settling},
         attention,
-        edit::{Current, Edit, Secret},
+        edit::{Current, Edit, Finding, GUEST, Secret, Sender, guest_of},
         own_row,
         patch::{Keep, Patch},
         prune,

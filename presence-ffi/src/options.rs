@@ -66,6 +66,8 @@ pub fn timeout(millis: i64) -> Option<Duration> {
 
 /// In presence_options.flags: only presence_sweep ages the table.
 pub const PRESENCE_NO_AUTO_SWEEP: u32 = 1;
+/// In presence_options.flags: reads do not look at the files that harnesses keep.
+pub const PRESENCE_NO_EVIDENCE: u32 = 2;
 
 /// How a table behaves. The callbacks run on the thread that made a call, with no lock held, so
 /// several threads may be in them at once. They must return: no longjmp, no exception.
@@ -76,7 +78,7 @@ pub struct presence_options {
     store: presence_str,
     /// A presence_dialect.
     dialect: i32,
-    /// PRESENCE_NO_AUTO_SWEEP.
+    /// PRESENCE_NO_AUTO_SWEEP and PRESENCE_NO_EVIDENCE.
     flags: u32,
     /// The silence after which a session is stale. Default: 90,000.
     stale_after_ms: u64,
@@ -113,11 +115,12 @@ impl Userdata {
 
 impl presence_options {
     pub fn convert(&self) -> Result<Options> {
-        let flags = check_bits(self.flags, PRESENCE_NO_AUTO_SWEEP, "flags")?;
+        let flags = check_bits(self.flags, PRESENCE_NO_AUTO_SWEEP | PRESENCE_NO_EVIDENCE, "flags")?;
         let mut options = Options::new()
             .binding("c")
             .dialect(Dialect::from_c(self.dialect, "dialect")?)
-            .auto_sweep(flags & PRESENCE_NO_AUTO_SWEEP == 0);
+            .auto_sweep(flags & PRESENCE_NO_AUTO_SWEEP == 0)
+            .evidence(flags & PRESENCE_NO_EVIDENCE == 0);
         options = with(options, self.store.path("store")?, Options::store);
         options = with(options, nonzero(self.stale_after_ms), Options::stale_after_ms);
         options = with(options, nonzero(self.expire_after_ms), Options::expire_after_ms);

@@ -3,9 +3,16 @@
 pub use crate::{
     adapter::{Adapter, Program, Settings},
     decide::{Whereabouts, decide},
+    evidence::{
+        clues::Clues,
+        examine::{examine, troubles},
+        tail::{TAIL_BYTES, Tail},
+        verdict::{Question, Reading, Trouble, Verdict},
+        world::{Process, World},
+    },
     harnesses::{ADAPTERS, find, names, real_name},
     hook::{Hook, sender},
-    owner::{Ancestor, harness_pid},
+    owner::{Command, only_row_of},
     payload::{Collector, Payload},
     sealed::{decide_sealed, seal},
     version::{Strictness, Version},

@@ -1,19 +1,21 @@
-//! What a hook writes to its session.
+//! What a hook, or a correction by evidence, writes to its session.
 
 use presence_core::{
-    __private::{Current, Edit, Patch},
-    Agent, Discovery, Report,
+    __private::{
+        Current, Edit, GUEST, Keep, Patch, discovery, guest_of,
+        store::{Extra, Row},
+    },
+    Agent, Discovery, Record, Report, Status,
 };
-use serde::Deserialize;
 
 use crate::{
+    evidence::clues::Clues,
+    harnesses::of_key,
     hook::Hook,
-    state::{HookMemory, State},
+    state::State,
     step::{Happening, Step},
+    transition::Moment,
 };
-
-/// Our member of a row's `extra`.
-const MEMORY_KEY: &str = "hook";
 
 /// Where a hook happened.
 pub struct Whereabouts {
@@ -21,58 +23,108 @@ pub struct Whereabouts {
     pub place: Discovery,
     /// False when no folder was named or it cannot be read: a deleted worktree, say.
     pub is_certain: bool,
+    /// What else it saw there.
+    pub clues: Clues,
 }
 
-/// The edit for a hook that does not [end its session](Hook::ends_session).
-pub fn decide(hook: &Hook, whereabouts: &Whereabouts, current: &Current) -> Edit {
-    edit(&hook.happening, whereabouts, current)
+/// The edit for a hook. One that [ends its session](Hook::ends_session) has no whereabouts.
+pub fn decide(hook: &Hook, whereabouts: Option<&Whereabouts>, current: &Current) -> Edit {
+    match whereabouts {
+        Some(whereabouts) => edit(&hook.key, &hook.happening, whereabouts, current),
+        None => leave(current),
+    }
 }
 
 pub(crate) fn edit(
+    key: &str,
     hook: &Happening,
-    Whereabouts { place, is_certain }: &Whereabouts,
+    Whereabouts { place, is_certain, clues }: &Whereabouts,
     current: &Current,
 ) -> Edit {
     let record = current.record.map(|record| &**record);
-    let main = hook.subagent.is_none();
+    let (main, evidence) =
+        (hook.subagent.is_none(), of_key(key).and_then(|it| it.evidence.as_ref()));
     let (may_create, is_news) = match hook.step {
+        // The parent that such a subagent names may itself be a subagent.
+        _ if !main && evidence.is_some_and(|evidence| evidence.lists_dialogs) => (false, false),
         Step::Start => (main || !current.ended, false),
         Step::Prompt if main => (true, true),
         Step::Stop { .. } | Step::Fail(..) if main => (!current.ended, true),
-        Step::SubagentStop { .. } | Step::Stop { .. } | Step::Fail(..) | Step::End => {
-            (false, false)
-        }
+        Step::SubagentStop { .. }
+        | Step::Stop { .. }
+        | Step::Fail(..)
+        | Step::End
+        | Step::Settled => (false, false),
         _ => (!current.ended, false),
     };
-    if record.is_none() && !may_create {
+    let moves_in = current.is_guest && current.extra.and_then(guest_of).is_none();
+    if (record.is_none() || moves_in) && !may_create {
         return Edit::Skip;
     }
-    let stored = current.extra.get(MEMORY_KEY).and_then(|it| HookMemory::deserialize(it).ok());
-    let before = State::new(record, stored.unwrap_or_default());
-    let mut after = before.clone();
-    after.apply(hook, current.secret);
+    let before = State::new(record, current.extra);
+    let (mut after, now) = (before.clone(), current.now.as_millis());
+    if moves_in {
+        // Whoever listed the process could only assume that it works.
+        after.rest(None, now);
+    }
+    after.apply(&Moment { hook, clues, evidence, now, secret: current.secret });
     // A subagent may work in a worktree of its own, which does not move the session.
     let moves = record.is_none() || main && *is_certain;
     if moves {
         after.memory.commit.clone_from(&place.commit);
     }
+    let mut extra = after.stored_in(current.extra);
+    if moves_in {
+        extra.insert(GUEST.into(), key.into());
+    }
 
     // Most hooks are tool calls that change nothing: those wake no watcher.
     let stays = record.is_some_and(|record| !moves || record.checkout == place.checkout);
-    if stays && after == before && !is_news {
-        return if matches!(hook.step, Step::SubagentStop { .. }) {
-            Edit::Skip
-        } else {
-            Edit::Touch
-        };
+    let is_same = after.looks_like(&before) && after.memory.commit == before.memory.commit;
+    if stays && is_same && !is_news && !moves_in {
+        let is_idle_talk =
+            matches!(hook.step, Step::SubagentStop { .. }) && Some(&extra) == current.extra;
+        return if is_idle_talk { Edit::Skip } else { Edit::Note(extra) };
     }
-    let mut extra = current.extra.clone();
-    extra.insert(MEMORY_KEY.into(), serde_json::json!(after.memory));
-    let (needs, message) = (Some(after.needs), Some(after.message));
-    let report = Report { needs, message, ..place.report(after.status) };
-    let mut patch = Patch { extra: Some(extra), ..Patch::report(report, place.commit.clone()) };
+    let mut patch = patch(place, after, extra);
     patch.keep.place = !moves;
     // An agent that has said who it is knows better than a hook.
     patch.keep.agent = record.is_some_and(|record| record.agent != Agent::default());
     patch.into()
+}
+
+fn patch(place: &Discovery, State { status, needs, message, .. }: State, extra: Extra) -> Patch {
+    let report = Report { needs: Some(needs), message: Some(message), ..place.report(status) };
+    Patch { extra: Some(extra), ..Patch::report(report, place.commit.clone()) }
+}
+
+/// The same for a row that stays where and who it is.
+fn in_place(record: &Record, state: State, extra: Extra) -> Edit {
+    let Record { harness, agent, repository, checkout, .. } = record.clone();
+    let place = discovery(harness, agent, repository, checkout, None);
+    Patch { keep: Keep { place: true, ..Keep::default() }, ..patch(&place, state, extra) }.into()
+}
+
+/// What evidence writes: a beat, if the record stays the same.
+pub(crate) fn correction(row: &Row, before: &State, mut after: State) -> Edit {
+    let extra = after.stored_in(row.extra.as_deref());
+    if after.looks_like(before) { Edit::Note(extra) } else { in_place(&row.record, after, extra) }
+}
+
+/// The edit for the end of a harness's session.
+pub(crate) fn leave(current: &Current) -> Edit {
+    current.record.zip(current.extra).map_or(Edit::End, |(record, extra)| release(record, extra))
+}
+
+/// A row that hooks made ends with their session. One that they only drove is its owner's again.
+pub(crate) fn release(record: &Record, extra: &Extra) -> Edit {
+    if guest_of(extra).is_none() {
+        return Edit::End;
+    }
+    let mut state = State::new(Some(record), Some(extra));
+    state.clear(|raised| !raised.is_failure);
+    state.settle(if state.was() == Status::Blocked { Status::Blocked } else { Status::Idle });
+    let mut extra = State::removed_from(extra);
+    extra.remove(GUEST);
+    in_place(record, state, extra)
 }

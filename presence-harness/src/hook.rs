@@ -7,7 +7,7 @@ use presence_core::{
 
 use crate::{
     adapter::Adapter,
-    harnesses::ADAPTERS,
+    harnesses::{ADAPTERS, is_a_strangers},
     payload::Payload,
     step::{Happening, Step},
 };
@@ -21,6 +21,9 @@ pub struct Hook {
     /// Where the agent works, if the payload says.
     pub folder: Option<String>,
     pub(crate) happening: Happening,
+    pub(crate) transcript: Option<String>,
+    /// Whether it is the first of a session that was not resumed.
+    pub(crate) is_fresh: bool,
 }
 
 impl Hook {
@@ -31,6 +34,9 @@ impl Hook {
         named: &'static Adapter,
         named_event: Option<&str>,
     ) -> Result<Option<Self>> {
+        if is_a_strangers(payload) {
+            return Ok(None);
+        }
         let adapter = sender(payload, named);
         let name = payload.text(&["hook_event_name", "hookEventName"]).or(named_event);
         let Some(step) = (adapter.step)(name.unwrap_or_default(), payload) else {
@@ -47,17 +53,21 @@ impl Hook {
             return Err(invalid_argument("key", problem));
         }
         let root = payload.get("workspace_roots").and_then(|roots| roots.items().next()?.as_str());
-        Ok(Some(Self {
+        let subagent = payload.text(&["agent_id"]).map(one_line);
+        let mut hook = Self {
             adapter,
             key: format!("{}:{session}", adapter.name),
             folder: root.or(payload.text(&["cwd"])).map(str::to_owned),
-            happening: Happening { subagent: payload.text(&["agent_id"]).map(one_line), step },
-        }))
+            happening: Happening { subagent, step, running: None, replaces: false },
+            transcript: payload.text(&["transcript_path", "transcriptPath"]).map(str::to_owned),
+            is_fresh: false,
+        };
+        Ok((adapter.refine)(&mut hook, payload).then_some(hook))
     }
 
-    /// Whether it ends its session, for which neither a place nor a process is needed.
+    /// Whether it ends its session, for which no place is needed.
     pub fn ends_session(&self) -> bool {
-        matches!(self.happening, Happening { step: Step::End, subagent: None })
+        matches!(self.happening, Happening { step: Step::End, subagent: None, .. })
     }
 }
 

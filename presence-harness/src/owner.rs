@@ -1,52 +1,189 @@
 //! Which process a session lives in. A wrong pid ends a live session, so doubt means none.
 
-use crate::adapter::Program;
+use presence_core::__private::{
+    guest_of,
+    store::{Row, Tie},
+};
+
+use crate::{
+    adapter::{Adapter, Claim, Program},
+    evidence::{clues::Leads, world::World},
+    state::State,
+};
 
 /// What may stand between a harness and its hook.
 const WRAPPERS: &[&str] =
     &["sh", "bash", "dash", "ash", "zsh", "ksh", "fish", "nu", "pwsh", "env", "timeout"];
 /// Programs whose script says what they are.
 const INTERPRETERS: &[&str] = &["node", "nodejs", "bun"];
+/// What packagers add to a program's name. `claude-notify` is somebody's hook, and no harness.
+const AFFIXES: &[&str] = &[
+    "aarch64",
+    "amd64",
+    "arm64",
+    "bin",
+    "cjs",
+    "cli",
+    "code",
+    "exe",
+    "gnu",
+    "js",
+    "linux",
+    "mjs",
+    "musl",
+    "orig",
+    "real",
+    "unknown",
+    "unwrapped",
+    "wrapped",
+    "x64",
+    "x86",
+];
+const MAX_LAUNCHERS: usize = 3;
+/// How far above a hook a harness with a strange name is looked for.
+const MAX_CLAIMANTS: usize = 8;
 
-/// The pid of the harness process that runs a hook's session and is no shared server. `lineage`
-/// is the hook's ancestors, nearest first, and `declared` the one that the harness's variable names.
-pub fn harness_pid(
-    harness: &Program,
-    declared: Option<u32>,
-    lineage: impl Iterator<Item = u32>,
-    read: impl Fn(u32) -> Option<Ancestor>,
-) -> Option<u32> {
-    for pid in lineage.take_while(|&pid| Some(pid) != declared) {
-        let Some(process) = read(pid) else { break };
-        // A nested harness inherits the variable of the outer one, so a nearer one wins.
-        if process.is(harness.name) {
-            let serves = |word: &String| harness.server_arguments.contains(&word.as_str());
-            return (!process.words.iter().any(serves)).then_some(pid);
-        }
-        if declared.is_none() && !WRAPPERS.iter().any(|wrapper| process.is(wrapper)) {
-            break;
-        }
-    }
-    declared
-}
-
-/// A process above the hook's.
-pub struct Ancestor {
+/// What a process runs.
+#[derive(Default)]
+pub struct Command {
     /// The name that the system has for it.
     pub name: String,
     /// Its command line.
     pub words: Vec<String>,
 }
 
-impl Ancestor {
-    fn is(&self, program: &str) -> bool {
-        let mut names = self.words.iter().filter(|word| !word.starts_with('-')).map(|word| {
-            let name = word.rsplit('/').next().unwrap_or_default();
-            name.strip_suffix(".js").unwrap_or(name)
-        });
-        let first = names.next().unwrap_or_default();
-        self.name == program
-            || first == program
-            || INTERPRETERS.contains(&first) && names.next() == Some(program)
+/// The process that runs a session.
+pub(crate) struct Owner {
+    pub tie: Tie,
+    pub command: Command,
+    pub is_server: bool,
+    /// The scripts that started it, nearest first.
+    pub launchers: Vec<Launcher>,
+}
+
+pub(crate) struct Launcher {
+    pub tie: Tie,
+    /// Whether it stays for as long as the harness is in use, as npm's do.
+    pub waits: bool,
+}
+
+/// The harness's process: the `given` one, else one that is surely among the hook's ancestors or
+/// that a file of the harness names.
+pub(crate) fn find_owner(
+    adapter: &Adapter,
+    leads: &Leads<'_>,
+    given: Option<Tie>,
+    world: &impl World,
+) -> Option<Owner> {
+    let program = &adapter.program;
+    let (pid, command) = match given {
+        Some(tie) => (tie.pid, None),
+        None => {
+            by_name(program, world).or_else(|| Some((by_claim(adapter, leads, world)?, None)))?
+        }
+    };
+    let process = world.process(pid)?;
+    let command = command.or_else(|| world.command(pid)).unwrap_or_default();
+    let is_server = command.has_any(program.server_arguments);
+    let (mut launchers, mut above) = (Vec::new(), process.parent);
+    while !is_server
+        && launchers.len() < MAX_LAUNCHERS
+        && let Some(command) = world.command(above).filter(|it| it.launches(program))
+        && let Some(launcher) = world.process(above)
+    {
+        launchers.push(Launcher { tie: launcher.tie, waits: command.is_one_of(INTERPRETERS) });
+        above = launcher.parent;
     }
+    Some(Owner { tie: process.tie, command, is_server, launchers })
+}
+
+/// The row that hooks made for this process or for the worker that it launched, if there is just one.
+pub fn only_row_of(process: Tie, hooked: &[Row]) -> Option<&Row> {
+    let mut rows = hooked.iter().filter(|row| {
+        let Some(extra) = row.extra.as_deref().filter(|it| guest_of(it).is_none()) else {
+            return false;
+        };
+        State::with_trail(&row.record, extra).is_some_and(|State { trail, .. }| {
+            trail.worker == Some(process) || trail.clients == [process]
+        })
+    });
+    rows.next().filter(|_| rows.next().is_none())
+}
+
+fn by_name(program: &Program, world: &impl World) -> Option<(u32, Option<Command>)> {
+    let declared = program.pid_variable.and_then(|name| world.variable(name)?.parse().ok());
+    let declared = declared.filter(|&declared| world.lineage().any(|pid| pid == declared));
+    for pid in world.lineage().take_while(|&pid| Some(pid) != declared) {
+        let Some(command) = world.command(pid) else { break };
+        // A nested harness inherits the variable of the outer one, so a nearer one wins.
+        if command.is(program) {
+            return Some((pid, Some(command)));
+        }
+        if declared.is_none() && !command.is_one_of(WRAPPERS) {
+            break;
+        }
+    }
+    Some((declared?, None))
+}
+
+fn by_claim(adapter: &Adapter, leads: &Leads<'_>, world: &impl World) -> Option<u32> {
+    match adapter.evidence.as_ref()?.claim.as_ref()? {
+        Claim::Locked(file) => world.lock_holder(&file(leads)?),
+        Claim::Named(file) => (world.lineage().take(MAX_CLAIMANTS))
+            .find(|&pid| file(leads, pid).is_some_and(|file| world.exists(&file))),
+    }
+}
+
+impl Program {
+    /// Whether a file has this program's name, or what a packager made of it.
+    pub(crate) fn is_called(&self, file: &str) -> bool {
+        let name = base_name(file).trim_start_matches('.');
+        let Some(rest) = name.strip_prefix(self.name) else { return false };
+        let is_version =
+            |part: &str| part.trim_start_matches('v').bytes().all(|it| it.is_ascii_digit());
+        rest.split(['-', '_', '.']).all(|part| is_version(part) || AFFIXES.contains(&part))
+    }
+}
+
+fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
+impl Command {
+    /// Whether one of these is among its arguments, with or without `=VALUE`.
+    pub(crate) fn has_any(&self, arguments: &[&str]) -> bool {
+        has_any(&self.words, arguments)
+    }
+
+    /// Its program, and then its script if it has one.
+    fn files(&self) -> impl Iterator<Item = &str> {
+        self.words.iter().map(String::as_str).filter(|word| !word.starts_with('-'))
+    }
+
+    fn is_one_of(&self, programs: &[&str]) -> bool {
+        let first = base_name(self.files().next().unwrap_or_default());
+        programs.contains(&first) || programs.contains(&self.name.as_str())
+    }
+
+    fn is(&self, program: &Program) -> bool {
+        program.is_called(&self.name)
+            || self.files().next().is_some_and(|first| program.is_called(first))
+            || self.is_one_of(INTERPRETERS) && self.runs_script_of(program)
+    }
+
+    fn launches(&self, program: &Program) -> bool {
+        (self.is_one_of(INTERPRETERS) || self.is_one_of(WRAPPERS)) && self.runs_script_of(program)
+    }
+
+    fn runs_script_of(&self, program: &Program) -> bool {
+        let Some(script) = self.files().nth(1) else { return false };
+        // After a shell's `-c` it is a whole command line.
+        let is_line = self.has_any(&["-c"]) && self.is_one_of(WRAPPERS);
+        let script = if is_line { script.split(' ').next().unwrap_or_default() } else { script };
+        program.is_called(script) || program.package.is_some_and(|folder| script.contains(folder))
+    }
+}
+
+pub(crate) fn has_any(words: &[String], arguments: &[&str]) -> bool {
+    words.iter().skip(1).any(|word| arguments.contains(&word.split('=').next().unwrap_or_default()))
 }

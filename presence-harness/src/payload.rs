@@ -1,7 +1,7 @@
 //! Reads one JSON object from a stream of any length, in bounded memory.
 
 use presence_core::{
-    __private::json::{Json, Value},
+    __private::json::{Json, Kind, Value},
     Code, Error, Result,
 };
 
@@ -114,6 +114,10 @@ impl Payload<'_> {
 
     pub(crate) fn has(&self, key: &str) -> bool {
         self.get(key).is_some()
+    }
+
+    pub(crate) fn is_true(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|value| *value.kind() == Kind::Bool(true))
     }
 
     /// The first of these members that is a string and not empty.

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    decide::{Whereabouts, edit},
+    decide::{Whereabouts, edit, leave},
+    evidence::clues::Clues,
     hook::Hook,
     step::Happening,
 };
@@ -26,10 +27,13 @@ struct Sealed {
     checkout: Checkout,
     commit: Option<String>,
     is_certain: bool,
+    #[serde(default)]
+    clues: Clues,
 }
 
 /// All that [`decide_sealed`] needs of a hook that does not end its session.
-pub fn seal(hook: &Hook, Whereabouts { place, is_certain }: Whereabouts, secret: Secret) -> Value {
+pub fn seal(hook: &Hook, whereabouts: Whereabouts, secret: Secret) -> Value {
+    let Whereabouts { place, is_certain, clues } = whereabouts;
     let mut happening = hook.happening.clone();
     if let Some(call) = happening.step.call_mut() {
         call.hash = call.hash(secret);
@@ -44,12 +48,14 @@ pub fn seal(hook: &Hook, Whereabouts { place, is_certain }: Whereabouts, secret:
         repository,
         checkout,
         commit,
-        is_certain
+        is_certain,
+        clues
     })
 }
 
 /// The edit that the hook would have made; none if it cannot be read.
-pub fn decide_sealed(sealed: &Value, current: &Current) -> Option<Edit> {
+pub fn decide_sealed(key: &str, sealed: Option<&Value>, current: &Current) -> Option<Edit> {
+    let Some(sealed) = sealed else { return Some(leave(current)) };
     let Sealed {
         mut happening,
         keyed_by,
@@ -59,11 +65,12 @@ pub fn decide_sealed(sealed: &Value, current: &Current) -> Option<Edit> {
         checkout,
         commit,
         is_certain,
+        clues,
     } = Sealed::deserialize(sealed).ok()?;
     // In a table with another secret the hash would match nothing, and its need never close.
     if let Some(call) = happening.step.call_mut().filter(|_| keyed_by != current.secret.hash("")) {
         call.hash = None;
     }
     let place = discovery(harness, agent, repository, checkout, commit);
-    Some(edit(&happening, &Whereabouts { place, is_certain }, current))
+    Some(edit(key, &happening, &Whereabouts { place, is_certain, clues }, current))
 }

@@ -1,187 +1,189 @@
-//! How a hook moves a session's status and needs.
+//! The part of a session that hooks and evidence decide, and the moves that both can make.
 
-use presence_core::{
-    __private::{Secret, one_line},
-    Need, Record, Status,
-    limits::MAX_NEEDS,
+use presence_core::{__private::store::Extra, Need, Record, Status};
+use serde::Deserialize;
+
+use crate::{
+    evidence::trail::Trail,
+    needs::{HookMemory, Raised, Request},
 };
-use serde::{Deserialize, Serialize};
 
-use crate::step::{Happening, Step, ToolCall};
+/// Our members of a row's `extra`.
+const MEMORY: &str = "hook";
+const TRAIL: &str = "trail";
 
-/// What hooks remember about a session, beside its record. It is part of the store's format.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct HookMemory {
-    /// The needs that hooks raised. Any other on the record is the agent's own.
-    needs: Vec<Raised>,
-    /// The status to go back to once nobody waits.
-    resting: Option<Status>,
-    /// Whether subagents were still at work when the turn ended.
-    busy: bool,
-    /// The message that a hook wrote, which a hook may therefore clear.
-    message: Option<String>,
-    pub commit: Option<String>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Raised {
-    need: Need,
-    #[serde(flatten)]
-    request: Request,
-}
-
-/// Who raised a need, and for which call.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Request {
-    /// A subagent's id; none for the main agent.
-    owner: Option<String>,
-    tool: Option<String>,
-    hash: Option<String>,
-}
-
-impl Request {
-    fn is_settled_by(&self, ended: &Self) -> bool {
-        let same_subject = self.hash.is_none() || ended.hash.is_none() || self.hash == ended.hash;
-        let any_tool_will_do = self.tool.is_none() && ended.tool.is_some();
-        self.owner == ended.owner && (any_tool_will_do || self.tool == ended.tool && same_subject)
-    }
-}
-
-/// The part of a session that hooks decide.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct State {
     pub status: Status,
     pub needs: Vec<Need>,
     pub message: Option<String>,
     pub memory: HookMemory,
+    pub trail: Trail,
+}
+
+fn stored<'a, T: Deserialize<'a>>(extra: &'a Extra, name: &str) -> Option<T> {
+    T::deserialize(extra.get(name)?).ok()
 }
 
 impl State {
     /// The state of a stored session, or of a new one.
-    pub fn new(record: Option<&Record>, mut memory: HookMemory) -> Self {
-        let needs = record.map(|record| record.needs.clone()).unwrap_or_default();
+    pub fn new(record: Option<&Record>, extra: Option<&Extra>) -> Self {
+        Self::from_parts(record, extra, extra.and_then(|it| stored(it, TRAIL)).unwrap_or_default())
+    }
+
+    /// The same, if a hook has left a trail.
+    pub fn with_trail(record: &Record, extra: &Extra) -> Option<Self> {
+        Some(Self::from_parts(Some(record), Some(extra), stored(extra, TRAIL)?))
+    }
+
+    fn from_parts(record: Option<&Record>, extra: Option<&Extra>, mut trail: Trail) -> Self {
+        let mut memory: HookMemory = extra.and_then(|it| stored(it, MEMORY)).unwrap_or_default();
+        let Some(Record { status, needs, message, reported_at, .. }) = record.cloned() else {
+            trail.rests = true;
+            return Self { status: Status::Idle, needs: Vec::new(), message: None, memory, trail };
+        };
         // The agent's own report replaces the needs and leaves this memory behind.
-        memory.needs.retain(|raised| needs.contains(&raised.need));
-        Self {
-            status: record.map_or(Status::Idle, |record| record.status),
-            needs,
-            message: record.and_then(|record| record.message.clone()),
-            memory,
+        let known = memory.needs.len();
+        memory.needs.retain(|raised| raised.is_queued || needs.contains(&raised.need));
+        if trail.left != Some(status) || memory.needs.len() != known {
+            let is_ours = match status {
+                Status::Waiting => memory.needs.iter().any(|raised| !raised.is_queued),
+                Status::Blocked => memory.message.is_some() && memory.message == message,
+                _ => true,
+            };
+            trail.held = (!is_ours).then_some(status);
+            let at = reported_at.as_millis();
+            (trail.began_at, trail.rested_at, trail.heard_at) = (at, at, at);
+        }
+        Self { status, needs, message, memory, trail }
+    }
+
+    /// A row's `extra` with this state in it.
+    pub fn stored_in(&mut self, extra: Option<&Extra>) -> Extra {
+        self.trail.left = Some(self.status);
+        let mut extra = extra.cloned().unwrap_or_default();
+        extra.insert(MEMORY.into(), serde_json::json!(self.memory));
+        extra.insert(TRAIL.into(), serde_json::json!(self.trail));
+        extra
+    }
+
+    /// The same with no state in it.
+    pub fn removed_from(extra: &Extra) -> Extra {
+        let mut extra = extra.clone();
+        extra.retain(|name, _| name != MEMORY && name != TRAIL);
+        extra
+    }
+
+    /// Whether their records would be the same.
+    pub fn looks_like(&self, other: &Self) -> bool {
+        (self.status, &self.needs, &self.message) == (other.status, &other.needs, &other.message)
+    }
+
+    /// What the session does, but for any dialog.
+    pub fn was(&self) -> Status {
+        match self.status {
+            Status::Waiting => self.memory.resting.unwrap_or(Status::Working),
+            status => status,
         }
     }
 
-    /// Applies a hook.
-    pub fn apply(&mut self, hook: &Happening, secret: Secret) {
-        let owner = &hook.subagent;
-        let request = |call: &ToolCall| Request {
-            owner: owner.clone(),
-            tool: call.tool.clone(),
-            hash: call.hash(secret),
+    /// Whether several subagents run whose hooks look alike.
+    pub fn has_rivals(&self) -> bool {
+        self.trail.calls.iter().filter(|call| call.id.is_none()).count() > 1
+    }
+
+    /// Moves to `next`, unless open needs or the agent's own word keep it waiting or blocked.
+    pub fn settle(&mut self, next: Status) {
+        self.memory.show_queued(&mut self.needs);
+        let blocked = self.was() == Status::Blocked && !self.needs.is_empty();
+        self.memory.resting = Some(if blocked { Status::Blocked } else { next });
+        self.status = match self.trail.held {
+            _ if self.memory.has_dialog() => Status::Waiting,
+            _ if blocked => Status::Blocked,
+            Some(held) => held,
+            None if self.needs.is_empty() => next,
+            None => Status::Waiting,
         };
-        let no_call = request(&ToolCall::default());
-        let was = match self.status {
-            Status::Waiting => self.memory.resting.unwrap_or(Status::Working),
-            status => status,
-        };
-        match (&hook.step, owner) {
-            (Step::Start, _) => {}
-            (Step::Prompt, None) => {
-                self.clear(|raised| raised.owner.is_none());
-                self.needs = self.memory.needs.iter().map(|raised| raised.need.clone()).collect();
-                self.memory.busy = false;
-                self.settle(Status::Working, Status::Working);
-            }
-            (Step::Prompt | Step::ToolStart, _) => self.settle(was, Status::Working),
-            (Step::ToolEnd(call), _) => {
-                let ended = request(call);
-                self.clear(|raised| raised.is_settled_by(&ended));
-                self.settle(was, Status::Working);
-            }
-            (Step::Ask(call, need), _) => {
-                // This request says exactly what a notification only hinted at.
-                self.clear(|raised| *raised == no_call);
-                self.settle(was, if owner.is_some() { was } else { Status::Working });
-                self.raise(need, request(call));
-                self.status = Status::Waiting;
-            }
-            (Step::Remind(need), _) => {
-                self.memory.resting = Some(was);
-                if self.needs.is_empty() {
-                    self.raise(need, no_call);
-                }
-                self.status = Status::Waiting;
-            }
-            (Step::Stop { busy }, None) => {
-                self.clear(|raised| raised.owner.is_none());
-                self.memory.busy = busy.unwrap_or(self.memory.busy);
-                self.settle(was, if self.memory.busy { Status::Working } else { Status::Idle });
-            }
-            (Step::Fail(why, need), None) => self.fail(why, need.as_ref(), no_call),
-            (Step::SubagentStop { .. } | Step::End, None) => {}
-            (Step::SubagentStop { .. } | Step::Stop { .. } | Step::Fail(..) | Step::End, _) => {
-                if let Step::SubagentStop { busy: Some(false) } = hook.step {
-                    self.memory.busy = false;
-                }
-                if self.clear(|raised| raised.owner == *owner) {
-                    self.settle(was, was);
-                }
-            }
-        }
-        if self.status != Status::Blocked
+        if self.memory.resting != Some(Status::Blocked)
             && let Some(ours) = self.memory.message.take()
         {
             self.message.take_if(|message| *message == ours);
         }
     }
 
-    /// Moves to `next`, unless open needs keep the session waiting or blocked.
-    fn settle(&mut self, was: Status, next: Status) {
-        let blocked = was == Status::Blocked && !self.needs.is_empty();
-        let dialog_open = self.status == Status::Waiting && !self.memory.needs.is_empty();
-        self.memory.resting = Some(if blocked { Status::Blocked } else { next });
-        self.status = match (self.needs.is_empty(), blocked && !dialog_open) {
-            (true, _) => next,
-            (false, true) => Status::Blocked,
-            (false, false) => Status::Waiting,
-        };
+    /// Drops the matching needs that hooks raised. True if there were any.
+    pub fn clear(&mut self, matches: impl Fn(&Raised) -> bool) -> bool {
+        self.memory.clear(matches, &mut self.needs)
     }
 
-    fn fail(&mut self, why: &str, need: Option<&Need>, request: Request) {
-        self.clear(|raised| raised.owner.is_none());
-        if let Some(need) = need {
-            self.raise(need, request);
+    /// Closes the matching dialogs.
+    pub fn answer(&mut self, matches: impl Fn(&Raised) -> bool) {
+        if self.clear(|raised| !raised.is_failure && matches(raised)) {
+            self.settle(self.was());
         }
-        self.status = Status::Blocked;
+    }
+
+    pub fn raise(&mut self, raised: Raised) {
+        let was = self.was();
+        self.memory.raise(raised, &mut self.needs);
+        self.settle(was);
+    }
+
+    /// Opens a dialog of the main agent's that names no call.
+    pub fn ask(&mut self, need: &Need, at: i64) {
+        self.raise(Raised::new(need, Request::default(), at));
+    }
+
+    /// The main agent is at work, so whatever made it fail has been mended.
+    pub fn begin(&mut self, at: i64) {
+        self.clear(|raised| raised.is_failure);
+        (self.trail.began_at, self.trail.rests, self.trail.was_cut_short) = (at, false, false);
+        self.settle(Status::Working);
+    }
+
+    /// The main agent's turn is over. `busy` is whether subagents work on, if the harness says.
+    pub fn rest(&mut self, busy: Option<bool>, at: i64) {
+        self.end_turn(at, |raised| !raised.is_failure);
+        self.memory.busy = busy.unwrap_or(self.memory.busy);
+        self.settle(self.at_rest());
+    }
+
+    pub fn fail(&mut self, why: &str, need: Option<&Need>, at: i64) {
+        self.end_turn(at, |_| true);
+        if let Some(need) = need {
+            let raised = Raised { is_failure: true, ..Raised::new(need, Request::default(), at) };
+            self.memory.raise(raised, &mut self.needs);
+        }
         if self.message.is_none() || self.message == self.memory.message {
             self.message = Some(why.to_owned());
             self.memory.message = self.message.clone();
         }
+        self.status = Status::Blocked;
+        self.settle(Status::Blocked);
     }
 
-    fn raise(&mut self, need: &Need, request: Request) {
-        let known = self.memory.needs.iter().any(|raised| raised.request == request);
-        if known || self.needs.len() >= MAX_NEEDS {
-            return;
+    /// A subagent is done.
+    pub fn finish(&mut self, id: &str) {
+        let is_its = |owner: &Option<String>| owner.as_deref() == Some(id);
+        let known = self.trail.subagents.extract_if(.., |subagent| subagent.id == id).count() > 0;
+        self.trail.calls.retain(|call| !is_its(&call.owner));
+        if self.clear(|raised| is_its(&raised.request.owner)) || known {
+            self.settle(if known && self.trail.rests { self.at_rest() } else { self.was() });
         }
-        // Alerts tell needs apart by their text, so a second "Approve Bash" must read differently.
-        let mut unique = need.clone();
-        let mut count = 1;
-        while self.needs.contains(&unique) {
-            count += 1;
-            let whose = need.reason.as_ref().map(|reason| format!(" {reason}")).unwrap_or_default();
-            unique.reason = Some(one_line(&format!("request {count}{whose}")));
-        }
-        self.needs.push(unique.clone());
-        self.memory.needs.push(Raised { need: unique, request });
     }
 
-    /// Drops the matching needs that hooks raised. True if there were any.
-    fn clear(&mut self, matches: impl Fn(&Request) -> bool) -> bool {
-        let before = self.needs.len();
-        for raised in self.memory.needs.extract_if(.., |raised| matches(&raised.request)) {
-            self.needs.retain(|need| *need != raised.need);
+    fn end_turn(&mut self, at: i64, ends: impl Fn(&Raised) -> bool) {
+        self.clear(|raised| raised.request.owner.is_none() && ends(raised));
+        self.trail.calls.retain(|call| call.owner.is_some());
+        (self.trail.rested_at, self.trail.rests) = (at, true);
+    }
+
+    /// A failure outlasts the end of its turn.
+    fn at_rest(&self) -> Status {
+        match self.was() {
+            Status::Blocked if self.trail.held.is_none() => Status::Blocked,
+            _ if self.memory.busy || !self.trail.subagents.is_empty() => Status::Working,
+            _ => Status::Idle,
         }
-        self.needs.len() != before
     }
 }

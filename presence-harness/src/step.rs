@@ -12,7 +12,7 @@ use presence_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::payload::Payload;
+use crate::{evidence::trail::is_default, payload::Payload};
 
 /// What happened, and to whom. A hook that waits in the inbox is stored so.
 #[derive(Clone, Serialize, Deserialize)]
@@ -20,15 +20,27 @@ pub struct Happening {
     /// The id of the subagent that it happened in.
     pub subagent: Option<String>,
     pub step: Step,
+    /// The ids of the only subagents that still run, if the payload lists them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub running: Option<Vec<String>>,
+    /// Whether its session takes the place of another, which is not told to end.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub replaces: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Step {
     Start,
+    /// A person has spoken.
     Prompt,
+    /// Any other sign of work, such as a compaction or a wake-up by a background task.
     ToolStart,
+    /// The start of a call that matters later.
+    Call(ToolCall),
     ToolEnd(ToolCall),
+    /// Every request of this agent or subagent has been answered, one way or the other.
+    Settled,
     /// The person is asked about this call.
     Ask(ToolCall, Need),
     /// The person is being asked something, which an `Ask` may have told already.
@@ -49,7 +61,10 @@ impl Step {
     pub const IDLE: Self = Self::Stop { busy: Some(false) };
 
     pub fn call_mut(&mut self) -> Option<&mut ToolCall> {
-        if let Self::ToolEnd(call) | Self::Ask(call, _) = self { Some(call) } else { None }
+        match self {
+            Self::Call(call) | Self::ToolEnd(call) | Self::Ask(call, _) => Some(call),
+            _ => None,
+        }
     }
 
     pub fn tool_end(payload: &Payload) -> Self {
@@ -69,7 +84,7 @@ impl Step {
     /// What a notification means, if it is about an open dialog.
     pub fn remind(payload: &Payload) -> Option<Self> {
         let action = match payload.word("notification_type") {
-            "permission_prompt" | "ToolPermission" => "Approve a tool",
+            "permission_prompt" => APPROVE,
             "elicitation_dialog" | "elicitation_url_dialog" => ANSWER,
             _ => return None,
         };
@@ -78,7 +93,43 @@ impl Step {
 }
 
 pub const ANSWER: &str = "Answer a question";
-const TOOL_KEYS: &[&str] = &["tool_name", "toolName"];
+pub const APPROVE: &str = "Approve a tool";
+pub const PLAN: &str = "Approve the plan";
+pub const TOOL_KEYS: &[&str] = &["tool_name", "toolName"];
+
+/// Why a turn failed, in our own words, and what only the person can do about it.
+#[derive(Clone, Copy)]
+pub struct Failure {
+    pub why: &'static str,
+    pub action: Option<&'static str>,
+}
+
+impl Failure {
+    pub const LOGIN: Self = Self { why: "Authentication failed", action: Some("Log in again") };
+    pub const RATE_LIMIT: Self = Self::because("Rate limit reached");
+    pub const OTHER: Self = Self::because("The API call failed");
+
+    pub const fn because(why: &'static str) -> Self {
+        Self { why, action: None }
+    }
+
+    /// By the status of the HTTP response.
+    pub fn of(status: Option<i64>) -> Self {
+        match status {
+            Some(401) => Self::LOGIN,
+            Some(429) => Self::RATE_LIMIT,
+            _ => Self::OTHER,
+        }
+    }
+
+    pub fn need(&self) -> Option<Need> {
+        self.action.map(Need::from)
+    }
+
+    pub fn step(&self, payload: &Payload) -> Step {
+        Step::Fail(self.why.into(), self.action.map(|action| need(payload, action)))
+    }
+}
 
 /// A need whose reason names the subagent that raised it, if one did.
 pub fn need(payload: &Payload, action: &str) -> Need {
@@ -98,14 +149,20 @@ pub struct ToolCall {
     pub subject: Option<String>,
     /// That hash, once the subject itself has been left behind.
     pub hash: Option<String>,
+    /// The harness's own id of it, where that is of use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// Whether it is asked about only once the request before it has been answered.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub follows: bool,
 }
 
 impl ToolCall {
-    fn of(payload: &Payload) -> Self {
+    pub fn of(payload: &Payload) -> Self {
         Self {
             tool: payload.text(TOOL_KEYS).map(one_line),
             subject: payload.get("tool_input").and_then(subject),
-            hash: None,
+            ..Self::default()
         }
     }
 
@@ -115,7 +172,7 @@ impl ToolCall {
 }
 
 /// The part of a tool's input that is the same in its request and in its result.
-fn subject(input: Value<'_>) -> Option<String> {
+pub fn subject(input: Value<'_>) -> Option<String> {
     let main = ["command", "file_path", "notebook_path", "url"];
     if let Some(value) = main.iter().find_map(|key| input.get(key)) {
         return Some([value].into_iter().chain(value.items()).filter_map(scalar).collect());

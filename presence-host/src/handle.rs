@@ -11,6 +11,7 @@ use presence_core::{
 };
 
 use crate::{
+    evidence::Files,
     options::Options,
     private_store::PrivateStore,
     signal::Bell,
@@ -23,6 +24,8 @@ pub(crate) struct Handle {
     pub shared: Option<Arc<SharedStore>>,
     pub bell: Arc<Bell>,
     pub clock_is_injected: bool,
+    pub reads_evidence: bool,
+    pub files: Arc<Files>,
 }
 
 impl Handle {
@@ -65,8 +68,10 @@ impl Handle {
     ) -> Result<Self> {
         guard_forks();
         let clock_is_injected = options.machine.clock.is_some();
+        let (reads_evidence, files) =
+            (!options.machine.ignores_evidence, Arc::clone(&options.machine.files));
         let table = core::table(Engine::new(options.config, options.machine, store)?);
-        Ok(Self { table, shared, bell, clock_is_injected })
+        Ok(Self { table, shared, bell, clock_is_injected, reads_evidence, files })
     }
 
     /// The table, unless it has been closed.

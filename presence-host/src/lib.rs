@@ -20,6 +20,7 @@
 #[doc(hidden)]
 pub mod __private;
 mod discover;
+mod evidence;
 mod handle;
 mod options;
 mod presence;

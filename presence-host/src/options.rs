@@ -8,12 +8,18 @@ use std::{
 };
 
 use presence_core::{
-    __private::{Current, Edit, Surroundings, invalid_argument, store::Tie},
+    __private::{
+        Current, Edit, Finding, Surroundings, invalid_argument,
+        store::{Letter, Row, Tie},
+    },
     Config, Dialect, Environment, Liveness, Result, Timestamp,
 };
-use presence_harness::__private::decide_sealed;
+use presence_harness::__private::{decide_sealed, examine};
 
-use crate::sys::{home, process, random};
+use crate::{
+    evidence::{Files, Look},
+    sys::{home, process, random},
+};
 
 type Source<T> = Option<Arc<dyn Fn() -> Result<T> + Send + Sync>>;
 
@@ -77,6 +83,13 @@ impl Options {
     /// Whether every call first applies the deadlines that are due. If not, only `sweep` does.
     pub fn auto_sweep(mut self, on: bool) -> Self {
         self.config.auto_sweep = on;
+        self
+    }
+
+    /// Whether reads also look at the files that harnesses keep, and correct what their hooks said:
+    /// yes. Other handles' corrections are seen either way.
+    pub fn evidence(mut self, on: bool) -> Self {
+        self.machine.ignores_evidence = !on;
         self
     }
 
@@ -150,6 +163,8 @@ impl BindingOptions for Options {
 pub(crate) struct Machine {
     pub clock: Source<f64>,
     pub mint: Source<String>,
+    pub ignores_evidence: bool,
+    pub files: Arc<Files>,
 }
 
 impl fmt::Debug for Machine {
@@ -193,7 +208,15 @@ impl Surroundings for Machine {
         home().into_iter().chain(real).map(|home| home.to_string_lossy().into_owned()).collect()
     }
 
-    fn decide(&self, hook: &serde_json::Value, current: &Current<'_>) -> Option<Edit> {
-        decide_sealed(hook, current)
+    fn decide(&self, letter: &Letter, current: &Current<'_>) -> Option<Edit> {
+        decide_sealed(&letter.sender.key, letter.hook.as_ref(), current)
+    }
+
+    fn reads_evidence(&self) -> bool {
+        !self.ignores_evidence
+    }
+
+    fn examine(&self, rows: &[Row], now: Timestamp) -> Vec<Finding> {
+        examine(rows, now, &Look::new(&self.files))
     }
 }

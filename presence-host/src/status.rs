@@ -9,9 +9,11 @@ use presence_core::{
     },
     CONTRACT, Dialect, Result, Timestamp, VERSION,
 };
+use presence_harness::__private::{Trouble, troubles};
 use serde::Serialize;
 
 use crate::{
+    evidence::Look,
     handle::Handle,
     sqlite::{facts::Reporter, format::FORMAT, notes::Worker, store::SharedStore},
 };
@@ -75,7 +77,8 @@ pub struct SessionCounts {
 #[non_exhaustive]
 pub struct Warning {
     /// `store_replaced`, `newer_format`, `version_skew`, `permissions`, `read_only`, `hook_failed`,
-    /// `heartbeat_failed`, `doorbell_failed`, `row_set_aside`, `inbox_waiting`, or one that a later release adds.
+    /// `heartbeat_failed`, `doorbell_failed`, `row_set_aside`, `inbox_waiting`,
+    /// `evidence_unread`, or one that a later release adds.
     pub code: &'static str,
     /// What happened, and the fix.
     pub message: String,
@@ -99,6 +102,9 @@ impl TableStatus {
         };
         if let Some(store) = &handle.shared {
             status.describe(store, handle.now()?)?;
+        }
+        if handle.reads_evidence {
+            status.warnings.extend(unread_evidence(handle)?);
         }
         Ok(status)
     }
@@ -151,6 +157,27 @@ impl TableStatus {
         self.reporters = facts.reporters;
         Ok(())
     }
+}
+
+/// One warning for each harness and kind of trouble.
+fn unread_evidence(handle: &Handle) -> Result<Vec<Warning>> {
+    let mut found = troubles(&handle.engine()?.hooked_rows()?, &Look::new(&handle.files));
+    found.sort_by_key(|&(harness, _, trouble)| (harness, trouble));
+    let warning = |alike: &[(&str, String, Trouble)]| {
+        let (harness, file, trouble) = &alike[0];
+        let more = if alike.len() > 1 {
+            format!(", like {} more", alike.len() - 1)
+        } else {
+            String::new()
+        };
+        let message = format!(
+            "{harness}'s file {} {trouble}{more}; only hooks speak for its session, so an Esc, an \
+             approval or a long tool may show wrongly; upgrade presence and {harness}",
+            one_line(file)
+        );
+        Warning { code: "evidence_unread", message }
+    };
+    Ok(found.chunk_by(|a, b| (a.0, a.2) == (b.0, b.2)).map(warning).collect())
 }
 
 fn set_aside_rows(store: &SharedStore) -> Option<Warning> {

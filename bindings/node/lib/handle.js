@@ -15,6 +15,7 @@ const PRIVATE_OPTIONS = {
   expireAfterMs: check.whole,
   maxSessions: check.whole,
   autoSweep: check.boolean,
+  evidence: check.boolean,
   busyTimeoutMs: check.whole,
 };
 const SHARED_OPTIONS = { ...PRIVATE_OPTIONS, store: check.path };

@@ -44,6 +44,8 @@ export interface Options<D extends Dialect = "v1.18"> {
   maxSessions?: number | undefined;
   /** Whether every call first ages the table, as by default; otherwise only `sweep()` does. */
   autoSweep?: boolean | undefined;
+  /** Whether reads also look at the files that harnesses keep, and correct what hooks said: true. */
+  evidence?: boolean | undefined;
   /** How long a call may block for the shared table's lock; 2,000 by default. */
   busyTimeoutMs?: number | undefined;
 }

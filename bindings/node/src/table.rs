@@ -30,6 +30,7 @@ pub struct TableOptions {
     pub expire_after_ms: Option<f64>,
     pub max_sessions: Option<f64>,
     pub auto_sweep: Option<bool>,
+    pub evidence: Option<bool>,
     pub busy_timeout_ms: Option<f64>,
 }
 
@@ -88,6 +89,7 @@ impl NativeTable {
                 .with(whole(given.expire_after_ms), Options::expire_after_ms)
                 .with(given.max_sessions.map(|most| most as usize), Options::max_sessions)
                 .with(given.auto_sweep, Options::auto_sweep)
+                .with(given.evidence, Options::evidence)
                 .with(whole(given.busy_timeout_ms), Options::busy_timeout_ms);
             if shared { Presence::open(options) } else { Presence::new(options) }.map(Self)
         })

@@ -57,7 +57,8 @@ impl Presence {
     #[new]
     #[pyo3(signature = (**options))]
     #[pyo3(text_signature = "(*, dialect='v1.18', clock=None, mint=None, stale_after_ms=90000, \
-        expire_after_ms=86400000, max_sessions=10000, auto_sweep=True, busy_timeout_ms=2000)")]
+        expire_after_ms=86400000, max_sessions=10000, auto_sweep=True, busy_timeout_ms=2000, \
+        evidence=True)")]
     fn new(py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Outcome<Self> {
         let (options, callbacks) = options::read(options)?;
         Ok(Self { inner: run(py, false, || host::Presence::new(options))?, callbacks })
@@ -69,7 +70,7 @@ impl Presence {
     #[pyo3(signature = (*, store=None, **options))]
     #[pyo3(text_signature = "(*, store=None, dialect='v1.18', clock=None, mint=None, \
         stale_after_ms=90000, expire_after_ms=86400000, max_sessions=10000, auto_sweep=True, \
-        busy_timeout_ms=2000)")]
+        busy_timeout_ms=2000, evidence=True)")]
     fn open(
         py: Python<'_>,
         store: Option<&Object<'_>>,

@@ -2,23 +2,62 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
 use super::patch::Patch;
-use crate::{Record, store::traits::Extra};
+use crate::{
+    Record, Timestamp,
+    store::traits::{Extra, Tie},
+};
+
+/// The member of a row's `extra` that names the hooks which drive it, if its own key does not.
+pub const GUEST: &str = "guest";
+
+/// That member.
+pub fn guest_of(extra: &Extra) -> Option<&str> {
+    extra.get(GUEST)?.as_str()
+}
+
+/// Whose hook it is. This is part of the store's format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sender {
+    /// Its session's key.
+    pub key: String,
+    /// The harness's process.
+    pub tie: Option<Tie>,
+    /// The processes above that one which only start it, nearest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub launchers: Vec<Tie>,
+}
+
+/// What evidence makes of a row, for as long as nobody else has written it.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// The row's ref.
+    pub session: String,
+    /// The revision that was examined.
+    pub revision: u64,
+    /// The correction.
+    pub edit: Edit,
+}
 
 /// A session as an edit finds it.
 pub struct Current<'a> {
     /// Its record, if it is in the table.
     pub record: Option<&'a Arc<Record>>,
     /// What hooks remember of it.
-    pub extra: &'a Extra,
-    /// Whether it is absent because its key ended within a day.
+    pub extra: Option<&'a Extra>,
+    /// Whether the key that was asked for has no row because it ended within a day.
     pub ended: bool,
+    /// Whether a hook has found a row of its process under another key.
+    pub is_guest: bool,
     /// Which table this is: it changes when a store is replaced.
     pub table: u64,
     /// The table's secret.
     pub secret: Secret,
+    /// The time of the write.
+    pub now: Timestamp,
 }
 
 /// Stands in for text that must be recognised again but not stored.
@@ -43,6 +82,8 @@ pub enum Edit {
     Skip,
     /// A beat: it emits nothing but `session.resumed`.
     Touch,
+    /// A beat that also replaces what hooks remember.
+    Note(Extra),
     /// End it.
     End,
     /// Report. The patch's report is validated.

@@ -1,6 +1,11 @@
 //! What a write keeps of the stored session. Every kind of writer goes through [`merge`].
 
-use crate::{Agent, Discovery, Harness, Record, Report, Status, Update, store::traits::Extra};
+use super::edit::GUEST;
+use crate::{
+    Agent, Discovery, Harness, Record, Report, Status, Update,
+    limits::MAX_NEEDS,
+    store::traits::{Extra, Row},
+};
 
 /// A report, and the parts of the stored session that stay in spite of it.
 #[derive(Clone, Debug)]
@@ -59,6 +64,23 @@ impl Patch {
     /// A session's first word: `working` unless it says otherwise, even if its key was in use.
     pub fn opening(update: &Update, place: &Discovery) -> Self {
         Self::update(&update.clone().status(update.status.unwrap_or(Status::Working)), place)
+    }
+
+    /// This patch for a session that takes over from a hooked row, which knows better what the
+    /// agent is doing.
+    pub(crate) fn hosting(&self, Row { record, key, extra, .. }: &Row) -> Self {
+        let mut extra = extra.as_deref().cloned().unwrap_or_default();
+        extra.insert(GUEST.into(), key.as_deref().into());
+        let Report { message, needs, .. } = self.report.clone();
+        let needs = record.needs.iter().cloned().chain(needs.into_iter().flatten());
+        let report = Report {
+            harness: record.harness,
+            status: record.status,
+            needs: Some(needs.take(MAX_NEEDS).collect()),
+            message: message.or_else(|| Some(record.message.clone())),
+            ..self.report.clone()
+        };
+        Self { extra: Some(extra), ..Self::report(report, self.commit.clone()) }
     }
 }
 

@@ -20,6 +20,7 @@ struct Memory {
     names: [HashMap<Box<str>, i64>; 3],
     deadlines: BTreeSet<(i64, i64)>,
     ties: BTreeMap<Tie, BTreeSet<i64>>,
+    hooked: BTreeSet<i64>,
     ended: VecDeque<(u64, Timestamp)>,
     journal: VecDeque<(Mark, Logged)>,
     /// The mark of the next change, which also carries the transaction's time.
@@ -43,6 +44,7 @@ impl MemoryStore {
             names: Default::default(),
             deadlines: BTreeSet::new(),
             ties: BTreeMap::new(),
+            hooked: BTreeSet::new(),
             ended: VecDeque::new(),
             journal: VecDeque::new(),
             next: Mark { seq: 1, at: identity.created_at, offset: 0 },
@@ -144,6 +146,10 @@ impl Txn for Memory {
         Ok(self.pick(self.ties.get(&tie).into_iter().flatten().copied().take(most)))
     }
 
+    fn hooked(&mut self, most: usize) -> Result<Vec<Row>> {
+        Ok(self.pick(self.hooked.iter().copied().take(most)))
+    }
+
     fn put(&mut self, mut row: Row, previous: Option<&Row>, _: Occasion) -> Result<()> {
         if let Some(previous) = previous {
             self.deadlines.remove(&(previous.due(), row.id));
@@ -155,6 +161,9 @@ impl Txn for Memory {
         }
         self.deadlines.insert((row.due(), row.id));
         self.retie(row.id, previous.and_then(|previous| previous.tie), row.tie);
+        if row.extra.is_some() {
+            self.hooked.insert(row.id);
+        }
         self.rows.insert(row.id, row);
         Ok(())
     }
@@ -165,6 +174,7 @@ impl Txn for Memory {
         }
         self.deadlines.remove(&(row.due(), row.id));
         self.retie(row.id, row.tie, None);
+        self.hooked.remove(&row.id);
         self.rows.remove(&row.id);
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cause, Error, Event, Record, Result, Timestamp};
+use crate::{Cause, Error, Event, Record, Result, Timestamp, rules::edit::Sender};
 
 /// A caller's key; none when the checkout's path is the key.
 pub type Key = Option<Arc<str>>;
@@ -98,12 +98,11 @@ pub struct Logged {
 pub struct Letter {
     /// When the hook ran.
     pub at: Timestamp,
-    /// Its session's key.
-    pub key: String,
+    /// Whose it is.
+    #[serde(flatten)]
+    pub sender: Sender,
     /// The ref to use if it starts a session.
     pub session: String,
-    /// The harness's process.
-    pub tie: Option<Tie>,
     /// Its sender's setting.
     pub stale_after_ms: u64,
     /// Its sender's setting.
@@ -210,6 +209,8 @@ pub trait Txn {
     fn ties(&mut self) -> Result<Vec<Tie>>;
     /// The first rows tied to a process, in creation order.
     fn tied(&mut self, tie: Tie, most: usize) -> Result<Vec<Row>>;
+    /// The first rows that have an `extra`, in creation order.
+    fn hooked(&mut self, most: usize) -> Result<Vec<Row>>;
     /// Adds a row, or replaces `previous`, whose id, ref and address it shares.
     fn put(&mut self, row: Row, previous: Option<&Row>, why: Occasion) -> Result<()>;
     /// Drops a row.

@@ -12,6 +12,7 @@ use crate::{
         error::invalid_argument,
         refs::{RefKind, format_ref},
     },
+    rules::edit::Finding,
     store::traits::{Access, Patience, Tie},
 };
 
@@ -20,7 +21,7 @@ const CATCH_UP_WAIT: Duration = Duration::from_millis(100);
 
 /// One public call, which may take several transactions at one instant.
 pub(super) struct Call<'a> {
-    engine: &'a Engine,
+    pub engine: &'a Engine,
     pub now: Timestamp,
     pub patience: Patience,
     /// How it reads.
@@ -29,15 +30,19 @@ pub(super) struct Call<'a> {
     pub swept: Option<Vec<SessionEvent>>,
     /// The lock that kept the last read from storing what was due.
     pub held_up: Option<Error>,
+    /// Whether it has yet to look at the evidence.
+    pub looks: bool,
+    /// What that showed.
+    pub findings: Vec<Finding>,
     dead: Vec<Tie>,
     seen: HashMap<Tie, Liveness>,
 }
 
 impl<'a> Call<'a> {
     pub fn at(engine: &'a Engine, now: Timestamp) -> Self {
-        let (swept, held_up, dead, seen) = Default::default();
+        let (swept, held_up, looks, findings, dead, seen) = Default::default();
         let (patience, access) = (Patience::Full, Access::Read);
-        Self { engine, now, patience, access, swept, held_up, dead, seen }
+        Self { engine, now, patience, access, swept, held_up, looks, findings, dead, seen }
     }
 
     /// Runs `work` alone, after the inbox and one step of ageing.
@@ -49,6 +54,11 @@ impl<'a> Call<'a> {
     /// reader or on a full disk, it is only viewed.
     pub fn read<T>(&mut self, work: impl FnMut(&mut Pass) -> Result<T, Stop>) -> Result<T> {
         self.read_as(false, work)
+    }
+
+    /// Runs `work` on the table as it is stored, whatever is due.
+    pub fn peek<T>(&mut self, work: impl FnMut(&mut Pass) -> Result<T, Stop>) -> Result<T> {
+        self.run(self.access, self.patience, work)
     }
 
     /// As `read` for work that goes through the whole table and gives the ties in it. Every dead
@@ -73,6 +83,7 @@ impl<'a> Call<'a> {
     ) -> Result<T> {
         self.held_up = None;
         if self.swept.is_some() || !self.engine.store.is_shared() {
+            self.look_before_ageing()?;
             return self.write(|pass| if pass.behind { Err(Stop::Behind) } else { work(pass) });
         }
         let first = self.transact(self.access, self.patience, None, &mut |pass| {
@@ -84,6 +95,7 @@ impl<'a> Call<'a> {
             Err(Stop::Refused(error) | Stop::Failed(error)) => return Err(error),
             Err(Stop::Behind | Stop::Mint) => {}
         }
+        self.look_before_ageing()?;
         let patience = match self.patience {
             Patience::AtMost(most) => most.min(CATCH_UP_WAIT),
             _ => CATCH_UP_WAIT,
@@ -100,7 +112,7 @@ impl<'a> Call<'a> {
             Err(error) if error.code() != Code::StoreUnavailable => return Err(error),
             _ => {}
         }
-        self.run(self.access, self.patience, work)
+        self.peek(work)
     }
 
     fn run<T>(
@@ -155,6 +167,7 @@ impl<'a> Call<'a> {
                 ages: sweeping || engine.config.auto_sweep,
                 minted,
                 dead: &self.dead,
+                findings: &self.findings,
                 heard: sweeping.then(Vec::new),
                 ..Pass::new(engine, txn, self.now)
             };

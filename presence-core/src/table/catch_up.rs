@@ -1,4 +1,4 @@
-//! What comes before any call's own work: the inbox, deaths and deadlines.
+//! What comes before any call's own work: the inbox, deaths, evidence and deadlines.
 
 use super::pass::{Pass, Stop, change};
 use crate::{
@@ -27,7 +27,7 @@ impl Pass<'_> {
             Ok(false) => return Err(Stop::Behind),
             Err(stop) => return Err(stop),
         }
-        self.behind = self.bury(self.dead, stride)? == stride;
+        self.behind = self.bury(self.dead, stride)? == stride || self.amend(stride)? == stride;
         if self.ages && !self.behind {
             let due = self.txn.due(stride)?;
             due.iter().try_for_each(|row| self.age(row).map(drop))?;
@@ -46,6 +46,11 @@ impl Pass<'_> {
         }
         for &tie in self.dead {
             if !self.txn.tied(tie, 1)?.is_empty() {
+                return Ok(true);
+            }
+        }
+        for finding in self.findings {
+            if self.subject_of(finding)?.is_some() {
                 return Ok(true);
             }
         }

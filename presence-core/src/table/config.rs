@@ -4,8 +4,8 @@ use crate::{
     Dialect, Liveness, Result, Timestamp,
     contract::error::invalid_argument,
     limits::{EXPIRE_AFTER_MS, STALE_AFTER_MS},
-    rules::edit::{Current, Edit},
-    store::traits::Tie,
+    rules::edit::{Current, Edit, Finding},
+    store::traits::{Letter, Row, Tie},
 };
 
 /// A table's settings. Start from the default and change fields.
@@ -76,8 +76,18 @@ pub trait Surroundings: Environment {
 
     /// What the hook in a letter does to its session; none if it cannot be read. This is asked
     /// under the lock.
-    fn decide(&self, _hook: &serde_json::Value, _current: &Current<'_>) -> Option<Edit> {
+    fn decide(&self, _letter: &Letter, _current: &Current<'_>) -> Option<Edit> {
         None
+    }
+
+    /// Whether [`examine`](Self::examine) can find anything.
+    fn reads_evidence(&self) -> bool {
+        false
+    }
+
+    /// What the harnesses' own files say against these rows. No lock is held.
+    fn examine(&self, _rows: &[Row], _now: Timestamp) -> Vec<Finding> {
+        Vec::new()
     }
 }
 

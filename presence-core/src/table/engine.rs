@@ -87,7 +87,13 @@ impl Engine {
 
     /// The row of the session with this ref.
     pub fn row(&self, session: &str) -> Result<Option<Row>> {
-        self.call()?.read(|pass| pass.row(session))
+        let mut call = self.look()?;
+        loop {
+            let row = call.read(|pass| pass.row(session))?;
+            if !call.finds_amiss(row.as_slice()) {
+                return Ok(row);
+            }
+        }
     }
 
     /// The rows of the first of these pids that has any, unless that process is not `ours`.
@@ -103,7 +109,7 @@ impl Engine {
 
     /// As `Table::snapshot`, perhaps redacted.
     pub fn snapshot(&self, redact: bool) -> Result<Snapshot> {
-        let mut call = self.call()?;
+        let mut call = self.look()?;
         let (rows, redactor) = self.list(&mut call, redact)?;
         let mut sessions: Vec<_> = rows.into_iter().map(|row| row.record).collect();
         if let Some(redactor) = redactor {
@@ -114,7 +120,7 @@ impl Engine {
 
     /// As `Table::entries`, perhaps redacted.
     pub fn entries(&self, redact: bool) -> Result<Vec<Entry>> {
-        let mut call = self.call()?;
+        let mut call = self.look()?;
         let (rows, redactor) = self.list(&mut call, redact)?;
         let entry = |row: Row| {
             let process = call.liveness(row.tie);
@@ -138,17 +144,29 @@ impl Engine {
         Ok(Call::at(self, self.now()?))
     }
 
+    /// A call that looks at the evidence, if there is any to be had.
+    pub(super) fn look(&self) -> Result<Call<'_>> {
+        let mut call = self.call()?;
+        call.looks = self.environment.reads_evidence();
+        Ok(call)
+    }
+
     pub(super) fn in_dialect(&self, event: Event) -> Event {
         if event == Event::NeedsYou { self.config.dialect.needs_event() } else { event }
     }
 
     /// Every row, with a redactor if one is wanted.
     fn list(&self, call: &mut Call, redact: bool) -> Result<(Vec<Row>, Option<Redactor>)> {
-        let (rows, identity) = call.read_all(|pass| {
-            let rows = pass.rows()?;
-            let ties = ties_of(&rows);
-            Ok(((rows, pass.txn.identity()), ties))
-        })?;
+        let (rows, identity) = loop {
+            let (rows, identity) = call.read_all(|pass| {
+                let rows = pass.rows()?;
+                let ties = ties_of(&rows);
+                Ok(((rows, pass.txn.identity()), ties))
+            })?;
+            if !call.finds_amiss(&rows) {
+                break (rows, identity);
+            }
+        };
         let records = rows.iter().map(|row| &*row.record);
         let redactor =
             redact.then(|| Redactor::new(identity.secret, self.environment.homes(), records));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{call::Call, engine::Engine, pass::Pass};
+use super::{call::Call, engine::Engine, findings::Hooked, pass::Pass};
 use crate::{
     CONTRACT, Capabilities, Change, ChangeData, Error, Event, Hello, NewNeed, Record, Result,
     Timestamp,
@@ -27,7 +27,7 @@ pub struct Fetch<'a> {
     pub patience: Patience,
     /// Whether to redact.
     pub redact: bool,
-    /// Whether to look for deaths even when there are changes to read.
+    /// Whether to look at the evidence, and for deaths even when there are changes to read.
     pub look_for_deaths: bool,
 }
 
@@ -42,8 +42,10 @@ pub struct Batch {
     pub caught_up: bool,
     /// The next deadline that a read would apply, in epoch milliseconds.
     pub next_due: Option<i64>,
-    /// Whether a session is tied to a process.
+    /// Whether a session can change with no write: by its process's death, or by evidence.
     pub any_tied: bool,
+    /// Whether the last look met a row that hooks keep.
+    pub any_hooked: bool,
     /// The lock that keeps changes which are due from being made.
     pub held_up: Option<Error>,
 }
@@ -52,6 +54,7 @@ pub struct Batch {
 #[derive(Default)]
 pub struct Recall {
     lull: Option<Lull>,
+    hooked: Hooked,
     /// With the table that it belongs to, and the size at which to start afresh.
     redactor: Option<(u64, usize, Redactor)>,
 }
@@ -120,7 +123,12 @@ impl Engine {
     pub fn follow(&self, fetch: Fetch<'_>, recall: &mut Recall) -> Result<Batch> {
         let mut call = Call::at(self, fetch.now);
         (call.patience, call.access) = (fetch.patience, Access::Follow);
+        call.looks = self.environment.reads_evidence();
+        let must_look = fetch.look_for_deaths || fetch.cursor.is_none();
+        let is_amiss = must_look && call.finds_any_amiss(&mut recall.hooked)?;
+        let any_hooked = !recall.hooked.rows.is_empty();
         if let Some(lull) = &recall.lull
+            && !is_amiss
             && fetch.cursor == Some(&lull.cursor)
             && fetch.now.as_millis() < lull.until
             && self.store.stamp() == Some(lull.stamp)
@@ -132,6 +140,7 @@ impl Engine {
                 caught_up: true,
                 next_due: lull.next_due,
                 any_tied: !lull.ties.is_empty(),
+                any_hooked,
                 held_up: None,
             });
         }
@@ -143,7 +152,7 @@ impl Engine {
             if (fetch.look_for_deaths || !news) && call.finds_dead(&ties) {
                 continue;
             }
-            batch.held_up = call.held_up.take();
+            (batch.held_up, batch.any_hooked) = (call.held_up.take(), any_hooked);
             if fetch.redact && !batch.changes.is_empty() {
                 let redactor = self.recall_redactor(&mut call, recall, identity, news)?;
                 batch.changes.iter().flat_map(Change::records).for_each(|it| redactor.learn(it));
@@ -185,6 +194,9 @@ impl Engine {
 
     fn read_on(&self, pass: &mut Pass<'_>, cursor: Option<&str>) -> Result<Reading> {
         let (identity, ties) = (pass.txn.identity(), pass.txn.ties()?);
+        // A shared store is looked at now and then in any case.
+        let any_tied =
+            !ties.is_empty() || !self.store.is_shared() && !pass.txn.hooked(1)?.is_empty();
         let next_due = if pass.ages && !pass.behind { pass.txn.next_due()? } else { None };
         let quiet = match pass.txn.stamp().filter(|_| !pass.behind) {
             Some(stamp) => Some((stamp, pass.txn.tidy_at()?.into_iter().chain(next_due).min())),
@@ -209,7 +221,8 @@ impl Engine {
             cursor: format_cursor(table, reached),
             caught_up: reached == head,
             next_due,
-            any_tied: !ties.is_empty(),
+            any_tied,
+            any_hooked: false,
             held_up: None,
         };
         let quiet = quiet.map(|(stamp, until)| (stamp, until.unwrap_or(i64::MAX)));

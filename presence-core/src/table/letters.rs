@@ -7,10 +7,11 @@ use super::{
     pass::{Pass, Stop},
 };
 use crate::{
-    Cause, Code, Config, Error, Result,
+    Code, Config, Error, Result,
+    rules::edit::Sender,
     store::{
         memory::MemoryStore,
-        traits::{Access, Letter, Lookup, Occasion, Patience, Row, Store, Tie},
+        traits::{Access, Letter, Lookup, Occasion, Patience, Row, Store},
     },
 };
 
@@ -19,11 +20,11 @@ const STRIDE: usize = 256;
 
 impl Engine {
     /// The letter for a hook that runs now. Without a `hook`, it ends the session.
-    pub fn letter(&self, key: &str, tie: Option<Tie>, hook: Option<Value>) -> Result<Letter> {
+    pub fn letter(&self, sender: Sender, hook: Option<Value>) -> Result<Letter> {
         let call = self.call()?;
         let Config { stale_after_ms, expire_after_ms, max_sessions, .. } = self.config;
-        let (at, key, session) = (call.now, key.to_owned(), call.mint()?);
-        Ok(Letter { at, key, session, tie, stale_after_ms, expire_after_ms, max_sessions, hook })
+        let (at, session) = (call.now, call.mint()?);
+        Ok(Letter { at, sender, session, stale_after_ms, expire_after_ms, max_sessions, hook })
     }
 
     /// One step of catching up, with a hook's patience. It is `store_busy` if letters remain.
@@ -52,7 +53,7 @@ impl Pass<'_> {
     pub fn preview_letters(&mut self) -> Result<Vec<Row>> {
         let mut letters = Vec::new();
         while let Some(letter) = self.txn.next_letter()? {
-            let key = self.secret().number(&letter.key);
+            let key = self.secret().number(&letter.sender.key);
             letters.push((letter, self.txn.has_ended(key)?.then_some(key)));
             self.txn.finish_letter(None)?;
         }
@@ -76,7 +77,8 @@ impl Pass<'_> {
         let &Letter { stale_after_ms, expire_after_ms, max_sessions, .. } = letter;
         let config = Config { stale_after_ms, expire_after_ms, max_sessions, ..*self.config };
         // A release that knows no inbox may have written the row since.
-        let heard = self.txn.find(Lookup::Key(&letter.key))?.map(|row| row.record.reported_at);
+        let heard =
+            self.txn.find(Lookup::Key(&letter.sender.key))?.map(|row| row.record.reported_at);
         let then = letter.at.max(heard.unwrap_or_default()).min(self.now);
         let mut pass = Pass {
             config: &config,
@@ -91,15 +93,10 @@ impl Pass<'_> {
     }
 
     fn apply_letter(&mut self, letter: &Letter) -> Result<(), Stop> {
-        let (lookup, environment) = (Lookup::Key(&letter.key), &self.engine.environment);
-        let Some(hook) = &letter.hook else {
-            // Its process is not checked: it has probably exited since it said goodbye.
-            self.find(lookup)?.map(|row| self.end(&row, Cause::End)).transpose()?;
-            return Ok(());
-        };
+        let environment = &self.engine.environment;
         let unreadable = || Error::new(Code::InvalidJson, None, "its step is not one that we know");
-        self.modify(lookup, letter.tie, |current| {
-            environment.decide(hook, current).ok_or_else(unreadable)
+        self.modify_hooked(&letter.sender, letter.hook.is_none(), |current| {
+            environment.decide(letter, current).ok_or_else(unreadable)
         })?;
         Ok(())
     }

@@ -8,11 +8,12 @@ use crate::{
 };
 
 impl Pass<'_> {
-    /// A row as it would be had we caught up with deaths and deadlines.
+    /// A row as it would be had we caught up with deaths, evidence and deadlines.
     pub fn view(&self, row: Row) -> Option<Row> {
         if row.tie.is_some_and(|tie| self.dead.contains(&tie)) {
             return None;
         }
+        let row = self.amended(row)?;
         if !self.ages || row.due() > self.now.as_millis() {
             return Some(row);
         }

@@ -4,6 +4,8 @@ mod call;
 mod catch_up;
 pub mod config;
 pub mod engine;
+mod findings;
+mod hooked;
 pub mod journal;
 mod letters;
 mod listing;
@@ -80,7 +82,9 @@ impl Table {
 
     /// The contract's health document.
     pub fn health(&self) -> Result<Health> {
-        let (sessions, identity) = self.0.call()?.read_all(|pass| {
+        let mut call = self.0.look()?;
+        call.finds_any_amiss(&mut Default::default())?;
+        let (sessions, identity) = call.read_all(|pass| {
             let (count, ties) = pass.census()?;
             Ok(((count, pass.txn.identity()), ties))
         })?;
@@ -96,7 +100,7 @@ impl Table {
 
     /// Ages the table now, and lists the events that this caused. It is harmless when early.
     pub fn sweep(&self) -> Result<Vec<SessionEvent>> {
-        let mut call = self.0.call()?;
+        let mut call = self.0.look()?;
         call.swept = Some(Vec::new());
         call.read_all(|pass| Ok(((), pass.txn.ties()?)))?;
         Ok(call.swept.unwrap_or_default())
@@ -105,7 +109,7 @@ impl Table {
     /// The journal's end: [`changes`](Self::changes) from here are those made later.
     pub fn cursor(&self) -> Result<String> {
         self.0
-            .call()?
+            .look()?
             .read(|pass| Ok(journal::format_cursor(pass.txn.identity().id, pass.txn.span()?.1)))
     }
 

@@ -12,7 +12,7 @@ use crate::{
         edit::{Current, Edit},
         report::{Draft, check_key},
     },
-    store::traits::{Extra, Lookup, Patience, Row, Tie},
+    store::traits::{Lookup, Row, Tie},
     validate_report,
 };
 
@@ -22,54 +22,51 @@ impl Engine {
         &self,
         lookup: Lookup<'_>,
         tie: Option<Tie>,
-        decide: impl FnMut(&Current<'_>) -> Edit,
-    ) -> Result<Option<Reported>> {
-        self.modify_within(Patience::Full, lookup, tie, decide)
-    }
-
-    /// As `modify`, with a patience of its own.
-    pub fn modify_within(
-        &self,
-        patience: Patience,
-        lookup: Lookup<'_>,
-        tie: Option<Tie>,
         mut decide: impl FnMut(&Current<'_>) -> Edit,
     ) -> Result<Option<Reported>> {
         if let Lookup::Key(key) = lookup {
             check_key(key)?;
         }
-        let mut call = self.call()?;
-        call.patience = patience;
-        call.write(|pass| pass.modify(lookup, tie, |current| Ok(decide(current))))
+        self.call()?.write(|pass| {
+            let row = pass.find_living(lookup, tie)?;
+            pass.edit(row, lookup, tie, |current| Ok(decide(current)))
+        })
     }
 }
 
 impl Pass<'_> {
-    pub(super) fn modify(
+    /// Decides on the row that `lookup` found, and writes that.
+    pub(super) fn edit(
         &mut self,
+        row: Option<Row>,
         lookup: Lookup<'_>,
         tie: Option<Tie>,
         decide: impl FnOnce(&Current<'_>) -> Result<Edit>,
     ) -> Result<Option<Reported>, Stop> {
-        let (row, secret) = (self.find_living(lookup, tie)?, self.secret());
-        let ended = match (&row, lookup) {
-            (None, Lookup::Key(key)) => self.txn.has_ended(secret.number(key))?,
-            _ => false,
-        };
-        let nothing = Extra::new();
-        let current = Current {
-            record: row.as_ref().map(|row| &row.record),
-            extra: row.as_ref().and_then(|row| row.extra.as_deref()).unwrap_or(&nothing),
-            ended,
+        let ended = row.is_none() && self.has_ended(lookup)?;
+        let edit = decide(&Current { ended, ..self.current(row.as_ref()) });
+        apply(self, edit.map_err(Stop::Refused)?, lookup, row.as_ref(), tie)
+    }
+
+    pub(super) fn has_ended(&mut self, lookup: Lookup<'_>) -> Result<bool> {
+        let Lookup::Key(key) = lookup else { return Ok(false) };
+        self.txn.has_ended(self.secret().number(key))
+    }
+
+    pub(super) fn current<'r>(&self, row: Option<&'r Row>) -> Current<'r> {
+        Current {
+            record: row.map(|row| &row.record),
+            extra: row.and_then(|row| row.extra.as_deref()),
+            ended: false,
+            is_guest: false,
             table: self.txn.identity().id,
-            secret,
-        };
-        let edit = decide(&current).map_err(Stop::Refused)?;
-        apply(self, edit, lookup, row.as_ref(), tie)
+            secret: self.secret(),
+            now: self.now,
+        }
     }
 }
 
-fn apply(
+pub(super) fn apply(
     pass: &mut Pass<'_>,
     edit: Edit,
     lookup: Lookup<'_>,
@@ -77,8 +74,9 @@ fn apply(
     tie: Option<Tie>,
 ) -> Result<Option<Reported>, Stop> {
     let (mut patch, last) = match (edit, row) {
-        (Edit::Skip, _) | (Edit::Touch | Edit::End, None) => return Ok(None),
-        (Edit::Touch, Some(row)) => return Ok(Some(pass.beat(row, tie)?)),
+        (Edit::Skip, _) | (Edit::Touch | Edit::Note(_) | Edit::End, None) => return Ok(None),
+        (Edit::Touch, Some(row)) => return Ok(Some(pass.beat(row, tie, None)?)),
+        (Edit::Note(extra), Some(row)) => return Ok(Some(pass.beat(row, tie, Some(extra))?)),
         (Edit::End, Some(row)) => {
             let record = pass.end(row, Cause::End)?;
             return Ok(Some(Reported { record, created: false, event: Event::Ended }));

@@ -7,10 +7,10 @@ use crate::{
     Cause, Code, Config, Error, Event, Liveness, Record, Reported, Result, SessionEvent, Timestamp,
     contract::error::invalid_argument,
     rules::{
-        edit::Secret,
+        edit::{Finding, Secret},
         report::{self, Draft},
     },
-    store::traits::{Logged, Lookup, Occasion, Row, Tie, Txn},
+    store::traits::{Extra, Logged, Lookup, Occasion, Row, Tie, Txn},
 };
 
 /// Why work stopped short. Only `Failed` undoes the catching up that came before it.
@@ -49,6 +49,8 @@ pub(super) struct Pass<'a> {
     pub minted: Option<&'a str>,
     /// Processes that were found dead outside the lock.
     pub dead: &'a [Tie],
+    /// What evidence showed outside the lock.
+    pub findings: &'a [Finding],
     /// The events so far, if someone wants them.
     pub heard: Option<Vec<SessionEvent>>,
     pub journal_grew: bool,
@@ -67,6 +69,7 @@ impl<'a> Pass<'a> {
             behind: false,
             minted: None,
             dead: &[],
+            findings: &[],
             heard: None,
             journal_grew: false,
         }
@@ -143,9 +146,10 @@ impl<'a> Pass<'a> {
         Err(Stop::Refused(Error::new(Code::TooManySessions, None, message)))
     }
 
-    pub fn beat(&mut self, row: &Row, tie: Option<Tie>) -> Result<Reported> {
+    pub fn beat(&mut self, row: &Row, tie: Option<Tie>, extra: Option<Extra>) -> Result<Reported> {
         let mut fresh = report::beat(row, self.now, self.config);
         fresh.tie = tie.or(fresh.tie);
+        fresh.extra = extra.map(Arc::new).or(fresh.extra);
         let record = Arc::clone(&fresh.record);
         let event = report::event_of(Some(&row.record), &record);
         if event == Event::Resumed {

@@ -63,7 +63,7 @@ fn extra_outlives_reports_that_do_not_set_it() {
     let (table, extra) = (Fixture::new(), Extra::from_iter([("turn".into(), json!(1))]));
     apply(&table, Lookup::Key("k"), reporting("/a", "1", Some(extra.clone())));
     table.report(body("/a"), Some("k")).unwrap();
-    assert_eq!(look(&table, "k", |current| current.extra.clone()), extra);
+    assert_eq!(look(&table, "k", |current| current.extra.cloned()), Some(extra));
 }
 
 #[test]

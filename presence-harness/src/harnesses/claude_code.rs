@@ -1,11 +1,26 @@
 //! Claude Code.
 
-use presence_core::Harness;
+use std::path::PathBuf;
+
+use presence_core::{
+    __private::{
+        json::{Json, Value},
+        one_line,
+    },
+    Harness,
+};
 
 use crate::{
-    adapter::{Adapter, Program, Settings},
+    adapter::{Adapter, Claim, Evidence, Program, Settings, Variables},
+    evidence::{
+        clues::Leads,
+        tail::{Tail, member, number, word},
+        verdict::{Question, Reading, Trouble, Turn, Verdict},
+    },
+    hook::Hook,
+    owner::has_any,
     payload::Payload,
-    step::{ANSWER, Step, ToolCall, need},
+    step::{ANSWER, APPROVE, Failure, PLAN, Step, ToolCall, need},
     version::{Strictness, Version},
 };
 
@@ -18,11 +33,23 @@ pub static ADAPTER: Adapter = Adapter {
     },
     session_keys: &["session_id"],
     step,
+    refine,
+    evidence: Some(Evidence {
+        file: |leads, pid| status_file(leads, pid?),
+        read,
+        is_status: true,
+        lists_dialogs: false,
+        approval: None,
+        claim: Some(Claim::Named(status_file)),
+    }),
     reply: "",
     program: Program {
         name: "claude",
+        package: Some("/@anthropic-ai/claude-code/"),
         server_arguments: &["serve"],
         pid_variable: Some("CLAUDE_PID"),
+        is_unattended,
+        shared_server: None,
     },
     settings: Settings {
         folder: ".claude",
@@ -39,9 +66,13 @@ pub static ADAPTER: Adapter = Adapter {
             "PermissionDenied",
             "PostToolUse",
             "PostToolUseFailure",
+            "PostToolBatch",
+            "PreCompact",
+            "PostCompact",
             "Elicitation",
             "ElicitationResult",
             "Notification",
+            "SubagentStart",
             "SubagentStop",
             "Stop",
             "StopFailure",
@@ -51,15 +82,19 @@ pub static ADAPTER: Adapter = Adapter {
             since: &[
                 ("Stop", Version(1, 0, 31)),
                 ("SubagentStop", Version(1, 0, 41)),
+                ("PreCompact", Version(1, 0, 53)),
                 ("UserPromptSubmit", Version(1, 0, 53)),
                 ("SessionStart", Version(1, 0, 62)),
                 ("SessionEnd", Version(1, 0, 85)),
+                ("SubagentStart", Version(2, 0, 45)),
                 ("PermissionRequest", Version(2, 0, 45)),
                 ("PostToolUseFailure", Version(2, 0, 56)),
                 ("Elicitation", Version(2, 1, 63)),
                 ("ElicitationResult", Version(2, 1, 63)),
+                ("PostCompact", Version(2, 1, 76)),
                 ("StopFailure", Version(2, 1, 78)),
                 ("PermissionDenied", Version(2, 1, 88)),
+                ("PostToolBatch", Version(2, 1, 118)),
             ],
             // The oldest that tells when a request opens and when its tool has failed.
             assumed: Version(2, 0, 56),
@@ -72,15 +107,18 @@ pub static ADAPTER: Adapter = Adapter {
 fn step(event: &str, payload: &Payload) -> Option<Step> {
     let server = payload.text(&["mcp_server_name"]);
     let elicitation =
-        || ToolCall { tool: None, subject: Some(server.unwrap_or_default().into()), hash: None };
+        || ToolCall { subject: Some(server.unwrap_or_default().into()), ..ToolCall::default() };
     Some(match (event, payload.word("tool_name")) {
         ("SessionStart", _) if payload.word("source") != "compact" => Step::Start,
+        ("UserPromptSubmit", _) if is_wake_up(payload) => Step::ToolStart,
         ("UserPromptSubmit", _) => Step::Prompt,
         ("PreToolUse" | "PermissionRequest", "AskUserQuestion") => Step::ask(payload, ANSWER),
-        ("PreToolUse" | "PermissionRequest", "ExitPlanMode") => {
-            Step::ask(payload, "Approve the plan")
-        }
-        ("PreToolUse", _) => Step::ToolStart,
+        ("PreToolUse" | "PermissionRequest", "ExitPlanMode") => Step::ask(payload, PLAN),
+        ("PreToolUse" | "SubagentStart" | "PreCompact", _) => Step::ToolStart,
+        // An automatic compaction is part of a turn.
+        ("PostCompact", _) if payload.word("trigger") == "manual" => Step::Stop { busy: None },
+        ("PostToolBatch", _) => Step::Settled,
+        ("PostToolUseFailure", _) if payload.is_true("is_interrupt") => Step::Settled,
         ("PermissionRequest", _) => Step::approve(payload),
         ("PostToolUse" | "PostToolUseFailure" | "PermissionDenied", _) => Step::tool_end(payload),
         ("Elicitation", _) => {
@@ -94,7 +132,7 @@ fn step(event: &str, payload: &Payload) -> Option<Step> {
         ("Notification", _) => Step::remind(payload)?,
         ("Stop", _) => Step::Stop { busy: busy(payload).or(Some(false)) },
         ("SubagentStop", _) => Step::SubagentStop { busy: busy(payload) },
-        ("StopFailure", _) => failure(payload),
+        ("StopFailure", _) => failure(payload).step(payload),
         ("SessionEnd", _) => Step::End,
         _ => return None,
     })
@@ -103,23 +141,88 @@ fn step(event: &str, payload: &Payload) -> Option<Step> {
 /// Whether another agent works in the background. A shell does not count: it may be a dev server.
 fn busy(payload: &Payload) -> Option<bool> {
     Some(payload.get("background_tasks")?.items().any(|task| {
-        let word = |key| task.get(key).and_then(|value| value.as_str());
-        matches!(word("type"), Some("subagent" | "workflow"))
-            && !matches!(word("status"), Some("completed" | "failed" | "killed" | "stopped"))
-            && word("id").is_none_or(|id| id != payload.word("agent_id"))
+        matches!(word(task, &["type"]), "subagent" | "workflow")
+            && is_running(task)
+            && payload.text(&["agent_id"]) != Some(word(task, &["id"]))
     }))
 }
 
-fn failure(payload: &Payload) -> Step {
-    let (why, action) = match payload.word("error") {
-        "authentication_failed" => ("Authentication failed", Some("Log in again")),
-        "oauth_org_not_allowed" => {
-            ("The organisation is not allowed", Some("Log in with an allowed organisation"))
+fn is_wake_up(payload: &Payload) -> bool {
+    payload.word("prompt").trim_start().starts_with("<task-notification>")
+}
+
+fn failure(payload: &Payload) -> Failure {
+    match payload.word("error") {
+        "authentication_failed" => Failure::LOGIN,
+        "oauth_org_not_allowed" => Failure {
+            why: "The organisation is not allowed",
+            action: Some("Log in with an allowed organisation"),
+        },
+        "billing_error" => {
+            Failure { why: "Billing error", action: Some("Check the account's billing") }
         }
-        "billing_error" => ("Billing error", Some("Check the account's billing")),
-        "rate_limit" => ("Rate limit reached", None),
-        "overloaded" => ("The API is overloaded", None),
-        _ => ("The API call failed", None),
-    };
-    Step::Fail(why.into(), action.map(|action| need(payload, action)))
+        "rate_limit" => Failure::RATE_LIMIT,
+        "overloaded" => Failure::because("The API is overloaded"),
+        _ => Failure::OTHER,
+    }
+}
+
+/// A subagent that the person stops sends no event, but the next list of tasks lacks it.
+fn refine(hook: &mut Hook, payload: &Payload) -> bool {
+    let Some(tasks) = payload.get("background_tasks") else { return true };
+    // A workflow's agents are not listed, and other kinds of task may have agents too.
+    if tasks.items().all(|task| matches!(word(task, &["type"]), "subagent" | "shell")) {
+        let running = tasks.items().filter(|&task| is_running(task));
+        hook.happening.running = Some(running.map(|task| one_line(word(task, &["id"]))).collect());
+    }
+    true
+}
+
+fn is_running(task: Value<'_>) -> bool {
+    !matches!(word(task, &["status"]), "completed" | "failed" | "killed" | "stopped")
+}
+
+/// `-p` refuses by itself, unless the program that runs it takes the requests.
+fn is_unattended(words: &[String], variable: &Variables<'_>) -> bool {
+    let prints = has_any(words, &["-p", "--print"])
+        || variable("CLAUDE_CODE_SESSION_ATTENDED").as_deref() == Some("0")
+            && variable("CLAUDE_CODE_ENTRYPOINT").as_deref() == Some("sdk-cli");
+    prints && !has_any(words, &["--permission-prompt-tool", "--input-format"])
+}
+
+/// `sessions/PID.json`, beside the `projects` that holds the transcripts.
+fn status_file(leads: &Leads<'_>, pid: u32) -> Option<PathBuf> {
+    let projects = leads.transcript?.ancestors().skip(1).find(|it| it.ends_with("projects"))?;
+    Some(projects.with_file_name("sessions").join(format!("{pid}.json")))
+}
+
+fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
+    if !tail.is_whole {
+        return Reading::SoFar(Err(Trouble::Strange));
+    }
+    let nothing = Verdict::of(tail, None);
+    let Ok(json) = Json::parse(tail.bytes, usize::MAX) else { return Reading::Strange };
+    let file = json.root();
+    match (word(file, &["sessionId"]), member(file, &["status"])) {
+        ("", _) => return Reading::Strange,
+        // It has no status just after the start, and is another session's after `/clear`.
+        (id, status) if id != question.session || status.is_none() => {
+            return Reading::Said(nothing);
+        }
+        _ => {}
+    }
+    let Some(at) = file.get("statusUpdatedAt").and_then(number) else { return Reading::Strange };
+    let asking = |action| Verdict { asking: Some((action, at)), asked_at: at, ..nothing.clone() };
+    let not_asking =
+        |turn| Verdict { answered_at: Some(at), ..Verdict::of(tail, Some((turn, at))) };
+    Reading::Said(match (word(file, &["status"]), word(file, &["waitingFor"])) {
+        ("busy", _) => not_asking(Turn::Began),
+        ("idle" | "shell", _) => not_asking(Turn::Over),
+        ("waiting", "permission prompt") => asking(APPROVE),
+        ("waiting", "input needed") => asking(ANSWER),
+        // A menu that the person opened, such as `/model`.
+        ("waiting", "dialog open") => nothing,
+        ("waiting", _) => asking("Answer a request"),
+        _ => return Reading::Strange,
+    })
 }

@@ -1,11 +1,24 @@
 //! OpenAI Codex CLI: its hooks, and its older `notify` program.
 
-use presence_core::Harness;
+use std::path::{Path, PathBuf};
+
+use memchr::memmem::Finder;
+use presence_core::{
+    __private::{json::Value, one_line},
+    Harness,
+};
 
 use crate::{
-    adapter::{Adapter, Program, Settings},
+    adapter::{Adapter, Approval, Claim, Evidence, Program, Settings, SharedServer},
+    evidence::{
+        clues::Leads,
+        tail::{Tail, member, number, time_of, word},
+        verdict::{Question, Reading, Turn, Verdict},
+    },
+    hook::Hook,
+    owner::has_any,
     payload::Payload,
-    step::{ANSWER, Step},
+    step::{ANSWER, Failure, Step, ToolCall},
 };
 
 pub static ADAPTER: Adapter = Adapter {
@@ -19,11 +32,27 @@ pub static ADAPTER: Adapter = Adapter {
     },
     session_keys: &["session_id", "thread-id"],
     step,
+    refine,
+    evidence: Some(Evidence {
+        file: |leads, _| leads.transcript.map(Path::to_owned),
+        read,
+        is_status: false,
+        lists_dialogs: false,
+        approval: Some(Approval::Variable("CODEX_TOOL_CALL_ID")),
+        claim: Some(Claim::Locked(lock_file)),
+    }),
     reply: "",
     program: Program {
         name: "codex",
+        package: Some("/@openai/codex/"),
         server_arguments: &["app-server", "mcp-server", "exec-server"],
         pid_variable: None,
+        is_unattended: |words, _| has_any(words, &["exec"]),
+        shared_server: Some(SharedServer {
+            arguments: &["--managed-daemon"],
+            apart: &["--no-daemon", "exec"],
+            elsewhere: &["-C", "--cd", "resume", "fork", "--worktree"],
+        }),
     },
     settings: Settings {
         folder: ".codex",
@@ -39,6 +68,9 @@ pub static ADAPTER: Adapter = Adapter {
             "PreToolUse",
             "PermissionRequest",
             "PostToolUse",
+            "PreCompact",
+            "PostCompact",
+            "SubagentStart",
             "SubagentStop",
             "Stop",
             "Interrupt",
@@ -50,14 +82,23 @@ pub static ADAPTER: Adapter = Adapter {
 };
 
 fn step(event: &str, payload: &Payload) -> Option<Step> {
+    let tool = payload.word("tool_name");
     Some(match event {
         _ if payload.word("type") == "agent-turn-complete" => Step::IDLE,
         "SessionStart" if payload.word("source") != "compact" => Step::Start,
         "UserPromptSubmit" => Step::Prompt,
-        "PreToolUse" | "PermissionRequest" if payload.word("tool_name") == "request_user_input" => {
+        "PreToolUse" | "PermissionRequest" if tool.starts_with("request_user_input") => {
             Step::ask(payload, ANSWER)
         }
-        "PreToolUse" => Step::ToolStart,
+        // Its result comes at once, while the question stays open.
+        "PostToolUse" if tool == "request_user_input_async" => Step::ToolStart,
+        // A request has no id, so this one is kept to know the command when it runs.
+        "PreToolUse" if tool == "Bash" && payload.has("tool_use_id") => {
+            let id = Some(one_line(payload.word("tool_use_id")));
+            Step::Call(ToolCall { id, ..ToolCall::of(payload) })
+        }
+        "PreToolUse" | "SubagentStart" | "PreCompact" => Step::ToolStart,
+        "PostCompact" if payload.word("trigger") == "manual" => Step::IDLE,
         "PermissionRequest" => Step::approve(payload),
         "PostToolUse" => Step::tool_end(payload),
         "SubagentStop" => Step::SubagentStop { busy: None },
@@ -65,4 +106,68 @@ fn step(event: &str, payload: &Payload) -> Option<Step> {
         "SessionEnd" => Step::End,
         _ => return None,
     })
+}
+
+fn refine(hook: &mut Hook, payload: &Payload) -> bool {
+    let source =
+        if matches!(hook.happening.step, Step::Start) { payload.word("source") } else { "" };
+    hook.is_fresh = matches!(source, "startup" | "clear");
+    hook.happening.replaces = source == "clear";
+    true
+}
+
+fn lock_file(leads: &Leads<'_>) -> Option<PathBuf> {
+    let sessions = leads.transcript?.ancestors().skip(1).find(|it| it.ends_with("sessions"))?;
+    Some(sessions.with_file_name("thread-writer-locks").join(format!("{}.lock", leads.session)))
+}
+
+/// The last start or end of a turn in a rollout.
+fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
+    if let Some(doubt) = tail.doubt(|line| time_of(line).is_some() && line.get("payload").is_some())
+    {
+        return doubt;
+    }
+    let words =
+        ["\"task_started\"", "\"task_complete\"", "\"turn_aborted\"", "\"Plan\""].map(Finder::new);
+    let said = |turn, at| Reading::Said(Verdict::of(tail, Some((turn, at))));
+    // The end of a turn, while its lines are searched for a plan.
+    let mut end = None;
+    for line in tail.lines().filter(|line| line.has_any(&words)) {
+        let Some(json) = line.parse() else { return Reading::Strange };
+        let line = json.root();
+        let (Some(at), Some(event)) = (time_of(line), line.get("payload")) else { continue };
+        match (word(line, &["type"]), word(event, &["type"]), end) {
+            ("event_msg", "item_completed", Some(end))
+                if word(event, &["item", "type"]) == "Plan" =>
+            {
+                return said(Turn::Planned, end);
+            }
+            ("event_msg", "task_started" | "task_complete" | "turn_aborted", Some(end)) => {
+                return said(Turn::Over, end);
+            }
+            ("event_msg", "task_started", None) => return said(Turn::Began, at),
+            ("event_msg", "turn_aborted", None) => return said(Turn::Over, at),
+            ("event_msg", "task_complete", None) => match member(event, &["error"]) {
+                Some(error) => return said(Turn::Failed(failure(error)), at),
+                None => end = Some(at),
+            },
+            _ => {}
+        }
+    }
+    let Some(end) = end else { return tail.unmarked(question.since) };
+    // A plan is followed only by the message that holds it.
+    let is_sure = tail.reaches(question.since) || tail.bytes.len() >= PLAN_TO_END_BYTES;
+    let verdict = Verdict::of(tail, Some((Turn::Over, end)));
+    if is_sure { Reading::Said(verdict) } else { Reading::SoFar(Ok(verdict)) }
+}
+
+const PLAN_TO_END_BYTES: usize = 64 << 10;
+
+fn failure(error: Value<'_>) -> Failure {
+    let Some(kind) = member(error, &["codex_error_info"]) else { return Failure::OTHER };
+    match kind.as_str() {
+        Some("unauthorized") => Failure::LOGIN,
+        Some("usage_limit_exceeded" | "rate_limit_exceeded") => Failure::RATE_LIMIT,
+        _ => Failure::of(kind.members().find_map(|(_, it)| number(it.get("http_status_code")?))),
+    }
 }

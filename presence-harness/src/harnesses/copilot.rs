@@ -1,11 +1,24 @@
 //! GitHub Copilot CLI, in its camelCase and its PascalCase dialect.
 
-use presence_core::{__private::json::Kind, Harness};
+use std::path::{Component, Path, PathBuf};
+
+use memchr::memmem::Finder;
+use presence_core::{
+    __private::{json::Value, one_line},
+    Harness,
+};
 
 use crate::{
-    adapter::{Adapter, Program, Settings},
+    adapter::{Adapter, Claim, Evidence, Program, Settings},
+    evidence::{
+        clues::Leads,
+        tail::{Line, Tail, member, number, time_of, word},
+        verdict::{Question, Reading, Turn, Verdict},
+    },
+    hook::Hook,
+    owner::has_any,
     payload::Payload,
-    step::Step,
+    step::{ANSWER, APPROVE, Failure, PLAN, Step, TOOL_KEYS, need},
 };
 
 pub static ADAPTER: Adapter = Adapter {
@@ -18,11 +31,25 @@ pub static ADAPTER: Adapter = Adapter {
     },
     session_keys: &["sessionId", "session_id"],
     step,
+    refine,
+    evidence: Some(Evidence {
+        file: |leads, _| Some(state_folder(leads)?.join("events.jsonl")),
+        read,
+        is_status: false,
+        lists_dialogs: true,
+        approval: None,
+        claim: Some(Claim::Named(|leads, pid| {
+            Some(state_folder(leads)?.join(format!("inuse.{pid}.lock")))
+        })),
+    }),
     reply: "",
     program: Program {
         name: "copilot",
+        package: Some("/@github/copilot/"),
         server_arguments: &["--acp", "--server", "--headless"],
         pid_variable: None,
+        is_unattended: |words, _| has_any(words, &["-p", "--prompt"]),
+        shared_server: None,
     },
     settings: Settings {
         folder: ".copilot",
@@ -38,6 +65,7 @@ pub static ADAPTER: Adapter = Adapter {
             "postToolUse",
             "postToolUseFailure",
             "notification",
+            "subagentStart",
             "agentStop",
             "errorOccurred",
             "sessionEnd",
@@ -48,21 +76,208 @@ pub static ADAPTER: Adapter = Adapter {
 };
 
 fn step(event: &str, payload: &Payload) -> Option<Step> {
-    let recoverable = payload.get("recoverable").is_some_and(|it| *it.kind() == Kind::Bool(true));
     Some(match event {
         "sessionStart" | "SessionStart" => Step::Start,
         "userPromptSubmitted" | "UserPromptSubmit" => Step::Prompt,
-        "preToolUse" | "PreToolUse" => Step::ToolStart,
+        // No notification tells of this dialog.
+        "preToolUse" | "PreToolUse" if payload.text(TOOL_KEYS) == Some("exit_plan_mode") => {
+            Step::Remind(need(payload, PLAN))
+        }
+        "preToolUse" | "PreToolUse" | "subagentStart" => Step::ToolStart,
         "postToolUse" | "PostToolUse" | "postToolUseFailure" | "PostToolUseFailure" => {
             Step::tool_end(payload)
         }
         // Not permissionRequest, which comes before the rules that may allow the tool.
         "notification" | "Notification" => Step::remind(payload)?,
         "agentStop" | "Stop" => Step::IDLE,
-        "errorOccurred" | "ErrorOccurred" if !recoverable => {
+        "errorOccurred" | "ErrorOccurred" if !payload.is_true("recoverable") => {
             Step::Fail("The turn failed".into(), None)
         }
         "sessionEnd" | "SessionEnd" => Step::End,
         _ => return None,
     })
+}
+
+/// A subagent's events carry its own id as the session's.
+fn refine(hook: &mut Hook, payload: &Payload) -> bool {
+    let session = payload.text(ADAPTER.session_keys).unwrap_or_default();
+    let Some(agent) = payload.text(&["agentId"]) else {
+        // Older versions use the id of the call that started it, and name no parent.
+        return !["toolu_", "tooluse_", "call_"].iter().any(|prefix| session.starts_with(prefix));
+    };
+    let parent = payload.text(&["parentAgentId"]).filter(|_| agent == session);
+    if let Some(parent) = parent {
+        hook.key = format!("{}:{parent}", ADAPTER.name);
+    }
+    hook.happening.subagent = Some(one_line(agent));
+    true
+}
+
+/// Few payloads name the log, so its path is made of the session's id.
+fn state_folder(leads: &Leads<'_>) -> Option<PathBuf> {
+    let named = leads.transcript.and_then(Path::parent).filter(|it| it.ends_with(leads.session));
+    let is_plain =
+        Path::new(leads.session).components().eq([Component::Normal(leads.session.as_ref())]);
+    let made = || Some(leads.folder.as_ref()?.join("session-state").join(leads.session));
+    named.map(Path::to_owned).or_else(made).filter(|_| is_plain)
+}
+
+/// The last turn, and the dialogs and subagents that have opened and closed.
+fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
+    let is_known = |line: Value<'_>| time_of(line).is_some() && line.get("data").is_some();
+    if let Some(doubt) = tail.doubt(is_known) {
+        return doubt;
+    }
+    let words = WORDS.map(Finder::new);
+    let result = [Finder::new("\"tool.execution_complete\"")];
+    let mut log = Log { verdict: Verdict::of(tail, None), ..Log::default() };
+    let mut has_start = tail.is_whole;
+    for line in tail.lines() {
+        if line.has_any(&result) {
+            log.results.push(line);
+        } else if line.has_any(&words) {
+            let Some(json) = line.parse() else { return Reading::Strange };
+            let Some(at) = time_of(json.root()) else { continue };
+            if word(json.root(), &["type"]) == "session.resume" {
+                has_start = true;
+                break;
+            }
+            log.go_back(json.root(), at);
+        }
+    }
+    let Log { mut verdict, is_prompted, .. } = log;
+    if verdict.turn.is_none() && !has_start {
+        verdict.turn = Some((Turn::GoesOn, tail.written_at));
+    }
+    // Esc before the model's first word cuts the turn out of the file, and leaves no mark.
+    verdict.may_be_undone = !is_prompted && !verdict.is_at_work();
+    if verdict.asking.is_some() {
+        verdict.answered_at = None;
+    }
+    match has_start || tail.reaches(question.since) {
+        true => Reading::Said(verdict),
+        false => Reading::SoFar(Ok(verdict)),
+    }
+}
+
+const WORDS: [&str; 11] = [
+    "\"assistant.",
+    "\"permission.",
+    "\"subagent.",
+    "\"user.message\"",
+    "\"abort\"",
+    "\"session.error\"",
+    "\"session.resume\"",
+    "\"session.compaction_",
+    "\"ask_user\"",
+    "\"exit_plan_mode\"",
+    "\"hookType\"",
+];
+
+/// What is known of a log that is read from its end.
+#[derive(Default)]
+struct Log<'a> {
+    verdict: Verdict,
+    /// The requests that have been answered.
+    answered: Vec<String>,
+    /// The results of tools, which are parsed only if a question needs its answer.
+    results: Vec<Line<'a>>,
+    /// The end of a call to the model, which is the turn's end if it asked for no tool.
+    paused_at: Option<i64>,
+    compacted_at: Option<i64>,
+    /// Whether the main agent's dialogs from here back were cut off.
+    is_cut_off: bool,
+    /// Whether a prompt's hooks have run since the last turn.
+    is_prompted: bool,
+}
+
+impl Log<'_> {
+    /// Takes in the line before those that it has seen.
+    fn go_back(&mut self, line: Value<'_>, at: i64) {
+        let (kind, agent) = (word(line, &["type"]), word(line, &["agentId"]));
+        let data = |key| word(line, &["data", key]);
+        let is_open = !(agent.is_empty() && self.is_cut_off);
+        match (kind, data("toolName")) {
+            ("permission.completed", _) => {
+                self.answered.push(data("requestId").to_owned());
+                self.close(at);
+            }
+            ("permission.requested", _) => {
+                if is_open && !self.answered.iter().any(|id| id == data("requestId")) {
+                    self.open(APPROVE, at);
+                }
+            }
+            ("tool.execution_start", tool @ ("ask_user" | "exit_plan_mode")) => {
+                match self.end_of(data("toolCallId")) {
+                    Some(end) => self.close(end),
+                    None if is_open => {
+                        self.open(if tool == "ask_user" { ANSWER } else { PLAN }, at)
+                    }
+                    None => {}
+                }
+            }
+            ("subagent.completed" | "subagent.failed", _) => {
+                self.verdict.finished.push((one_line(agent), at));
+            }
+            _ if agent.is_empty() => {
+                if let ("abort" | "session.error", false) = (kind, self.is_cut_off) {
+                    self.is_cut_off = true;
+                    self.close(at);
+                }
+                if self.verdict.turn.is_none() {
+                    self.verdict.turn = self.turn(kind, line, at);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn turn(&mut self, kind: &str, line: Value<'_>, at: i64) -> Option<(Turn, i64)> {
+        let over = |at: i64| Some((Turn::Over, at.max(self.compacted_at.unwrap_or(at))));
+        let tools = member(line, &["data", "toolRequests"]).map_or(0, |it| it.items().count());
+        match (kind, self.paused_at) {
+            ("abort", _) => return over(at),
+            ("session.error", _) => return Some((Turn::Failed(failure(line)), at)),
+            ("assistant.message", Some(end)) if tools == 0 => return over(end),
+            ("assistant.turn_start" | "user.message", _) => return Some((Turn::Began, at)),
+            ("session.compaction_start", _) if self.compacted_at.is_none() => {
+                return Some((Turn::Began, at));
+            }
+            ("session.compaction_complete", _) => _ = self.compacted_at.get_or_insert(at),
+            ("assistant.message", Some(_)) => self.paused_at = None,
+            ("assistant.turn_end", None) => self.paused_at = Some(at),
+            ("hook.start" | "hook.end", _) => {
+                let event = word(line, &["data", "hookType"]);
+                self.is_prompted |= matches!(event, "sessionStart" | "userPromptSubmitted");
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn open(&mut self, action: &'static str, at: i64) {
+        // Dialogs are shown oldest first.
+        (self.verdict.asking, self.verdict.asked_at) =
+            (Some((action, self.verdict.written_at)), at);
+    }
+
+    fn close(&mut self, at: i64) {
+        self.verdict.answered_at = self.verdict.answered_at.max(Some(at));
+    }
+
+    fn end_of(&self, call: &str) -> Option<i64> {
+        let id = [Finder::new(call)];
+        self.results.iter().filter(|line| line.has_any(&id)).find_map(|line| {
+            let json = line.parse()?;
+            time_of(json.root()).filter(|_| word(json.root(), &["data", "toolCallId"]) == call)
+        })
+    }
+}
+
+fn failure(line: Value<'_>) -> Failure {
+    match word(line, &["data", "errorType"]) {
+        "authentication" => Failure::LOGIN,
+        "rate_limit" | "quota" => Failure::RATE_LIMIT,
+        _ => Failure::of(member(line, &["data", "statusCode"]).and_then(number)),
+    }
 }

@@ -14,9 +14,18 @@ pub static ADAPTER: Adapter = Adapter {
     sent: |payload, _| payload.has("conversation_id") || payload.has("cursor_version"),
     session_keys: &["conversation_id", "session_id"],
     step,
+    refine: |_, _| true,
+    evidence: None,
     reply: "{}",
     // The editor serves many sessions, so only the command-line agent counts.
-    program: Program { name: "cursor-agent", server_arguments: &["acp"], pid_variable: None },
+    program: Program {
+        name: "cursor-agent",
+        package: None,
+        server_arguments: &["acp"],
+        pid_variable: None,
+        is_unattended: |_, _| false,
+        shared_server: None,
+    },
     settings: Settings {
         folder: ".cursor",
         moved_by: None,

@@ -1,4 +1,4 @@
-//! One file for each harness: its payloads and its settings.
+//! One file for each harness: its payloads, its own files and its settings.
 
 mod claude_code;
 mod codex;
@@ -11,7 +11,7 @@ use presence_core::{
     Entry, Harness, Result,
 };
 
-use crate::adapter::Adapter;
+use crate::{adapter::Adapter, payload::Payload};
 
 /// In the order in which they are asked whether they sent a payload: the plainest shape is last.
 pub static ADAPTERS: &[&Adapter] = &[
@@ -28,6 +28,23 @@ pub fn find(name: &str) -> Result<&'static Adapter> {
     found.ok_or_else(|| invalid_argument("harness", one_of(&names(), Some(name))))
 }
 
+/// The harness whose hooks use this key.
+pub(crate) fn of_key(key: &str) -> Option<&'static Adapter> {
+    let (name, _) = key.split_once(':')?;
+    ADAPTERS.iter().copied().find(|adapter| adapter.name == name)
+}
+
+/// Whether a payload is from a harness that copies Claude Code's hooks and has no adapter. Taken for
+/// ours, its events would be spread over rows with wrong names.
+pub(crate) fn is_a_strangers(payload: &Payload) -> bool {
+    let is_kept_in =
+        |folder: &str| payload.word("transcript_path").split(['/', '\\']).any(|it| it == folder);
+    // None of ours has a time as well as one of these.
+    let is_mixed =
+        payload.has("timestamp") && (payload.has("permission_mode") || payload.has("prompt_id"));
+    is_mixed && !is_kept_in(".claude") || is_kept_in(".qwen") || is_kept_in(".factory")
+}
+
 /// The harnesses' names, in alphabetical order.
 pub fn names() -> Vec<&'static str> {
     let mut names: Vec<_> = ADAPTERS.iter().map(|adapter| adapter.name).collect();
@@ -37,9 +54,7 @@ pub fn names() -> Vec<&'static str> {
 
 /// The contract calls Gemini and Cursor `other`, but the key that their hooks use names them.
 pub fn real_name(entry: &Entry) -> &'static str {
-    let prefix = entry.key.as_deref().and_then(|key| Some(key.split_once(':')?.0));
-    let hooked = ADAPTERS.iter().find(|adapter| Some(adapter.name) == prefix);
-    match (entry.record.harness, hooked) {
+    match (entry.record.harness, entry.key.as_deref().and_then(of_key)) {
         (Harness::Other, Some(adapter)) => adapter.name,
         (harness, _) => harness.as_str(),
     }

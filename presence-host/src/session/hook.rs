@@ -1,22 +1,15 @@
 //! Applies a hook: finds its checkout and its process, and writes what `presence-harness` decides.
 
-use std::{env, path::Path, sync::Arc};
+use std::{path::Path, sync::Arc};
 
-use presence_core::{
-    __private::{
-        Edit,
-        store::{Lookup, Patience},
-    },
-    Code, Record, Result,
-};
-use presence_harness::__private::{
-    Ancestor, Collector, Hook, Program, Whereabouts, decide, find, harness_pid, seal,
-};
+use presence_core::{Code, Record, Result};
+use presence_harness::__private::{Clues, Collector, Hook, Whereabouts, decide, find, seal};
 
 use crate::{
     discover::checkout::{discover_as, unreadable},
+    evidence::Look,
     handle::Handle,
-    sys::{command_of, process},
+    sys::process,
 };
 
 /// How often a hook that is done goes back to the inbox.
@@ -71,27 +64,19 @@ pub(crate) fn apply(
     folder: Option<&Path>,
     pid: Option<u32>,
 ) -> Result<Option<Arc<Record>>> {
-    let (mut whereabouts, mut tie) = (None, None);
-    if !hook.ends_session() {
-        whereabouts = Some(locate(hook, folder));
-        tie = match pid.or_else(|| find_pid(&hook.adapter.program)).map(process::tie) {
-            // The harness has just exited, and its session with it.
-            Some(Err(error)) if pid.is_none() && error.code() == Code::SessionGone => {
-                return Ok(None);
-            }
-            tie => tie.transpose()?,
-        };
-    }
+    let ends = hook.ends_session();
+    // A session may end after its process.
+    let given = pid.map(process::tie).filter(|tie| !ends || tie.is_ok()).transpose()?;
+    let (sender, clues) = hook.investigate(given, handle.reads_evidence, &Look::new(&handle.files));
+    let whereabouts = (!ends).then(|| locate(hook, folder, clues));
     let engine = handle.engine()?;
-    let reported = engine.modify_within(Patience::Brief, Lookup::Key(&hook.key), tie, |current| {
-        whereabouts.as_ref().map_or(Edit::End, |whereabouts| decide(hook, whereabouts, current))
-    });
+    let reported = engine.modify_hooked(&sender, ends, |it| decide(hook, whereabouts.as_ref(), it));
     let record = reported.map(|reported| reported.map(|reported| reported.record));
     let Some(store) = &handle.shared else { return record };
     let record = match record {
         Err(error) if error.code() == Code::StoreBusy => {
             let sealed = whereabouts.map(|it| store.secret().map(|secret| seal(hook, it, secret)));
-            store.post(engine.letter(&hook.key, tie, sealed.transpose()?)?)?;
+            store.post(engine.letter(sender, sealed.transpose()?)?)?;
             None
         }
         record => record?,
@@ -106,18 +91,11 @@ pub(crate) fn apply(
     Ok(record)
 }
 
-fn locate(hook: &Hook, folder: Option<&Path>) -> Whereabouts {
+fn locate(hook: &Hook, folder: Option<&Path>, clues: Clues) -> Whereabouts {
     let named = folder.or(hook.folder.as_deref().map(Path::new));
     let (folder, harness) = (named.unwrap_or(Path::new(".")), hook.adapter.harness);
     match discover_as(folder, Some(harness), None) {
-        Ok(place) => Whereabouts { place, is_certain: named.is_some() },
-        Err(_) => Whereabouts { place: unreadable(folder, harness), is_certain: false },
+        Ok(place) => Whereabouts { place, is_certain: named.is_some(), clues },
+        Err(_) => Whereabouts { place: unreadable(folder, harness), is_certain: false, clues },
     }
-}
-
-fn find_pid(program: &Program) -> Option<u32> {
-    let declared = program.pid_variable.and_then(|name| env::var(name).ok()?.parse().ok());
-    let declared = declared.filter(|&declared| process::lineage().any(|pid| pid == declared));
-    let read = |pid| command_of(pid).map(|(name, words)| Ancestor { name, words });
-    harness_pid(program, declared, process::lineage(), read)
 }

@@ -18,6 +18,7 @@ use presence_core::{
     },
     Cause, Code, Discovery, Error, Harness, Liveness, Record, Result, Update,
 };
+use presence_harness::__private::only_row_of;
 
 use crate::{
     discover::checkout::discover_as,
@@ -55,7 +56,8 @@ impl SessionOptions {
         Self { key: Some(key.into()), ..self }
     }
 
-    /// The process whose death ends it: a harness passes its child's.
+    /// The process whose death ends it: a harness passes its child's. If that is an agent with
+    /// hooks, they drive this session.
     pub fn pid(self, pid: u32) -> Self {
         Self { pid: Some(pid), ..self }
     }
@@ -121,11 +123,11 @@ impl Session {
             Some(key) => key,
             None => format!("session:{:016x}", u64::from_le_bytes(random()?)),
         };
-        let mut identity = 0;
-        let reported = table.modify(Lookup::Key(&key), Some(tie), |current| {
-            identity = current.table;
-            Patch::opening(first, &place).into()
-        })?;
+        // A child's hooks may have been quicker than its parent.
+        let hooked = options.pid.map(|_| table.hooked_rows()).transpose()?.unwrap_or_default();
+        let from = only_row_of(tie, &hooked).map(|row| row.record.session.as_str());
+        let (reported, identity) =
+            table.take_over(&key, tie, &Patch::opening(first, &place), from)?;
         let record = reported.ok_or_else(gone)?.record;
         let own = Arc::new(OwnRow {
             reference: record.session.clone(),

@@ -227,6 +227,11 @@ impl Txn for SqlTxn<'_> {
         self.attempt(|txn| txn.select_rows(sql, wanted, most))
     }
 
+    fn hooked(&mut self, most: usize) -> Result<Vec<Row>> {
+        let sql = select_rows!("WHERE extra IS NOT NULL ORDER BY id");
+        self.attempt(|txn| txn.select_rows(sql, [], most))
+    }
+
     fn put(&mut self, row: Row, previous: Option<&Row>, why: Occasion) -> Result<()> {
         self.attempt(|txn| txn.write_row(&row, previous, why == Occasion::Reported))
     }

@@ -2,7 +2,7 @@
 //! so a signal waits on a condition variable and a timer.
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
@@ -42,6 +42,26 @@ pub fn parent(_: u32) -> Option<u32> {
 }
 
 pub fn command_of(_: u32) -> Option<(String, Vec<String>)> {
+    None
+}
+
+pub fn folder_of(_: u32) -> Option<PathBuf> {
+    None
+}
+
+pub fn environment_of(_: u32) -> Vec<u8> {
+    Vec::new()
+}
+
+pub fn pids() -> Vec<u32> {
+    Vec::new()
+}
+
+pub fn ticks(_: i64) -> Option<i64> {
+    None
+}
+
+pub fn running(_: u32) -> Option<super::Running> {
     None
 }
 

@@ -22,13 +22,12 @@ pub fn tie(pid: u32) -> Result<Tie> {
         let message = format!("process {pid} is not running");
         return Err(Error::new(Code::SessionGone, Some("pid"), message));
     }
-    Ok(Tie {
-        pid,
-        start: start.unwrap_or(0),
-        boot: boot(),
-        namespace: namespace(),
-        elsewhere: false,
-    })
+    Ok(tie_at(pid, start.unwrap_or(0)))
+}
+
+/// The tie to a process whose start is known.
+pub fn tie_at(pid: u32, start: i64) -> Tie {
+    Tie { pid, start, boot: boot(), namespace: namespace(), elsewhere: false }
 }
 
 pub fn liveness(tie: Tie) -> Liveness {

@@ -18,6 +18,8 @@ use crate::{handle::Handle, signal::Signal, sqlite::store::POLL_WAIT, sys::rando
 
 /// Finds deaths within a second, and the writes of a process that died before it could ring.
 const SLOW_POLL: Duration = Duration::from_millis(800);
+/// Evidence is looked at this often, while there are rows that hooks keep.
+const EVIDENCE_POLL: Duration = Duration::from_millis(400);
 const INJECTED_CLOCK_POLL: Duration = Duration::from_millis(100);
 /// Deadlines are in wall time, which jumps when a laptop wakes, and timers are not.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
@@ -162,12 +164,12 @@ impl Follower {
         now: Timestamp,
         patience: Patience,
     ) -> Result<Option<Duration>> {
-        let look_for_deaths = place.looked_for_deaths.elapsed() >= SLOW_POLL / 2;
+        let look_for_deaths = place.looked_for_deaths.elapsed() >= EVIDENCE_POLL;
         let cursor = place.cursor.as_deref();
         let fetch = Fetch { now, cursor, patience, redact: self.redact, look_for_deaths };
-        let Batch { changes, cursor, caught_up, next_due, any_tied, held_up } =
+        let Batch { changes, cursor, caught_up, next_due, any_tied, any_hooked, held_up } =
             self.handle.engine()?.follow(fetch, &mut place.recall)?;
-        if look_for_deaths || changes.is_empty() {
+        if look_for_deaths {
             place.looked_for_deaths = Instant::now();
         }
         (place.cursor, place.unread, place.caught_up) = (Some(cursor), changes.into(), caught_up);
@@ -177,8 +179,9 @@ impl Follower {
             true => INJECTED_CLOCK_POLL,
             false => Duration::from_millis(due.saturating_sub(now.as_millis()).max(1) as u64),
         });
+        let every = if any_hooked { EVIDENCE_POLL } else { SLOW_POLL };
         let poll = (any_tied || self.handle.shared.is_some())
-            .then(|| SLOW_POLL.saturating_sub(place.looked_for_deaths.elapsed()));
+            .then(|| every.saturating_sub(place.looked_for_deaths.elapsed()));
         Ok(deadline.map(|deadline| deadline.min(LONGEST_SLEEP)).into_iter().chain(poll).min())
     }
 }

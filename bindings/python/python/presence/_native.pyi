@@ -37,6 +37,7 @@ class _Options(TypedDict, total=False):
     expire_after_ms: int
     max_sessions: int
     auto_sweep: bool
+    evidence: bool
     busy_timeout_ms: int
 
 @overload

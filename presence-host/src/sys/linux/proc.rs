@@ -4,10 +4,17 @@ use std::{
     fs::{self, File},
     io::Read,
     os::unix::fs::MetadataExt,
+    path::PathBuf,
     sync::atomic::{AtomicBool, AtomicI64, AtomicU32, Ordering::SeqCst},
 };
 
+use rustix::{
+    param::clock_ticks_per_second,
+    time::{ClockId, clock_gettime},
+};
 use sha2::{Digest, Sha256};
+
+use crate::sys::Running;
 
 // Plain atomics, because a lock held while they are filled could be inherited by a fork.
 static BOOT: AtomicI64 = AtomicI64::new(0);
@@ -86,7 +93,7 @@ pub fn is_zombie(pid: u32) -> bool {
 
 /// Whether Ctrl-Z, a signal or a debugger holds it.
 pub fn is_stopped(pid: u32) -> bool {
-    stat(pid).is_some_and(|stat| matches!(stat.state, b'T' | b't'))
+    stat(pid).is_some_and(|stat| stat.is_stopped())
 }
 
 pub fn parent(pid: u32) -> Option<u32> {
@@ -103,14 +110,54 @@ pub fn command_of(pid: u32) -> Option<(String, Vec<String>)> {
     Some((read("comm")?.trim_end().to_owned(), words))
 }
 
+/// Its current folder.
+pub fn folder_of(pid: u32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/cwd")).ok()
+}
+
+/// The settings that it was started with, each ended by a zero.
+pub fn environment_of(pid: u32) -> Vec<u8> {
+    fs::read(format!("/proc/{pid}/environ")).unwrap_or_default()
+}
+
+/// Every process that can be seen.
+pub fn pids() -> Vec<u32> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}
+
+/// What a process that started `ago` milliseconds before now has as its start.
+pub fn ticks(ago: i64) -> Option<i64> {
+    let now = clock_gettime(ClockId::Boottime);
+    let millis = (now.tv_sec * 1_000 + now.tv_nsec / 1_000_000).checked_sub(ago)?;
+    Some(millis.checked_mul(i64::try_from(clock_ticks_per_second()).ok()?)? / 1_000)
+}
+
+pub fn running(pid: u32) -> Option<Running> {
+    let mut buffer = [0; 1024];
+    let (stat, name) = named_stat(pid, &mut buffer).filter(|(stat, _)| !stat.has_exited())?;
+    Some(Running {
+        start: stat.start,
+        parent: stat.parent,
+        name: String::from_utf8_lossy(name).into_owned(),
+        has_terminal: stat.terminal != 0,
+        is_stopped: stat.is_stopped(),
+    })
+}
+
 struct Stat {
     state: u8,
     parent: u32,
+    terminal: i64,
     threads: u32,
     start: i64,
 }
 
 impl Stat {
+    fn is_stopped(&self) -> bool {
+        matches!(self.state, b'T' | b't')
+    }
+
     /// A leader that has exited shows as a zombie while its other threads run.
     fn has_exited(&self) -> bool {
         matches!(self.state, b'Z' | b'X') && self.threads <= 1
@@ -118,21 +165,27 @@ impl Stat {
 }
 
 fn stat(pid: u32) -> Option<Stat> {
+    named_stat(pid, &mut [0; 1024]).map(|(stat, _)| stat)
+}
+
+fn named_stat(pid: u32, buffer: &mut [u8]) -> Option<(Stat, &[u8])> {
     learn_own_place();
     if !PROC_IS_OURS.load(SeqCst) {
         return None;
     }
-    let mut buffer = [0; 1024];
-    let line = read(&format!("/proc/{pid}/stat"), &mut buffer)?;
+    let line = read(&format!("/proc/{pid}/stat"), buffer)?;
     // The command's name comes first, in brackets, and may hold anything.
-    let rest = line.rsplit(|&byte| byte == b')').next()?;
-    let mut fields = str::from_utf8(rest).ok()?.split_ascii_whitespace();
-    Some(Stat {
+    let (open, close) =
+        (line.iter().position(|&it| it == b'(')?, line.iter().rposition(|&it| it == b')')?);
+    let mut fields = str::from_utf8(&line[close + 1..]).ok()?.split_ascii_whitespace();
+    let stat = Stat {
         state: fields.next()?.bytes().next()?,
         parent: fields.next()?.parse().ok()?,
-        threads: fields.nth(15)?.parse().ok()?,
+        terminal: fields.nth(2)?.parse().ok()?,
+        threads: fields.nth(12)?.parse().ok()?,
         start: fields.nth(1)?.parse().ok()?,
-    })
+    };
+    Some((stat, line.get(open + 1..close)?))
 }
 
 fn read<'a>(path: &str, buffer: &'a mut [u8]) -> Option<&'a [u8]> {

@@ -1,0 +1,159 @@
+//! What a hook notes about its surroundings, for whoever reads its row later.
+
+use std::path::{Path, PathBuf};
+
+use presence_core::__private::{Sender, store::Tie};
+use serde::{Deserialize, Serialize};
+
+use super::{verdict::Question, world::World};
+use crate::{
+    adapter::Adapter,
+    hook::Hook,
+    owner::{Owner, find_owner},
+    step::Step,
+};
+
+const MAX_PATH_BYTES: usize = 4_096;
+const MAX_CLIENTS: usize = 32;
+/// A client opens its first session within this many ticks, which is ten seconds.
+const START_UP: i64 = 1_000;
+
+/// They wait in the inbox with their hook, so they are part of the store's format.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Clues {
+    /// The file of the agent or subagent that the hook is about.
+    pub(crate) file: Option<String>,
+    /// Whether that is the whole session's.
+    pub(crate) is_shared_file: bool,
+    pub(crate) worker: Option<Tie>,
+    /// The processes that the person may be typing to, if the hook looked.
+    pub(crate) clients: Option<Vec<Tie>>,
+    pub(crate) is_served: bool,
+    pub(crate) is_unattended: bool,
+    pub(crate) ticks: Option<i64>,
+    /// Whether the harness's file shows a dialog that this hook would otherwise close.
+    pub(crate) is_asking: bool,
+    /// When that file last showed one closing, or zero. None if it shows no dialogs at all.
+    pub(crate) answered_at: Option<i64>,
+}
+
+/// Where a session's file may be.
+pub(crate) struct Leads<'a> {
+    pub session: &'a str,
+    pub transcript: Option<&'a Path>,
+    /// The harness's folder in the home folder.
+    pub folder: Option<PathBuf>,
+}
+
+impl Hook {
+    /// Finds the hook's process, unless `worker` is given, and what else there is to know. It
+    /// reads a harness's file only if it `may_read`.
+    pub fn investigate(
+        &self,
+        worker: Option<Tie>,
+        may_read: bool,
+        world: &impl World,
+    ) -> (Sender, Clues) {
+        let (adapter, leads) = (self.adapter, self.leads(world));
+        let owner = find_owner(adapter, &leads, worker, world);
+        let worker = worker.or(owner.as_ref().map(|owner| owner.tie));
+        let launchers = owner.iter().flat_map(|owner| &owner.launchers).map(|it| it.tie).collect();
+        let sender = Sender { key: self.key.clone(), tie: worker, launchers };
+        let words = owner.as_ref().map_or(&[][..], |owner| &owner.command.words);
+        let mut clues = Clues {
+            worker,
+            is_served: owner.as_ref().is_some_and(|owner| owner.is_server),
+            is_unattended: (adapter.program.is_unattended)(words, &|name| world.variable(name)),
+            clients: owner.as_ref().and_then(|owner| self.clients(owner, world)),
+            ticks: world.ticks(),
+            ..Clues::default()
+        };
+        let Some(evidence) = &adapter.evidence else { return (sender, clues) };
+        let file = (evidence.file)(&leads, worker.map(|tie| tie.pid)).filter(|it| it.is_absolute());
+        let closes =
+            matches!(self.happening.step, Step::ToolEnd(_) | Step::Stop { .. } | Step::Prompt);
+        if let Some(file) = file.as_deref().filter(|_| may_read && closes && evidence.lists_dialogs)
+        {
+            let question =
+                Question { read: evidence.read, session: leads.session, since: i64::MAX };
+            if let Some(said) = world.read(file, &question).ok().filter(|said| said.turn.is_some())
+            {
+                (clues.is_asking, clues.answered_at) =
+                    (said.asking.is_some(), said.answered_at.or(Some(0)));
+            }
+        }
+        let file = file.and_then(|file| file.into_os_string().into_string().ok());
+        clues.file = file.filter(|file| file.len() <= MAX_PATH_BYTES);
+        clues.is_shared_file = evidence.is_status || evidence.lists_dialogs;
+        (sender, clues)
+    }
+
+    fn leads(&self, world: &impl World) -> Leads<'_> {
+        Leads {
+            session: self.key.split_once(':').map_or("", |(_, id)| id),
+            transcript: self.transcript.as_deref().map(Path::new),
+            folder: folder_of(self.adapter, world),
+        }
+    }
+
+    fn clients(&self, owner: &Owner, world: &impl World) -> Option<Vec<Tie>> {
+        let Some(server) = &self.adapter.program.shared_server else { return Some(front(owner)) };
+        if !owner.is_server {
+            return Some(front(owner));
+        }
+        let is_typed = matches!(self.happening.step, Step::Start | Step::Prompt);
+        if !is_typed || self.happening.subagent.is_some() {
+            return None;
+        }
+        if !owner.command.has_any(server.arguments) {
+            return Some(Vec::new());
+        }
+        let program = &self.adapter.program;
+        let mut clients = world.processes(|it| it.has_terminal && program.is_called(&it.name));
+        clients.retain(|process| {
+            let Some(command) = world.command(process.tie.pid) else { return false };
+            let is_here = || {
+                world.folder_of(process.tie.pid).as_deref() == self.folder.as_deref().map(Path::new)
+            };
+            !command.has_any(program.server_arguments)
+                && !command.has_any(server.apart)
+                && (command.has_any(server.elsewhere) || is_here())
+        });
+        let mut clients: Vec<_> = clients.into_iter().map(|process| process.tie).collect();
+        // Only a client that was there can have made the session, and one that has just started did.
+        let made = self.is_fresh.then(|| world.ticks_at(made_at(&self.key)?)).flatten();
+        if let Some(made) = made {
+            clients.retain(|client| client.start <= made);
+            let is_new = |client: &Tie| made - client.start < START_UP;
+            if !self.happening.replaces && clients.iter().any(is_new) {
+                clients.retain(is_new);
+            }
+        }
+        Some(if clients.len() > MAX_CLIENTS { Vec::new() } else { clients })
+    }
+}
+
+/// The process that a terminal's shell waits for. A worker whose launcher was killed lives on.
+fn front(owner: &Owner) -> Vec<Tie> {
+    let launcher = owner.launchers.first().filter(|launcher| launcher.waits);
+    vec![launcher.map_or(owner.tie, |launcher| launcher.tie)]
+}
+
+/// The epoch milliseconds in a key that ends in a UUIDv7.
+fn made_at(key: &str) -> Option<i64> {
+    let [high, low, version, _, _] = key.rsplit(':').next()?.split('-').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let millis = i64::from_str_radix(&format!("{high}{low}"), 16).ok()?;
+    version.starts_with('7').then_some(millis)
+}
+
+fn folder_of(adapter: &Adapter, world: &impl World) -> Option<PathBuf> {
+    let settings = &adapter.settings;
+    let moved = settings.moved_by.and_then(|(name, below)| {
+        Some(Path::new(&world.variable(name).filter(|value| !value.is_empty())?).join(below))
+    });
+    moved.or_else(|| Some(world.home()?.join(settings.folder)))
+}

@@ -1,0 +1,101 @@
+//! Reads the ends of harnesses' files: regular ones only, and none twice while it stays the same.
+
+use std::{
+    collections::HashMap,
+    fs::{self, Metadata},
+    io::{self, Read, Seek, SeekFrom},
+    path::{Path, PathBuf},
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use presence_harness::__private::{Question, Reading, TAIL_BYTES, Tail, Trouble, Verdict};
+
+use crate::sys::{file_id, fork::Gated, open_unblocked};
+
+/// More than the live sessions of any one machine. When it is reached, all are forgotten.
+const MOST_KNOWN: usize = 4_096;
+
+/// What each file said when it was last read.
+#[derive(Default)]
+pub struct Files(Gated<HashMap<PathBuf, Known>>);
+
+#[derive(Clone)]
+struct Known {
+    stamp: Stamp,
+    session: String,
+    since: i64,
+    said: Result<Verdict, Trouble>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    id: (u64, u64),
+    length: u64,
+    written: Option<SystemTime>,
+}
+
+impl Stamp {
+    /// Of a regular file. Merely opening a device can act on it.
+    fn of(file: io::Result<Metadata>) -> Result<Self, Trouble> {
+        match file {
+            Ok(file) if file.is_file() => {
+                Ok(Self { id: file_id(&file), length: file.len(), written: file.modified().ok() })
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Trouble::Missing),
+            _ => Err(Trouble::Unreadable),
+        }
+    }
+}
+
+impl Files {
+    pub fn read(&self, path: &Path, question: &Question<'_>) -> Result<Verdict, Trouble> {
+        let stamp = Stamp::of(fs::metadata(path))?;
+        let known = self.0.with(|known| known.get(path).cloned()).filter(|known| {
+            known.stamp == stamp
+                && known.session == question.session
+                && known.since <= question.since
+        });
+        if let Some(known) = known {
+            return known.said;
+        }
+        // A failure to read may pass with no change to the file, so it is not remembered.
+        let said = read_tail(path, stamp, question).map_err(|_| Trouble::Unreadable)?;
+        let (session, since) = (question.session.to_owned(), question.since);
+        self.0.with(|known| {
+            if known.len() >= MOST_KNOWN {
+                known.clear();
+            }
+            known.insert(path.to_owned(), Known { stamp, session, since, said: said.clone() });
+        });
+        said
+    }
+}
+
+/// Reads no further than the `stamp` says, so that its time is true of what was read.
+fn read_tail(
+    path: &Path,
+    Stamp { length, written, .. }: Stamp,
+    question: &Question<'_>,
+) -> io::Result<Result<Verdict, Trouble>> {
+    let written = written.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
+    let written_at = i64::try_from(written.as_millis()).unwrap_or(i64::MAX);
+    let (mut file, mut bytes, mut said) =
+        (open_unblocked(path)?, Vec::new(), Err(Trouble::Strange));
+    for most in TAIL_BYTES {
+        let (start, is_whole) = (length.saturating_sub(most), length <= most);
+        bytes.resize((length - start) as usize, 0);
+        if !is_whole || most > TAIL_BYTES[0] {
+            file.seek(SeekFrom::Start(start))?;
+        }
+        file.read_exact(&mut bytes)?;
+        match question.put_to(&Tail { bytes: &bytes, is_whole, written_at }) {
+            Reading::Said(verdict) => return Ok(Ok(verdict)),
+            Reading::Strange => return Ok(Err(Trouble::Strange)),
+            Reading::SoFar(so_far) => said = so_far,
+        }
+        if is_whole {
+            break;
+        }
+    }
+    Ok(said)
+}

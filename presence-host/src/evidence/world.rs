@@ -1,0 +1,87 @@
+//! One look at the machine, for a hook or for a reader.
+
+use std::{
+    cell::OnceCell,
+    env, fs,
+    path::{Path, PathBuf},
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use presence_core::{__private::store::Tie, Liveness};
+use presence_harness::__private::{Command, Process, Question, Trouble, Verdict, World};
+
+use super::files::Files;
+use crate::sys::{self, file_id, process};
+
+pub struct Look<'a> {
+    files: &'a Files,
+    /// Listed at most once, however many rows ask.
+    processes: OnceCell<Vec<Process>>,
+}
+
+impl<'a> Look<'a> {
+    pub fn new(files: &'a Files) -> Self {
+        Self { files, processes: OnceCell::new() }
+    }
+}
+
+impl World for Look<'_> {
+    fn variable(&self, name: &str) -> Option<String> {
+        env::var(name).ok()
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        sys::home()
+    }
+
+    fn lineage(&self) -> impl Iterator<Item = u32> {
+        process::lineage()
+    }
+
+    fn ticks(&self) -> Option<i64> {
+        sys::ticks(0)
+    }
+
+    fn ticks_at(&self, millis: i64) -> Option<i64> {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_millis();
+        sys::ticks(i64::try_from(now).ok()?.checked_sub(millis)?)
+    }
+
+    fn liveness(&self, tie: Tie) -> Liveness {
+        process::liveness(tie)
+    }
+
+    fn process(&self, pid: u32) -> Option<Process> {
+        let sys::Running { start, parent, name, has_terminal, is_stopped } = sys::running(pid)?;
+        Some(Process { tie: process::tie_at(pid, start), parent, name, has_terminal, is_stopped })
+    }
+
+    fn processes(&self, wanted: impl Fn(&Process) -> bool) -> Vec<Process> {
+        let list = || sys::pids().into_iter().filter_map(|pid| self.process(pid)).collect();
+        self.processes.get_or_init(list).iter().filter(|it| wanted(it)).cloned().collect()
+    }
+
+    fn command(&self, pid: u32) -> Option<Command> {
+        sys::command_of(pid).map(|(name, words)| Command { name, words })
+    }
+
+    fn folder_of(&self, pid: u32) -> Option<PathBuf> {
+        sys::folder_of(pid)
+    }
+
+    fn was_given(&self, pid: u32, setting: &str) -> bool {
+        sys::environment_of(pid).split(|&byte| byte == 0).any(|it| it == setting.as_bytes())
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        path.exists()
+    }
+
+    fn lock_holder(&self, path: &Path) -> Option<u32> {
+        sys::lock_holders(&[file_id(&fs::metadata(path).ok()?)]).pop()
+    }
+
+    fn read(&self, path: &Path, question: &Question<'_>) -> Result<Verdict, Trouble> {
+        self.files.read(path, question)
+    }
+}
