@@ -67,6 +67,14 @@ impl Step {
         }
     }
 
+    /// A person's prompt, unless it starts with the `tag` of a background task's wake-up.
+    pub fn prompt(payload: &Payload, tag: &str) -> Self {
+        match payload.word("prompt").trim_start().starts_with(tag) {
+            true => Self::ToolStart,
+            false => Self::Prompt,
+        }
+    }
+
     pub fn tool_end(payload: &Payload) -> Self {
         Self::ToolEnd(ToolCall::of(payload))
     }

@@ -110,8 +110,7 @@ fn step(event: &str, payload: &Payload) -> Option<Step> {
         || ToolCall { subject: Some(server.unwrap_or_default().into()), ..ToolCall::default() };
     Some(match (event, payload.word("tool_name")) {
         ("SessionStart", _) if payload.word("source") != "compact" => Step::Start,
-        ("UserPromptSubmit", _) if is_wake_up(payload) => Step::ToolStart,
-        ("UserPromptSubmit", _) => Step::Prompt,
+        ("UserPromptSubmit", _) => Step::prompt(payload, "<task-notification>"),
         ("PreToolUse" | "PermissionRequest", "AskUserQuestion") => Step::ask(payload, ANSWER),
         ("PreToolUse" | "PermissionRequest", "ExitPlanMode") => Step::ask(payload, PLAN),
         ("PreToolUse" | "SubagentStart" | "PreCompact", _) => Step::ToolStart,
@@ -147,10 +146,6 @@ fn busy(payload: &Payload) -> Option<bool> {
     }))
 }
 
-fn is_wake_up(payload: &Payload) -> bool {
-    payload.word("prompt").trim_start().starts_with("<task-notification>")
-}
-
 fn failure(payload: &Payload) -> Failure {
     match payload.word("error") {
         "authentication_failed" => Failure::LOGIN,
@@ -182,11 +177,12 @@ fn is_running(task: Value<'_>) -> bool {
     !matches!(word(task, &["status"]), "completed" | "failed" | "killed" | "stopped")
 }
 
-/// `-p` refuses by itself, unless the program that runs it takes the requests.
+/// `-p` refuses by itself, unless the program that runs it takes the requests. Nobody attends
+/// `--bg` either, but a person can attach to it.
 fn is_unattended(words: &[String], variable: &Variables<'_>) -> bool {
     let prints = has_any(words, &["-p", "--print"])
         || variable("CLAUDE_CODE_SESSION_ATTENDED").as_deref() == Some("0")
-            && variable("CLAUDE_CODE_ENTRYPOINT").as_deref() == Some("sdk-cli");
+            && variable("CLAUDE_CODE_ENTRYPOINT").is_none_or(|entry| entry == "sdk-cli");
     prints && !has_any(words, &["--permission-prompt-tool", "--input-format"])
 }
 

@@ -78,7 +78,9 @@ pub static ADAPTER: Adapter = Adapter {
 fn step(event: &str, payload: &Payload) -> Option<Step> {
     Some(match event {
         "sessionStart" | "SessionStart" => Step::Start,
-        "userPromptSubmitted" | "UserPromptSubmit" => Step::Prompt,
+        "userPromptSubmitted" | "UserPromptSubmit" => {
+            Step::prompt(payload, "<system_notification>")
+        }
         // No notification tells of this dialog.
         "preToolUse" | "PreToolUse" if payload.text(TOOL_KEYS) == Some("exit_plan_mode") => {
             Step::Remind(need(payload, PLAN))

@@ -12,8 +12,8 @@ fn a_recorded_claude_code_session_gives_each_record_in_turn() {
         let recorded = include_str!("../../../../tests/hooks/recorded/claude-code.jsonl");
         let records = recorded.lines().map(|line| Hooked::new(&rig).feed(line).unwrap());
         let seen: Vec<_> = records.map(|it| it.map(|record| record.status)).collect();
-        let turn = [Idle, Working, Idle, Working, Working, Waiting, Working].map(Some);
-        assert_eq!(seen, [&turn[..], &[None, Some(Idle), Some(Done)]].concat());
+        let turns = [Idle, Working, Idle, Working, Working, Waiting, Working, Working, Idle, Done];
+        assert_eq!(seen, turns.map(Some));
         assert_eq!(rig.table.entries().unwrap(), []);
     });
 }

@@ -64,6 +64,52 @@ fn a_failure_says_why_until_work_resumes() {
 }
 
 #[test]
+fn a_failure_outlasts_the_idle_reminder_and_a_subagents_work() {
+    both(|rig| {
+        let agent = Hooked::new(&rig);
+        agent.send("StopFailure", json!({"error": "authentication_failed"}));
+        agent.send("Notification", json!({"notification_type": "idle_prompt"}));
+        agent.send("PreToolUse", in_subagent("s", bash("ls"))).is(Blocked, &["Log in again"]);
+        assert_eq!(agent.entry().unwrap().record.message.as_deref(), Some("Authentication failed"));
+        agent.send("PreToolUse", bash("ls")).is(Working, &[]);
+        assert_eq!(agent.entry().unwrap().record.message, None);
+    });
+}
+
+#[test]
+fn an_end_that_overtakes_the_first_hook_leaves_no_ghost() {
+    both(|rig| {
+        let agent = Hooked::new(&rig);
+        assert!(agent.on("SessionEnd").send("PostToolUse", bash("ls")).entry().is_none());
+        agent.on("UserPromptSubmit").is(Working, &[]);
+    });
+}
+
+#[test]
+fn a_compaction_is_work_and_only_a_manual_one_ends_in_rest() {
+    both(|rig| {
+        for harness in ["claude-code", "codex"] {
+            let agent = Hooked { harness, ..Hooked::new(&rig) };
+            agent.on("Stop").on("PreCompact").is(Working, &[]);
+            agent.send("PostCompact", json!({"trigger": "auto"})).is(Working, &[]);
+            agent.send("PostCompact", json!({"trigger": "manual"})).is(Idle, &[]);
+        }
+    });
+}
+
+#[test]
+fn codex_works_for_as_long_as_its_subagents_do() {
+    both(|rig| {
+        let agent = Hooked { harness: "codex", ..Hooked::new(&rig) };
+        let of = |id| in_subagent(id, json!({}));
+        agent.on("UserPromptSubmit").send("SubagentStart", of("s")).send("SubagentStop", of("s"));
+        agent.is(Working, &[]).send("SubagentStart", of("t")).send("SubagentStart", of("u"));
+        agent.on("Stop").send("SubagentStop", of("t")).is(Working, &[]);
+        agent.send("SubagentStop", of("u")).is(Idle, &[]);
+    });
+}
+
+#[test]
 fn a_ten_megabyte_value_loses_no_event() {
     both(|rig| {
         let agent = Hooked::new(&rig);

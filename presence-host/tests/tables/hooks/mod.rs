@@ -1,9 +1,12 @@
 //! `Presence::hook`. The command's tests cover what only a hook's own process can show.
 
 mod calls;
+mod evidence;
+mod guests;
 mod inbox;
 mod life;
 mod needs;
+mod senders;
 
 use std::{path::Path, sync::Arc};
 
@@ -32,21 +35,25 @@ struct Hooked<'a> {
     harness: &'a str,
     id: &'a str,
     cwd: &'a Path,
+    pid: u32,
+    transcript: Option<&'a Path>,
 }
 
 impl<'a> Hooked<'a> {
     fn new(rig: &'a Rig) -> Self {
-        Self { table: &rig.table, harness: "claude-code", id: "a", cwd: rig.scratch.path() }
+        // Without a pid it would look for a harness above whatever runs these tests.
+        let (cwd, pid) = (rig.scratch.path(), std::process::id());
+        Self { table: &rig.table, harness: "claude-code", id: "a", cwd, pid, transcript: None }
     }
 
     fn payload(&self, event: &str, fields: Value) -> String {
-        let base = json!({"session_id": self.id, "cwd": self.cwd, "hook_event_name": event});
+        let base = json!({"session_id": self.id, "cwd": self.cwd, "hook_event_name": event,
+            "transcript_path": self.transcript});
         merged(base, fields).to_string()
     }
 
     fn feed(&self, payload: &str) -> Result<Option<Arc<Record>>> {
-        // Without a pid it would look for a harness above whatever runs these tests.
-        self.table.hook(self.harness, payload, HookOptions::new().pid(std::process::id()))
+        self.table.hook(self.harness, payload, HookOptions::new().pid(self.pid))
     }
 
     #[track_caller]

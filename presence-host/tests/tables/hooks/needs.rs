@@ -115,7 +115,78 @@ fn a_reported_need_lasts_until_the_next_report_or_prompt() {
 fn a_full_list_of_needs_does_not_lose_the_event() {
     both(|rig| {
         report(&rig, Blocked, &["Look"; 20]);
-        Hooked::new(&rig).send("PermissionRequest", bash("make")).is(Waiting, &["Look"; 20]);
+        let agent = Hooked::new(&rig);
+        agent.send("PermissionRequest", bash("make")).is(Waiting, &["Look"; 20]);
+        agent.send("PostToolUse", bash("make")).is(Blocked, &["Look"; 20]);
+    });
+}
+
+#[test]
+fn more_requests_than_a_record_holds_keep_it_waiting_until_the_last_is_settled() {
+    both(|rig| {
+        let agent = Hooked::new(&rig);
+        (0..25).for_each(|n| _ = agent.send("PermissionRequest", bash(&n.to_string())));
+        for n in 0..25 {
+            agent
+                .is(Waiting, &vec![BASH; (25 - n).min(20)])
+                .send("PostToolUse", bash(&n.to_string()));
+        }
+        agent.is(Working, &[]);
+    });
+}
+
+#[test]
+fn a_reported_status_lasts_without_a_need_too() {
+    both(|rig| {
+        let agent = Hooked::new(&rig);
+        for status in [Blocked, Waiting] {
+            agent.on("UserPromptSubmit").is(Working, &[]);
+            report(&rig, status, &[]);
+            for event in ["PostToolUse", "PreToolUse", "Stop"] {
+                agent.send(event, bash("ls")).is(status, &[]);
+            }
+            agent.send("PermissionRequest", bash("make")).is(Waiting, &[BASH]);
+            agent.send("PostToolUse", bash("make")).is(status, &[]);
+        }
+        report(&rig, Working, &[]);
+        agent.on("Stop").is(Idle, &[]);
+    });
+}
+
+#[test]
+fn a_background_tasks_wake_up_answers_nothing() {
+    both(|rig| {
+        let agent = Hooked::new(&rig);
+        let wake = json!({"prompt": "<task-notification>\n<task-id>b1</task-id>"});
+        agent.on("Stop").send("UserPromptSubmit", wake.clone()).is(Working, &[]);
+        report(&rig, Waiting, &["Pick a name"]);
+        agent.on("Stop").send("UserPromptSubmit", wake).on("Stop").is(Waiting, &["Pick a name"]);
+        agent
+            .send("UserPromptSubmit", json!({"prompt": "See <task-notification>"}))
+            .is(Working, &[]);
+    });
+}
+
+#[test]
+fn the_end_of_a_batch_closes_its_owners_refused_requests() {
+    both(|rig| {
+        let agent = Hooked::new(&rig);
+        agent.send("PermissionRequest", bash("make"));
+        agent.send("PermissionRequest", in_subagent("s", bash("make")));
+        agent.send("PostToolBatch", in_subagent("s", json!({}))).is(Waiting, &[BASH]);
+        agent.on("PostToolBatch").is(Working, &[]);
+    });
+}
+
+#[test]
+fn a_subagent_that_is_no_longer_listed_needs_nothing() {
+    both(|rig| {
+        let agent = Hooked::new(&rig);
+        let tasks = |id, kind| json!({"background_tasks": [{"id": id, "type": kind}]});
+        agent.send("PermissionRequest", in_subagent("s", bash("make")));
+        agent.send("Stop", tasks("s", "subagent")).is(Waiting, &[BASH]);
+        agent.send("Stop", tasks("w", "workflow")).is(Waiting, &[BASH]);
+        agent.send("Stop", tasks("b", "shell")).is(Idle, &[]);
     });
 }
 
