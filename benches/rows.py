@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from agents import listing, watching
 from burst import HOOKS, burst
 from lab import RELEASE, Lab, Measure, body
 from presence import Presence
@@ -163,6 +164,13 @@ ROWS = [
         unit="ms",
         batch=HOOKS,
     ),
+    Row(
+        "evidence-ls",
+        Side("presence ls of 50 hooked sessions with 100 MB transcripts", partial(listing, True)),
+        2,
+        (Side("the same without evidence", partial(listing, False)),),
+    ),
+    Row("evidence-watch", Side("A watcher's CPU over ten working agents", watching), 0.5, unit="%"),
     beside_a_reader("reader-paced", "Writer", 2, 200, 2),
     beside_a_reader("reader-flat-out", "Flat-out writer", 0, 1_000, None),
     Row(

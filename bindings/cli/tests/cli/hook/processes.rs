@@ -1,7 +1,7 @@
 //! Which process a session is tied to.
 #![cfg(target_os = "linux")]
 
-use std::{io::Write, os::unix::fs::symlink};
+use std::{fs, io::Write, os::unix::fs::symlink};
 
 use presence_host::{DisplayStatus, Options, Presence, Status::*};
 use serde_json::json;
@@ -42,7 +42,11 @@ fn a_pid_is_attached_only_when_it_is_surely_the_harness() {
         ("2.1.0", "-", "claude-code", &not_an_ancestor, false),
         ("claude", "-", "codex", "CLAUDE_PID=$PARENT presence hook codex", false),
         ("codex", "exec", "codex", "presence hook codex", true),
-        ("codex", "app-server", "codex", "presence hook codex", false),
+        ("codex", "app-server", "codex", "presence hook codex", true),
+        (".codex-wrapped", "-", "codex", "presence hook codex", true),
+        ("codex-x86_64-unknown-linux-musl", "-", "codex", "presence hook codex", true),
+        ("claude.exe", "-", "claude-code", claude, true),
+        ("claude-notify", "-", "claude-code", claude, false),
     ]
     .into_iter()
     .enumerate()
@@ -57,7 +61,7 @@ fn a_pid_is_attached_only_when_it_is_surely_the_harness() {
 }
 
 #[test]
-fn a_shared_servers_sessions_are_placed_by_payload_alone() {
+fn a_shared_servers_sessions_are_placed_by_payload_and_end_with_it() {
     let scratch = Scratch::new();
     let mut server =
         Harness::start(&scratch, "codex", "app-server", "CLAUDECODE=1 presence hook codex");
@@ -67,9 +71,42 @@ fn a_shared_servers_sessions_are_placed_by_payload_alone() {
         server.send(agent.payload("PermissionRequest", bash("make")));
         let entry = agent.entry().unwrap();
         assert_eq!(entry.record.checkout.branch.as_deref(), Some(name));
-        assert_eq!((entry.record.harness.as_str(), entry.pid), ("codex", None));
+        assert_eq!((entry.record.harness.as_str(), entry.pid), ("codex", Some(server.0.child.id())));
     }
-    assert_eq!(shown_after(&scratch, 91_000), [DisplayStatus::Unknown; 2]);
+    assert_eq!(shown_after(&scratch, 91_000), [DisplayStatus::Waiting; 2]);
+    drop(server);
+    assert_eq!(entries(&scratch), []);
+}
+
+#[test]
+fn a_harness_with_any_name_is_known_by_its_own_file() {
+    let scratch = Scratch::new();
+    let (agent, folder) = (Agent::new(&scratch), scratch.home.join(".claude"));
+    let mut claude = Harness::start(&scratch, "assistant", "-", "presence hook claude-code");
+    let pid = claude.0.child.id();
+    fs::create_dir_all(folder.join("sessions")).unwrap();
+    fs::write(folder.join(format!("sessions/{pid}.json")), r#"{"sessionId":"a"}"#).unwrap();
+    let transcript = json!({"transcript_path": folder.join("projects/shop/a.jsonl")});
+    claude.send(agent.payload("UserPromptSubmit", transcript));
+    assert_eq!(agent.entry().unwrap().pid, Some(pid));
+}
+
+#[test]
+fn a_request_that_nobody_can_answer_is_no_need() {
+    let scratch = Scratch::new();
+    let unattended = "CLAUDE_CODE_SESSION_ATTENDED=0 CLAUDE_CODE_ENTRYPOINT";
+    for (id, argument, variables, needs) in [
+        ("print", "-p", String::new(), 0),
+        ("hidden arguments", "-", format!("{unattended}=sdk-cli"), 0),
+        ("background", "-", format!("{unattended}=cli"), 1),
+        ("hosted", "--permission-prompt-tool=stdio", format!("{unattended}=sdk-cli"), 1),
+    ] {
+        let agent = Agent { id, ..Agent::new(&scratch) };
+        let hook = format!("{variables} presence hook claude-code");
+        let mut claude = Harness::start(&scratch, "claude", argument, &hook);
+        claude.send(agent.payload("PermissionRequest", bash("make")));
+        assert_eq!(agent.entry().unwrap().record.needs.len(), needs, "{id}");
+    }
 }
 
 #[test]
