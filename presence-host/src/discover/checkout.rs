@@ -17,7 +17,7 @@ use crate::sys::real_path;
 
 /// Describes the checkout that holds the folder `cwd`. Add a status and it is a valid report.
 ///
-/// A folder outside git is its own root and checkout. This reads a few small files and starts no
+/// A folder outside version control is its own root and checkout. This reads a few small files and starts no
 /// process, except in a reftable repository, where it asks `git` for the branch.
 ///
 /// ```
@@ -61,7 +61,7 @@ pub fn discover_as(
     let checkout = Checkout {
         path: text(&layout.checkout),
         branch: position.branch,
-        linked_worktree: layout.git.as_ref().is_some_and(|git| git.dir != git.common),
+        linked_worktree: layout.is_linked(),
     };
     let harness = harness.unwrap_or_else(detect_harness);
     let agent = roster::find(&layout.checkout, agent).unwrap_or_default();

@@ -8,6 +8,7 @@ use std::{
 use super::{
     config_syntax,
     files::{self, LINE_BYTES, real_folder},
+    other_systems::{is_top, jujutsu_root},
     reference::Reference,
 };
 use crate::sys::{file_id, path_from, real_path};
@@ -60,11 +61,23 @@ impl CoreSection {
 impl Layout {
     /// Searches upwards from a real folder as git does, but blind to git's environment variables.
     pub fn find(folder: &Path) -> Self {
-        let found = folder.ancestors().find_map(|place| Some((place, Self::at(place)?)));
-        match found {
-            Some((place, layout)) if place == folder || same_device(place, folder) => layout,
-            _ => Self::plain(folder),
-        }
+        let nearest = |at: fn(&Path) -> Option<Self>| {
+            let (place, layout) = folder.ancestors().find_map(|it| Some((it, at(it)?)))?;
+            (place == folder || same_device(place, folder)).then_some(layout)
+        };
+        // Jujutsu's workspaces are often made inside a git checkout; the others are vendored there.
+        nearest(|place| Self::at(place).or_else(|| Self::jujutsu(place)))
+            .or_else(|| nearest(|place| is_top(place).then(|| Self::plain(place))))
+            .unwrap_or_else(|| Self::plain(folder))
+    }
+
+    /// Whether the checkout is not its repository's main one.
+    pub fn is_linked(&self) -> bool {
+        self.git.as_ref().map_or(self.root != self.checkout, |git| git.dir != git.common)
+    }
+
+    fn jujutsu(place: &Path) -> Option<Self> {
+        Some(Self { root: jujutsu_root(place)?, ..Self::plain(place) })
     }
 
     fn plain(folder: &Path) -> Self {

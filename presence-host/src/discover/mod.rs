@@ -8,6 +8,7 @@ mod files;
 mod git_program;
 mod head;
 pub mod layout;
+mod other_systems;
 pub mod reference;
 pub mod remote;
 pub mod roster;

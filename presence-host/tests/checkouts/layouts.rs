@@ -19,6 +19,37 @@ fn any_folder_of_a_working_tree_gives_its_top() {
 }
 
 #[test]
+fn a_jujutsu_workspace_is_found_from_any_of_its_folders() {
+    in_scratch(|| {
+        sh(r#"mkdir -p proj/.jj/repo proj/src/deep; repo proj/src/inner
+            repo both; mkdir -p both/.jj/repo both/src
+            for it in near far lost both/inside; do mkdir -p $it/.jj $it/src; done
+            printf ../../proj/.jj/repo > near/.jj/repo; printf "$HOME/proj/.jj/repo" > far/.jj/repo
+            printf /gone/.jj/repo > lost/.jj/repo; printf ../../.jj/repo > both/inside/.jj/repo"#);
+        assert_place(&found("proj/src/deep"), "proj", "proj", false);
+        assert_eq!(checkout_path(Path::new("proj/src/deep")), at("proj"));
+        assert_place(&found("near/src"), "near", "proj", true);
+        assert_place(&found("far/src"), "far", "proj", true);
+        assert_place(&found("lost/src"), "lost", "lost", false);
+        assert_place(&found("both/inside/src"), "both/inside", "both", true);
+        assert_place(&as_git_says("both/src"), "both", "both", false);
+        assert_place(&as_git_says("proj/src/inner"), "proj/src/inner", "proj/src/inner", false);
+    });
+}
+
+#[test]
+fn another_systems_working_copy_counts_only_outside_git() {
+    in_scratch(|| {
+        sh("mkdir -p hg/.hg sl/.sl svn/.svn fossil; touch svn/.svn/wc.db fossil/.fslckout
+            for it in *; do mkdir -p $it/src/deep; done; repo proj; mkdir -p proj/vendor/.hg");
+        for top in ["hg", "sl", "svn", "fossil"] {
+            assert_place(&found(format!("{top}/src/deep")), top, top, false);
+        }
+        assert_place(&as_git_says("proj/vendor"), "proj", "proj", false);
+    });
+}
+
+#[test]
 fn a_folder_outside_git_is_its_own_root_and_checkout() {
     in_scratch(|| {
         sh("mkdir -p plain/notes");
