@@ -81,7 +81,7 @@ static inline presence_str presence_cstr(const char *string) {
 #define PRESENCE_RECORD_ONLY 2
 
 // In presence_report_options.flags, for a program that an agent runs: without a key, report into
-// the session that is tied to the nearest ancestor process, if there is exactly one. It also
+// the session of the agent that runs this process, if it has one, as the guide says. It also
 // records the checkout's commit, for presence_drift.
 #define PRESENCE_JOIN 16
 

@@ -80,7 +80,7 @@ pub extern "C" fn presence_free(table: Option<Box<presence_table>>) {
 pub const PRESENCE_RECORD_ONLY: u32 = 2;
 
 /// In presence_report_options.flags, for a program that an agent runs: without a key, report into
-/// the session that is tied to the nearest ancestor process, if there is exactly one. It also
+/// the session of the agent that runs this process, if it has one, as the guide says. It also
 /// records the checkout's commit, for presence_drift.
 pub const PRESENCE_JOIN: u32 = 16;
 

@@ -5,6 +5,7 @@ pub use crate::{
     decide::{Whereabouts, decide},
     harnesses::{ADAPTERS, find, names, real_name},
     hook::{Hook, sender},
+    naming::{Names, sandbox_advice},
     owner::{Ancestor, harness_pid},
     payload::{Collector, Payload},
     sealed::{decide_sealed, seal},

@@ -14,6 +14,7 @@ mod adapter;
 mod decide;
 mod harnesses;
 mod hook;
+mod naming;
 mod owner;
 mod payload;
 mod sealed;

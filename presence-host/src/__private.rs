@@ -19,7 +19,7 @@ pub use crate::{
         drift::{SharedCheckout, shared_checkouts},
     },
     options::BindingOptions,
-    session::{own::Heartbeat, proxy::Proxy},
+    session::{caller::Meta, own::Heartbeat, proxy::Proxy, relay::Relay},
     signal::Signal,
     sqlite::{folder::store_folder, notes::note_hook_failure},
     sys::{
@@ -133,6 +133,11 @@ pub fn sessions_in(table: &Presence, checkout: &str) -> Result<Vec<String>> {
 /// Reports for the agent that started this process. `kind` starts its key.
 pub fn proxy(table: &Presence, kind: &str) -> Result<Proxy> {
     Proxy::new(&table.0, kind)
+}
+
+/// Reports for agents whose processes are unknown.
+pub fn relay(table: &Presence) -> Relay {
+    Relay::new(&table.0)
 }
 
 /// Ends the sessions of a preview, once a person has agreed to it.

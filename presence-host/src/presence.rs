@@ -76,8 +76,9 @@ impl Presence {
     }
 
     /// As [`report_as`](Self::report_as), for a program that an agent runs: one agent stays one
-    /// row. Without a `key`, it reports into the session that is tied to the nearest ancestor
-    /// process, if there is exactly one, and else under the checkout. A `pid` that is no ancestor
+    /// row. Without a `key`, it reports into the session of the nearest ancestor process, if hooks
+    /// keep that session or it is in the report's checkout; else into the hooked session that the
+    /// harness names in the environment; else under the checkout. A `pid` that is no ancestor
     /// is another agent's, and joins nothing. It also records the checkout's commit, for
     /// [`drift`](Self::drift).
     ///

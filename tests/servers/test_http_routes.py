@@ -185,3 +185,17 @@ def test_openapi_lists_exactly_the_routes(server):
         assert answer.status == 200 and answer.headers.get_content_type() == media
         if media == "application/json":
             server.finish(answer, content["schema"]["$ref"].partition("#/$defs/")[2] or "record")
+
+
+def test_a_report_and_its_end_reach_the_checkouts_hooked_session(machine, server):
+    payload = {"hook_event_name": "Stop", "session_id": "s", "cwd": str(machine.repo)}
+    machine.presence("hook", "codex", stdin=json.dumps(payload))
+    [hooked] = machine.sessions()
+    body = {**report(str(machine.repo)), "harness": "codex", "task": "joined"}
+    assert server.call("POST", REPORT, body).status == 200
+    assert [(it["session"], it["task"]) for it in machine.sessions()] == [
+        (hooked["session"], "joined")
+    ]
+    end = {"checkout": {"path": str(machine.repo)}}
+    assert server.call("POST", "/v0/sessions/end", end).status == 200
+    assert machine.sessions() == []

@@ -209,6 +209,27 @@ def test_it_joins_the_hooks_session_and_leaves_it_to_them(machine, mcp):
     assert Mcp(machine).tool("presence_end")["structuredContent"]["session"] == hooked
 
 
+def test_each_call_joins_the_session_that_its_meta_names(machine, mcp):
+    """This test stands in for Codex's shared server."""
+    with Presence.open(store=machine.store) as table:
+        stop = {"hook_event_name": "Stop", "cwd": str(machine.repo)}
+        refs = {
+            id: table.hook("codex", {**stop, "session_id": id}, pid=os.getpid())["session"]
+            for id in "ab"
+        }
+
+    def call(name, meta, **arguments):
+        result = mcp.result("tools/call", name=name, arguments=arguments, _meta=meta)
+        return result.get("structuredContent", {}).get("session")
+
+    subagent = {"sessionId": "b", "threadId": "helper"}
+    assert call("presence_report", {"threadId": "a"}, status="working") == refs["a"]
+    assert call("presence_report", subagent, status="working") == refs["b"]
+    assert call("presence_end", subagent) == refs["b"]
+    assert call("presence_end", subagent) is None
+    assert [record["session"] for record in machine.sessions()] == [refs["a"]]
+
+
 def test_a_bad_store_is_explained_and_may_be_mended(machine):
     store = machine.home / "store"
     store.write_text("in the way")

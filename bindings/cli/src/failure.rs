@@ -1,7 +1,8 @@
 //! How a subcommand stops early, and with which exit code.
 
-use std::fmt::Display;
+use std::{env, fmt::Display};
 
+use presence_harness::__private::sandbox_advice;
 use presence_host::{Code, Error};
 
 /// How a subcommand ends.
@@ -44,6 +45,10 @@ impl From<Error> for Failure {
             Code::Timeout => 124,
             _ => 1,
         };
-        Self { code, ..Self::new(error) }
+        let advice = sandbox_advice(|name| env::var_os(name).is_some());
+        match advice.filter(|_| error.code() == Code::StoreUnavailable) {
+            Some(advice) => Self::new(format_args!("{error}; {advice}")),
+            None => Self { code, ..Self::new(error) },
+        }
     }
 }

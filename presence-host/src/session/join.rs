@@ -4,26 +4,17 @@ use std::{path::Path, sync::Arc};
 
 use presence_core::{
     __private::{Patch, store::Lookup},
-    Body, Cause, Code, Liveness, Record, Report, Reported, Result, validate_end, validate_report,
+    Body, Cause, Code, Record, Report, Reported, Result, validate_end, validate_report,
 };
 
+use super::caller::{Meta, session_of};
 use crate::{
     discover::checkout::{checkout_path, commit_of},
     handle::Handle,
     sys::process,
 };
 
-/// The ref of the session of the nearest ancestor process that has any, if it has exactly one.
-pub(super) fn ancestors_session(handle: &Handle) -> Result<Option<String>> {
-    let alive = |tie| process::liveness(tie) == Liveness::Alive;
-    let ancestors: Vec<_> = process::lineage().collect();
-    Ok(match &handle.engine()?.tied_to_first(&ancestors, alive)?[..] {
-        [only] => Some(only.record.session.clone()),
-        _ => None,
-    })
-}
-
-/// Reports under `key`, else into the ancestor's session, else under the checkout.
+/// Reports under `key`, else into the caller's session, else under the checkout.
 pub(crate) fn report(
     handle: &Handle,
     body: impl Body,
@@ -33,7 +24,7 @@ pub(crate) fn report(
     let report = validate_report(body, handle.engine()?.config().dialect)?;
     // A pid outside our ancestry is another agent, which must not take over the caller's row.
     let own = key.is_none() && pid.is_none_or(|pid| process::lineage().any(|it| it == pid));
-    if own && let Some(reported) = report_to_ancestor(handle, &report, pid)? {
+    if own && let Some(reported) = report_to_caller(handle, &report, pid, None)? {
         return Ok(reported);
     }
     report_apart(handle, &report, key, pid)
@@ -54,16 +45,21 @@ pub(crate) fn report_all(
     reports.iter().map(apply).collect()
 }
 
-/// Reports into the ancestor's session, if there is one.
-pub(super) fn report_to_ancestor(
+/// Reports into the caller's session, if it has one.
+pub(super) fn report_to_caller(
     handle: &Handle,
     report: &Report,
     pid: Option<u32>,
+    meta: Option<&Meta>,
 ) -> Result<Option<Reported>> {
-    let Some(session) = ancestors_session(handle)? else { return Ok(None) };
+    let Some(own) = session_of(handle, &report.checkout.path, meta)? else { return Ok(None) };
+    // Hooks know the harness and its process better than a tool, whose shell soon exits and whose
+    // environment may be an outer harness's.
+    let pid = pid.filter(|_| !own.is_hooked || own.tie.is_none());
     let tie = pid.map(process::tie).transpose()?;
-    let patch = Patch::joining(report.clone(), commit_of(&report.checkout));
-    handle.engine()?.modify(Lookup::Session(&session), tie, |_| patch.clone().into())
+    let mut patch = Patch::joining(report.clone(), commit_of(&report.checkout));
+    patch.keep.harness |= own.is_hooked;
+    handle.engine()?.modify(Lookup::Session(&own.record.session), tie, |_| patch.clone().into())
 }
 
 /// A plain report that also records the commit.
@@ -77,15 +73,16 @@ pub(super) fn report_apart(
     handle.engine()?.report(report, key, tie, commit_of(&report.checkout))
 }
 
-/// Ends the ancestor's session, else the unkeyed one of the checkout in an end request.
+/// Ends the caller's session, else the unkeyed one of the checkout in an end request.
 pub(crate) fn end(handle: &Handle, body: impl Body) -> Result<Arc<Record>> {
     handle.table()?;
-    end_ancestors_or(handle, &validate_end(body)?.path)
+    end_callers_or(handle, &validate_end(body)?.path)
 }
 
-fn end_ancestors_or(handle: &Handle, checkout: &str) -> Result<Arc<Record>> {
-    let session = ancestors_session(handle)?;
-    let lookup = session.as_deref().map_or(Lookup::Path(checkout), Lookup::Session);
+fn end_callers_or(handle: &Handle, checkout: &str) -> Result<Arc<Record>> {
+    let own = session_of(handle, checkout, None)?;
+    let lookup =
+        own.as_ref().map_or(Lookup::Path(checkout), |it| Lookup::Session(&it.record.session));
     handle.engine()?.end_row(lookup, None, Cause::End)
 }
 
@@ -98,7 +95,7 @@ pub(super) fn end_if_there(handle: &Handle, lookup: Lookup<'_>) -> Result<Option
 }
 
 /// As [`end`], for the checkout that holds `folder`, which need not exist any more. A caller that
-/// has `named` a folder with a session of its own means that one, not its ancestor's.
+/// has `named` a folder with a session of its own means that one, not its agent's.
 pub(crate) fn end_in(handle: &Handle, folder: &Path, named: bool) -> Result<Arc<Record>> {
     let checkout = checkout_path(folder);
     if named {
@@ -110,7 +107,7 @@ pub(crate) fn end_in(handle: &Handle, folder: &Path, named: bool) -> Result<Arc<
             return handle.table()?.end_session(only, None);
         }
     }
-    end_ancestors_or(handle, &checkout)
+    end_callers_or(handle, &checkout)
 }
 
 /// The refs of the sessions in a checkout, keyed or not.

@@ -1,7 +1,9 @@
 //! The writes that build on what is stored, or on who the caller is.
 
+pub mod caller;
 pub mod hook;
 pub mod join;
 pub mod own;
 pub mod proxy;
 pub mod prune;
+pub mod relay;

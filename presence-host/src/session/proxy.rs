@@ -4,7 +4,10 @@ use std::{path::Path, process, sync::Arc};
 
 use presence_core::{__private::store::Lookup, Record, Report, Result};
 
-use super::join::{ancestors_session, end_if_there, report_apart, report_to_ancestor};
+use super::{
+    caller::{Meta, session_of},
+    join::{end_if_there, report_apart, report_to_caller},
+};
 use crate::{discover::checkout::checkout_path, handle::Handle, sys::random::random};
 
 /// It uses the session of the agent's hooks if there is one, and else one that is tied to this
@@ -14,18 +17,21 @@ pub struct Proxy {
     key: String,
     /// Our own session as we last reported it.
     own: Option<Arc<Record>>,
+    /// The checkout of the last report.
+    checkout: Option<String>,
 }
 
 impl Proxy {
     pub(crate) fn new(handle: &Arc<Handle>, kind: &str) -> Result<Self> {
         // Sandboxes that share a store may share pids too.
         let key = format!("{kind}:{}:{:08x}", process::id(), u32::from_le_bytes(random()?));
-        Ok(Self { handle: Arc::clone(handle), key, own: None })
+        Ok(Self { handle: Arc::clone(handle), key, own: None, checkout: None })
     }
 
     /// Reports into the hooks' session, else into our own.
-    pub fn report(&mut self, report: &Report) -> Result<Arc<Record>> {
-        if let Some(joined) = report_to_ancestor(&self.handle, report, None)? {
+    pub fn report(&mut self, report: &Report, meta: &Meta) -> Result<Arc<Record>> {
+        self.checkout = Some(report.checkout.path.clone());
+        if let Some(joined) = report_to_caller(&self.handle, report, None, Some(meta))? {
             // Hooks that started late take over.
             self.end_own()?;
             return Ok(joined.record);
@@ -35,12 +41,15 @@ impl Proxy {
     }
 
     /// Ends the hooks' session, and our own unless `cwd` is in another checkout.
-    pub fn end(&mut self, cwd: Option<&Path>) -> Result<Option<Arc<Record>>> {
+    pub fn end(&mut self, cwd: Option<&Path>, meta: &Meta) -> Result<Option<Arc<Record>>> {
         let checkout = cwd.map(checkout_path);
-        let is_meant = |own: &Arc<Record>| checkout.is_none_or(|path| path == own.checkout.path);
+        let is_meant =
+            |own: &Arc<Record>| checkout.as_ref().is_none_or(|path| *path == own.checkout.path);
         let own = if self.own.as_ref().is_some_and(is_meant) { self.end_own()? } else { None };
-        match ancestors_session(&self.handle)? {
-            Some(session) => end_if_there(&self.handle, Lookup::Session(&session)),
+        let checkout = checkout.or_else(|| self.checkout.clone());
+        let checkout = checkout.unwrap_or_else(|| checkout_path(Path::new(".")));
+        match session_of(&self.handle, &checkout, Some(meta))? {
+            Some(agent) => end_if_there(&self.handle, Lookup::Session(&agent.record.session)),
             None => Ok(own),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::os::unix::process::parent_id;
 
-use presence_host::{Code, Harness};
+use presence_host::{__private::relay, Code, Harness, HookOptions};
 use serde_json::json;
 
 use crate::support::*;
@@ -16,7 +16,7 @@ fn agent_above(rig: &Rig, key: &str) -> String {
 fn a_joined_report_and_end_go_to_the_ancestors_session() {
     both(|rig| {
         let session = agent_above(&rig, "agent");
-        let mut asks = asking("/b", "Choose");
+        let mut asks = asking("/a", "Choose");
         asks["harness"] = json!("other");
         let record = rig.table.report_joined(&asks, None, None).unwrap().record;
         assert_eq!(
@@ -24,7 +24,7 @@ fn a_joined_report_and_end_go_to_the_ancestors_session() {
             (&session, Harness::Codex, 1)
         );
 
-        let end = json!({"checkout": {"path": "/b"}});
+        let end = json!({"checkout": {"path": "/a"}});
         assert_eq!(code(rig.table.end(&end)), Code::NotFound);
         assert_eq!(code(rig.table.end_joined("{}")), Code::MissingField);
         assert_eq!(rig.table.end_joined(&end).unwrap().session, session);
@@ -46,5 +46,51 @@ fn a_key_a_strangers_pid_or_a_second_session_above_joins_nothing() {
         assert!(!joins("/c", None, None));
         let ended = rig.table.end_joined(json!({"checkout": {"path": "/c"}})).unwrap();
         assert_eq!(ended.checkout.path, "/c");
+    });
+}
+
+#[test]
+fn an_ancestors_session_in_another_checkout_is_not_the_callers() {
+    both(|rig| {
+        let session = agent_above(&rig, "parent");
+        let child = rig.table.report_joined(body("/b", "idle"), None, None).unwrap();
+        assert!(child.created);
+        let end = json!({"checkout": {"path": "/b"}});
+        assert_eq!(rig.table.end_joined(&end).unwrap().session, child.record.session);
+        assert_eq!(code(rig.table.end_joined(&end)), Code::NotFound);
+        assert_eq!(rig.table.get(&session).unwrap().unwrap().checkout.path, "/a");
+    });
+}
+
+#[test]
+fn a_relayed_report_joins_only_a_lone_hooked_session_of_its_harness() {
+    both(|rig| {
+        let (relay, agent) = (relay(&rig.table), Agent::start());
+        let hook = |id, path| {
+            let payload = json!({"session_id": id, "cwd": path}).to_string();
+            let options = HookOptions::new().event("Stop").pid(agent.pid().unwrap());
+            rig.table.hook("codex", payload, options).unwrap().unwrap().session.clone()
+        };
+        let end = |path| relay.end(json!({"checkout": {"path": path}}));
+        let lone = hook("a", "/lone");
+        assert_eq!(code(end("/lone")), Code::NotFound);
+        let joined = relay.report(asking("/lone", "Choose")).unwrap();
+        assert_eq!((&joined.record.session, joined.record.needs.len()), (&lone, 1));
+
+        let mut stranger = body("/lone", "idle");
+        stranger["harness"] = json!("claude-code");
+        let apart = relay.report(&stranger).unwrap().record.session.clone();
+        assert_eq!(relay.report(body("/lone", "idle")).unwrap().record.session, apart);
+        assert_eq!(end("/lone").unwrap().session, apart);
+        assert_eq!(code(end("/lone")), Code::NotFound);
+        relay.report(body("/lone", "idle")).unwrap();
+        assert_eq!(end("/lone").unwrap().session, lone);
+
+        hook("b", "/shared");
+        hook("c", "/shared");
+        rig.table.report_as(body("/keyed", "idle"), Some("codex:d"), None).unwrap();
+        for path in ["/shared", "/keyed"] {
+            assert!(relay.report(body(path, "idle")).unwrap().created, "{path}");
+        }
     });
 }

@@ -24,8 +24,8 @@ Examples:
   presence end --session 3f9a1c
   presence end --cwd ~/deleted-worktree
 
-With neither --key nor --session, it ends the session that is tied to the nearest ancestor \
-process, if there is exactly one, and else the checkout's.";
+With neither --key nor --session, it ends the session of the agent that runs it, and else the \
+checkout's.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

@@ -22,8 +22,8 @@ Examples:
   presence report --status working --key nightly --pid $$
   presence report --file report.json
 
-Without --key, a report joins the session that is tied to the nearest ancestor process, if there \
-is exactly one, and else uses the checkout. To finish a session, run `presence end`.";
+Without --key, a report joins the session of the agent that runs it, and else uses the checkout. \
+To finish a session, run `presence end`.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

@@ -11,7 +11,10 @@ mod sse;
 
 use std::{io, net::Ipv4Addr, path::PathBuf, pin::pin, sync::Arc, time::Duration};
 
-use presence_host::{__private::now, Presence};
+use presence_host::{
+    __private::{now, relay},
+    Presence,
+};
 use tokio::{
     net::TcpListener,
     sync::{Semaphore, watch},
@@ -39,6 +42,7 @@ pub fn serve(table: Presence, store: PathBuf, port: u16, rotate: bool) -> Outcom
             started_at: now(&table)?,
             subscribers: Arc::new(Semaphore::new(MAX_SUBSCRIBERS)),
             stopping: watch::Sender::new(false),
+            relay: relay(&table),
             table,
         });
         let events = server.table.watch(Some(&server.table.cursor()?))?;

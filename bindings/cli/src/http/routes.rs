@@ -91,9 +91,10 @@ async fn route(
         }
         Route::Report => {
             let body = read(request.into_body(), link.deadline()).await?;
+            let server = server.clone();
             blocking(move || {
                 let lens = view.lens()?;
-                let reported = table.report(&*body)?;
+                let reported = server.relay.report(&*body)?;
                 let status = if reported.created { StatusCode::CREATED } else { StatusCode::OK };
                 Ok(reply::json(status, &lens.show(reported.record)))
             })
@@ -101,9 +102,10 @@ async fn route(
         }
         Route::End => {
             let body = read(request.into_body(), link.deadline()).await?;
+            let server = server.clone();
             blocking(move || {
                 let lens = view.lens()?;
-                Ok(reply::json(StatusCode::OK, &lens.show(table.end(&*body)?)))
+                Ok(reply::json(StatusCode::OK, &lens.show(server.relay.end(&*body)?)))
             })
             .await
         }

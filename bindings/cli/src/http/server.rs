@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use presence_host::{Presence, Timestamp};
+use presence_host::{__private::Relay, Presence, Timestamp};
 use tokio::sync::{Semaphore, watch};
 
 use super::announce::Token;
@@ -11,6 +11,7 @@ pub const MAX_SUBSCRIBERS: usize = 32;
 
 pub struct Server {
     pub table: Presence,
+    pub relay: Relay,
     pub token: Token,
     pub started_at: Timestamp,
     pub subscribers: Arc<Semaphore>,

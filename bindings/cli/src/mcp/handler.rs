@@ -156,10 +156,10 @@ impl ServerHandler for Handler {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: Context,
+        context: Context,
     ) -> Answer<CallToolResponse> {
         let arguments = request.arguments.unwrap_or_default();
-        tools::call(&self.backend, &request.name, arguments).await.map(Into::into)
+        tools::call(&self.backend, &request.name, arguments, context.meta.0.0).await.map(Into::into)
     }
 
     async fn list_resources(

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use presence_host::{
-    __private::{invalid_argument, one_line},
+    __private::{Meta, invalid_argument, one_line},
     Code, Dialect, Error, Harness, Need, Record, Result, Status, discover_as,
     limits::{MAX_LINE_CHARS, MAX_NEEDS},
     validate_report,
@@ -74,11 +74,12 @@ pub async fn call(
     backend: &Backend,
     name: &str,
     arguments: JsonObject,
+    meta: Meta,
 ) -> Result<CallToolResult, ErrorData> {
     let mut arguments = ToolArguments(arguments);
     let outcome = match name {
-        REPORT => report(backend, &mut arguments).await.map(Some),
-        END => end(backend, &mut arguments).await,
+        REPORT => report(backend, &mut arguments, meta).await.map(Some),
+        END => end(backend, &mut arguments, meta).await,
         _ => {
             let message = format!("unknown tool; there are {REPORT} and {END}");
             return Err(ErrorData::invalid_params(message, None));
@@ -105,7 +106,11 @@ fn is_callers_fault(error: &Error) -> bool {
     !matches!(error.code(), StoreBusy | StoreUnavailable | StoreIncompatible | TooManySessions)
 }
 
-async fn report(backend: &Backend, arguments: &mut ToolArguments) -> Result<Arc<Record>> {
+async fn report(
+    backend: &Backend,
+    arguments: &mut ToolArguments,
+    meta: Meta,
+) -> Result<Arc<Record>> {
     let dialect = backend.dialect();
     let status = arguments.status()?;
     let harness = arguments.text("harness")?.map(|name| name.parse()).transpose()?;
@@ -120,14 +125,18 @@ async fn report(backend: &Backend, arguments: &mut ToolArguments) -> Result<Arc<
         report.spell = spell.map(Some);
         report.message = message.map(|text| Some(text).filter(|text| !text.is_empty()));
         report.needs = Some(needs);
-        proxy.report(&validate_report(report, dialect)?)
+        proxy.report(&validate_report(report, dialect)?, &meta)
     });
     reported.await
 }
 
-async fn end(backend: &Backend, arguments: &mut ToolArguments) -> Result<Option<Arc<Record>>> {
+async fn end(
+    backend: &Backend,
+    arguments: &mut ToolArguments,
+    meta: Meta,
+) -> Result<Option<Arc<Record>>> {
     let cwd = arguments.cwd()?;
-    backend.call(move |_, proxy| proxy.end(cwd.as_deref())).await
+    backend.call(move |_, proxy| proxy.end(cwd.as_deref(), &meta)).await
 }
 
 /// A call's arguments. Each is removed as it is read, which leaves the unknown ones.

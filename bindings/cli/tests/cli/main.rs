@@ -6,6 +6,7 @@ mod explain;
 mod files;
 mod hook;
 mod install;
+mod join;
 mod list;
 mod manners;
 mod manual;

@@ -99,22 +99,6 @@ fn tie(scratch: &Scratch, key: &str) -> String {
 }
 
 #[test]
-fn an_agent_is_one_row_wherever_it_reports_from() {
-    let scratch = Scratch::new();
-    let (session, elsewhere) = (tie(&scratch, "agent"), scratch.worktree("fix"));
-    let mut shell = scratch.program("sh");
-    shell.args(["-c", "presence report --status waiting --needs-you Approve; true"]);
-    run(shell.current_dir(&elsewhere), b"").ok();
-    let rows = scratch.listed();
-    assert_eq!((rows.len(), &rows[0]["session"]), (1, &json!(session)));
-    assert_eq!(
-        (&rows[0]["harness"], &rows[0]["checkout"]["branch"]),
-        (&json!("codex"), &json!("fix"))
-    );
-    assert_eq!(scratch.json(&["end", "--json"])["session"], session);
-}
-
-#[test]
 fn two_sessions_of_one_ancestor_are_not_joined() {
     let scratch = Scratch::new();
     let tied = [tie(&scratch, "a"), tie(&scratch, "b")];
