@@ -5,7 +5,7 @@
 #[path = "../../bindings/cli/src/install/jsonc/mod.rs"]
 mod jsonc;
 
-use jsonc::{Editor, Undo};
+use jsonc::{Editor, Undo, Wanted};
 use libfuzzer_sys::fuzz_target;
 use presence_harness::__private::ADAPTERS;
 
@@ -21,7 +21,12 @@ fuzz_target!(|bytes: &[u8]| {
     // Each event is another edit of the same kind, so two will do.
     let commands: Vec<_> = settings.events[..2]
         .iter()
-        .map(|event| (*event, format!("presence \"{event}\"")))
+        .map(|event| Wanted {
+            event,
+            command: format!("presence \"{event}\""),
+            name: settings.hook_name,
+            matcher: settings.matchers.first().map(|(_, matcher)| *matcher),
+        })
         .collect();
 
     let is_installed = |bytes: &[u8]| editor.events(bytes).map(|events| !events.is_empty());

@@ -9,5 +9,6 @@ pub use crate::{
     owner::{Ancestor, harness_pid},
     payload::{Collector, Payload},
     sealed::{decide_sealed, seal},
+    switches::{Cost, Handler, Machine, Problem, Setup},
     version::{Strictness, Version},
 };

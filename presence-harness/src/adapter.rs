@@ -5,6 +5,7 @@ use presence_core::Harness;
 use crate::{
     payload::Payload,
     step::Step,
+    switches::{Problem, Setup},
     version::{Strictness, Version},
 };
 
@@ -56,11 +57,20 @@ pub struct Settings {
     pub events: &'static [&'static str],
     /// None if an event that it does not know does no harm.
     pub strictness: Option<Strictness>,
-    /// What the person must still do after an install.
-    pub advice: Option<&'static str>,
+    /// The name that it shows for a hook, in place of the command line.
+    pub hook_name: Option<&'static str>,
+    /// The events that are wanted for one tool only, each with its matcher.
+    pub matchers: &'static [(&'static str, &'static str)],
+    /// What in its settings and environment keeps it from running our hooks.
+    pub problems: fn(&Setup) -> Vec<Problem>,
 }
 
 impl Settings {
+    /// The matcher that `event` must have, if any.
+    pub fn matcher(&self, event: &str) -> Option<&'static str> {
+        self.matchers.iter().find(|(name, _)| *name == event).map(|(_, matcher)| *matcher)
+    }
+
     /// Whether the file may name `event` for this version of the harness, or for an unknown one.
     pub fn accepts(&self, event: &str, version: Option<Version>) -> bool {
         self.strictness.as_ref().is_none_or(|strictness| strictness.accepts(event, version))

@@ -20,4 +20,5 @@ mod payload;
 mod sealed;
 mod state;
 mod step;
+mod switches;
 mod version;

@@ -65,7 +65,9 @@ pub static ADAPTER: Adapter = Adapter {
             assumed: Version(2, 0, 56),
             off_path: &[".claude/local/claude", ".local/bin/claude"],
         }),
-        advice: None,
+        hook_name: None,
+        matchers: &[],
+        problems: crate::switches::claude_code::problems,
     },
 };
 

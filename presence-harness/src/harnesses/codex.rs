@@ -45,7 +45,9 @@ pub static ADAPTER: Adapter = Adapter {
             "SessionEnd",
         ],
         strictness: None,
-        advice: Some("Codex skips new hooks until you accept them in /hooks."),
+        hook_name: None,
+        matchers: &[],
+        problems: crate::switches::codex::problems,
     },
 };
 

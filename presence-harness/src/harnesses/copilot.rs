@@ -31,10 +31,10 @@ pub static ADAPTER: Adapter = Adapter {
         allows_comments: false,
         versioned: true,
         entry: r#"{"type":"command","bash":COMMAND,"timeoutSec":5}"#,
-        // Not preToolUse, where any failure of a hook denies the tool.
         events: &[
             "sessionStart",
             "userPromptSubmitted",
+            "preToolUse",
             "postToolUse",
             "postToolUseFailure",
             "notification",
@@ -43,7 +43,10 @@ pub static ADAPTER: Adapter = Adapter {
             "sessionEnd",
         ],
         strictness: None,
-        advice: None,
+        hook_name: None,
+        // A plan's review fires no notification. Any failure of this hook denies its tool.
+        matchers: &[("preToolUse", "exit_plan_mode")],
+        problems: crate::switches::copilot::problems,
     },
 };
 

@@ -26,7 +26,9 @@ pub static ADAPTER: Adapter = Adapter {
         entry: r#"{"command":COMMAND,"timeout":5}"#,
         events: &["sessionStart", "beforeSubmitPrompt", "postToolUse", "stop", "sessionEnd"],
         strictness: None,
-        advice: None,
+        hook_name: None,
+        matchers: &[],
+        problems: |_| Vec::new(),
     },
 };
 

@@ -45,7 +45,9 @@ pub static ADAPTER: Adapter = Adapter {
             "SessionEnd",
         ],
         strictness: None,
-        advice: None,
+        hook_name: Some("presence"),
+        matchers: &[],
+        problems: crate::switches::gemini::problems,
     },
 };
 

@@ -1,5 +1,7 @@
 //! `presence hooks install` and `presence hooks uninstall`.
 
+use std::path::Path;
+
 use presence_harness::__private::names;
 use serde::Serialize;
 
@@ -7,8 +9,10 @@ use super::flags::{DialectArg, JsonArg, StoreArg};
 use crate::{
     failure::{Failure, Outcome},
     install::{
+        file::ReadOnly,
+        health::{Finding, Health},
         hook_line::HookLine,
-        installation::{Edited, Installation, choose},
+        installation::{EditResult, Installation, choose},
     },
     term::output,
 };
@@ -65,6 +69,15 @@ struct HookEdit {
     file: String,
     changed: bool,
     error: Option<String>,
+    /// What would still keep the hooks from running.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    problems: Vec<Finding>,
+    /// What to add by hand to a file that is read-only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    paste: Option<serde_json::Value>,
+    /// The command lines that the file holds afterwards.
+    #[serde(skip)]
+    lines: Vec<String>,
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -82,8 +95,10 @@ pub fn run(args: Args) -> Outcome {
         chosen.reverse();
     }
     let edit = if installing { Installation::install } else { Installation::uninstall };
-    let results: Vec<_> =
-        chosen.iter().map(|it| summarize(it, edit(it, selection.dry_run))).collect();
+    let results: Vec<_> = chosen
+        .iter()
+        .map(|it| summarize(it, &edit(it, selection.dry_run), installing, store.as_deref()))
+        .collect();
     for line in &results {
         line.error.as_ref().inspect(|error| output::warn(error));
     }
@@ -95,20 +110,48 @@ pub fn run(args: Args) -> Outcome {
     } else if chosen.is_empty() {
         output::print_line("Found no harness, so there is nothing to remove.")?;
     } else {
-        for (target, line) in chosen.iter().zip(&results).filter(|(_, it)| it.error.is_none()) {
+        for (target, line) in chosen.iter().zip(&results) {
             output::print(describe(target, line, installing, selection.dry_run))?;
         }
     }
     if results.iter().any(|line| line.error.is_some()) { Err(Failure::reported()) } else { Ok(()) }
 }
 
-fn summarize(harness: &Installation, edited: Edited) -> HookEdit {
+fn summarize(
+    harness: &Installation,
+    result: &EditResult,
+    installing: bool,
+    store: Option<&Path>,
+) -> HookEdit {
     let file = harness.file.display().to_string();
-    let error = edited.as_ref().err().map(|error| format!("cannot edit {file}: {error}"));
-    HookEdit { harness: harness.adapter.name, file, changed: edited.unwrap_or(false), error }
+    let (edited, error) = (result.as_ref().ok(), result.as_ref().err());
+    let health = edited.filter(|_| installing).map(|it| Health::of(harness, &it.bytes, store));
+    let settings = edited.and_then(|it| harness.settings(&it.bytes).ok()).unwrap_or_default();
+    let is_read_only = installing && error.is_some_and(|error| error.is::<ReadOnly>());
+    HookEdit {
+        harness: harness.adapter.name,
+        changed: edited.is_some_and(|it| it.changed),
+        error: error.map(|error| format!("cannot edit {file}: {error}")),
+        problems: health.map(|it| it.problems).unwrap_or_default(),
+        paste: is_read_only.then(|| harness.paste()).flatten(),
+        lines: harness.hooks(&settings).into_iter().map(|hook| hook.call.line).collect(),
+        file,
+    }
 }
 
 fn describe(harness: &Installation, line: &HookEdit, installing: bool, dry_run: bool) -> String {
+    let file = output::safe(&line.file);
+    if let Some(paste) = &line.paste {
+        let json = format!("{paste:#}");
+        let head = format!(
+            "{}: {file} is read-only; merge this into what it is made from:\n",
+            line.harness
+        );
+        return json.lines().fold(head, |text, row| format!("{text}{}\n", output::safe(row)));
+    }
+    if line.error.is_some() {
+        return String::new();
+    }
     let what = match (installing, line.changed, dry_run) {
         (true, true, false) => "installed in",
         (true, true, true) => "would install in",
@@ -118,11 +161,11 @@ fn describe(harness: &Installation, line: &HookEdit, installing: bool, dry_run: 
         (false, false, _) => "not installed in",
     };
     let settings = &harness.adapter.settings;
-    let mut details = match (installing && line.changed, dry_run) {
-        (true, true) => harness.commands().into_iter().map(|(_, line)| line).collect(),
-        (true, false) => settings.advice.iter().map(ToString::to_string).collect(),
-        (false, _) => Vec::new(),
-    };
+    let mut details =
+        if installing && line.changed && dry_run { line.lines.clone() } else { Vec::new() };
+    if !installing && !line.lines.is_empty() {
+        details.push("The hooks that you wrote yourself stay, and still call presence.".into());
+    }
     if installing && let Some(unknown) = harness.unknown(settings.events.iter().copied()) {
         let fix = match harness.version() {
             Some(_) => "after an upgrade",
@@ -130,6 +173,8 @@ fn describe(harness: &Installation, line: &HookEdit, installing: bool, dry_run: 
         };
         details.push(format!("Some hooks are left out: {unknown}. Install again {fix}."));
     }
-    let head = format!("{}: {what} {}\n", line.harness, output::safe(&line.file));
+    let label = |problem: &Finding| if problem.warns { "warning" } else { "note" };
+    details.extend(line.problems.iter().map(|it| format!("{}: {}", label(it), it.message)));
+    let head = format!("{}: {what} {file}\n", line.harness);
     details.iter().fold(head, |text, detail| format!("{text}  {}\n", output::safe(detail)))
 }

@@ -9,7 +9,10 @@ use super::flags::TableArgs;
 use crate::{
     failure::Outcome,
     http::announce::{Running, running},
-    install::installation::{installed, warnings},
+    install::{
+        health::{Health, State, survey},
+        installation::installed,
+    },
     term::{
         describe,
         output::print_json,
@@ -36,17 +39,21 @@ struct CommandStatus {
     #[serde(flatten)]
     table: TableStatus,
     hooks: Vec<&'static str>,
+    harnesses: Vec<Health>,
     server: Option<Running>,
 }
 
 pub fn run(args: Args) -> Outcome {
     let table = args.table.open()?;
+    let store = args.table.store.folder()?;
+    let harnesses = survey(&store);
     let mut status = CommandStatus {
         table: table.status()?,
         hooks: installed(),
-        server: running(&args.table.store.folder()?),
+        harnesses,
+        server: running(&store),
     };
-    status.table.warnings.extend(warnings());
+    status.table.warnings.extend(status.harnesses.iter().flat_map(Health::warnings));
     if args.table.json() { print_json(&status) } else { screen::show(&status.lines(now(&table)?)) }
 }
 
@@ -75,6 +82,7 @@ impl CommandStatus {
             [] => field("hooks", "none; `presence hooks install` adds them"),
             harnesses => field("hooks", harnesses.join(", ")),
         });
+        lines.extend(self.harnesses.iter().flat_map(harness));
         lines.push(match &self.server {
             Some(server) => field("server", format!("{} (pid {})", server.url, server.pid)),
             None => field("server", "not running; only HTTP clients need one"),
@@ -83,6 +91,20 @@ impl CommandStatus {
         lines.extend(warnings.map(|w| Line::new(URGENT, "warning   ").and(PLAIN, &w.message)));
         lines
     }
+}
+
+/// Its state, and what is too slight for a warning.
+fn harness(health: &Health) -> Vec<Line> {
+    let name = health.harness;
+    let (style, state) = match health.state {
+        State::Working => (PLAIN, "working".into()),
+        State::Limited => (URGENT, "working in part; see the warning".into()),
+        State::Broken => (URGENT, "not working; see the warning".into()),
+        State::Absent => (PLAIN, format!("no hooks; `presence hooks install {name}` adds them")),
+    };
+    let notes = health.problems.iter().filter(|problem| !problem.warns);
+    let notes = notes.map(|note| field("note", format!("{name}: {}", note.message)));
+    [field("harness", format!("{name}: ")).and(style, state)].into_iter().chain(notes).collect()
 }
 
 fn reporter(reporter: &Reporter, now: Timestamp) -> Line {

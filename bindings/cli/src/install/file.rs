@@ -1,7 +1,8 @@
 //! A settings file on disk, and the receipt that lets an uninstall put everything back.
 
 use std::{
-    fs,
+    error::Error,
+    fmt, fs,
     io::{self, ErrorKind, Write},
     path::{Path, PathBuf},
 };
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use super::jsonc::Undo;
-use crate::sys::copy_owner;
+use crate::sys::{copy_owner, may_write};
 
 /// Kept beside the settings, and only when an uninstall could not do without it.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +22,21 @@ pub struct Receipt {
     made_folders: usize,
     pub undo: Undo,
 }
+
+/// The file cannot be written, as under Nix. It holds the folder, if that is why.
+#[derive(Debug)]
+pub struct ReadOnly(Option<PathBuf>);
+
+impl fmt::Display for ReadOnly {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Some(folder) => write!(f, "the folder {} is read-only", folder.display()),
+            None => f.write_str("it is read-only"),
+        }
+    }
+}
+
+impl Error for ReadOnly {}
 
 pub struct SettingsFile {
     path: PathBuf,
@@ -52,12 +68,22 @@ impl SettingsFile {
         bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
     }
 
-    /// Replacing a file needs no right to write to it, so its mode is honoured here.
-    pub fn check_writable(&self) -> io::Result<()> {
-        match fs::metadata(&self.target) {
-            Ok(file) if file.permissions().readonly() => Err(io::Error::other("it is read-only")),
-            _ => Ok(()),
+    /// Fails with [`ReadOnly`] if the file cannot be replaced, or `receipt` kept beside it.
+    pub fn check_writable(&self, receipt: &Receipt) -> Result<(), ReadOnly> {
+        // Replacing a file needs no right to write to it, and root needs none at all, so modes are
+        // honoured here.
+        let is_locked = |path: &&Path| {
+            fs::metadata(path).is_ok_and(|it| it.permissions().readonly() || !may_write(path))
+        };
+        if is_locked(&&*self.target) {
+            return Err(ReadOnly(None));
         }
+        let files = [Some(&self.target), (*receipt != self.receipt()).then_some(&self.path)];
+        let mut folders = files
+            .into_iter()
+            .flatten()
+            .filter_map(|file| file.ancestors().skip(1).find(|folder| folder.exists()));
+        folders.find(is_locked).map_or(Ok(()), |folder| Err(ReadOnly(Some(folder.into()))))
     }
 
     pub fn install(&self, bytes: &[u8], mut receipt: Receipt) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! The shell command that a harness runs, and how to know it again.
+//! The shell command that a harness runs.
 
 use std::{
     env, io,
@@ -33,23 +33,37 @@ impl HookLine {
     }
 
     pub fn line(&self, adapter: &Adapter, event: &str) -> String {
-        let store = self.store.as_deref().map(|folder| format!(" --store {}", quote(folder)));
-        let (program, store) = (quote(&self.program), store.unwrap_or_default());
-        format!("{program} hook {} {event}{store}{}", adapter.name, guard(adapter))
+        compose(&self.program, adapter, event, self.store.as_deref())
     }
 
-    /// Whether `line` is one that an install wrote, wherever the program was at the time.
-    pub fn wrote(&self, adapter: &Adapter, line: &str) -> bool {
-        let words = line.strip_suffix(&guard(adapter)).and_then(split).unwrap_or_default();
-        let [program, hook, harness, ..] = &words[..] else { return false };
-        let name = Path::new(program).file_name();
-        let known = name == Some(NAME.as_ref()) || name == Path::new(&self.program).file_name();
-        known && hook == "hook" && harness == adapter.name
+    pub fn store(&self) -> Option<&Path> {
+        self.store.as_deref().map(Path::new)
+    }
+
+    /// Whether a program with this file name may be this one, wherever it was installed.
+    pub fn may_be_named(&self, name: &str) -> bool {
+        let rest = name.strip_prefix("arcane-").unwrap_or(name).strip_prefix(NAME);
+        // A download keeps its version or its machine in its name.
+        let is_ours = |rest: &str| ["", ".exe"].contains(&rest) || rest.contains(char::is_numeric);
+        rest.is_some_and(is_ours) || Path::new(&self.program).file_name() == Some(name.as_ref())
+    }
+
+    /// `line` with this program in place of the path `word`, if no quoting is in the way.
+    pub fn put_into(&self, line: &str, word: &str) -> Option<String> {
+        let is_safe =
+            word.contains('/') && line.contains(word) && self.program.chars().all(is_plain);
+        is_safe.then(|| line.replace(word, &self.program))
     }
 }
 
+/// Codex's trust in a hook is tied to this text, so it must not change between releases.
+pub fn compose(program: &str, adapter: &Adapter, event: &str, store: Option<&str>) -> String {
+    let store = store.map(|folder| format!(" --store {}", quote(folder))).unwrap_or_default();
+    format!("{} hook {} {event}{store}{}", quote(program), adapter.name, guard(adapter))
+}
+
 /// Keeps the command quiet and successful after the program has been deleted.
-fn guard(adapter: &Adapter) -> String {
+pub fn guard(adapter: &Adapter) -> String {
     match adapter.reply {
         "" => " 2>/dev/null || true".into(),
         reply => format!(" 2>/dev/null || printf {}", quote(reply)),
@@ -60,28 +74,11 @@ fn is_plain(c: char) -> bool {
     c.is_ascii_alphanumeric() || "/._-+".contains(c)
 }
 
-fn quote(word: &str) -> String {
+pub fn quote(word: &str) -> String {
     if word.chars().all(is_plain) {
         return word.to_owned();
     }
     // Some harnesses expand `$NAME` before the shell sees any quotes, and fish reads `\` in them.
     let escape = |c: char| if "'$\\".contains(c) { format!("'\\{c}'") } else { c.to_string() };
     format!("'{}'", word.chars().map(escape).collect::<String>())
-}
-
-/// The words of a line that [`quote`] could have written.
-fn split(line: &str) -> Option<Vec<String>> {
-    let mut words = vec![String::new()];
-    let mut chars = line.chars();
-    while let Some(c) = chars.next() {
-        let word = words.last_mut()?;
-        match c {
-            ' ' => words.push(String::new()),
-            '\'' => word.extend(chars.by_ref().take_while(|c| *c != '\'')),
-            '\\' => word.push(chars.next()?),
-            _ if is_plain(c) => word.push(c),
-            _ => return None,
-        }
-    }
-    Some(words)
 }

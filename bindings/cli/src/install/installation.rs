@@ -7,36 +7,32 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
-use presence_harness::__private::{Adapter, Version, find, names};
-use presence_host::{
-    __private::{HOME_VARIABLE, home, warning},
-    Warning,
-};
+use presence_harness::__private::{Adapter, Handler, Version, find, names};
+use presence_host::__private::{HOME_VARIABLE, home};
+use serde_json::Value;
 
 use super::{
+    call::{Author, Call},
+    document,
     file::{Receipt, SettingsFile},
     hook_line::HookLine,
-    jsonc::Editor,
-    probe,
+    jsonc::{self, Editor, Undo, Wanted},
+    probe, program,
 };
 use crate::failure::{Failure, Outcome};
 
-/// The names of the harnesses whose user settings hold our hooks.
+/// The names of the harnesses whose user settings hold our hooks. Unlike a survey, it runs nothing.
 pub fn installed() -> Vec<&'static str> {
-    survey(|it| it.is_installed().then_some(it.adapter.name))
-}
-
-/// A warning for each settings file that its harness may be ignoring because of our hooks.
-pub fn warnings() -> Vec<Warning> {
-    survey(|it| Some(warning("settings_refused", it.refusal()?)))
-}
-
-fn survey<T>(look: impl Fn(&Installation) -> Option<T>) -> Vec<T> {
     let Ok(command) = HookLine::new(None) else { return Vec::new() };
-    adapters().filter_map(|adapter| look(&Installation::new(adapter, &command).ok()?)).collect()
+    let has_hooks = |adapter| {
+        let harness = Installation::new(adapter, &command).ok()?;
+        let settings = harness.settings(SettingsFile::read(&harness.file).ok()?.bytes()).ok()?;
+        (!harness.hooks(&settings).is_empty()).then_some(adapter.name)
+    };
+    adapters().filter_map(has_hooks).collect()
 }
 
-fn adapters() -> impl Iterator<Item = &'static Adapter> {
+pub fn adapters() -> impl Iterator<Item = &'static Adapter> {
     names().into_iter().flat_map(find)
 }
 
@@ -52,17 +48,38 @@ pub fn choose<'a>(named: &[String], command: &'a HookLine) -> Outcome<Vec<Instal
 pub struct Installation<'a> {
     pub adapter: &'static Adapter,
     command: &'a HookLine,
-    folder: PathBuf,
+    pub folder: PathBuf,
     pub file: PathBuf,
     /// Learnt when first needed, as that runs the harness.
     version: OnceCell<Option<Version>>,
 }
 
-/// Whether the file changes, or why it cannot be edited.
-pub type Edited = Result<bool, Box<dyn Error>>;
+/// A hook in the settings that calls us, whoever wrote it.
+pub struct Hook<'a> {
+    pub handler: Handler<'a>,
+    pub call: Call,
+    /// Whether a matcher that we did not ask for keeps some of its events from it.
+    pub is_narrowed: bool,
+}
+
+impl Hook<'_> {
+    pub fn does_the_work_of(&self, other: &Hook) -> bool {
+        self.handler.event == other.handler.event
+            && (!self.is_narrowed || self.handler.matcher == other.handler.matcher)
+            && self.call.store() == other.call.store()
+    }
+}
+
+/// The settings after an edit, or as they would be.
+pub struct Edited {
+    pub changed: bool,
+    pub bytes: Vec<u8>,
+}
+
+pub type EditResult = Result<Edited, Box<dyn Error>>;
 
 impl<'a> Installation<'a> {
-    fn new(adapter: &'static Adapter, command: &'a HookLine) -> Outcome<Self> {
+    pub fn new(adapter: &'static Adapter, command: &'a HookLine) -> Outcome<Self> {
         let settings = &adapter.settings;
         let moved = settings.moved_by.and_then(|(variable, below)| {
             let base = env::var_os(variable).filter(|value| !value.is_empty())?;
@@ -86,10 +103,76 @@ impl<'a> Installation<'a> {
         self.adapter.settings.accepts(event, self.version())
     }
 
-    /// Each event that the harness accepts, with its command line.
-    pub fn commands(&self) -> Vec<(&'static str, String)> {
-        let events = self.adapter.settings.events.iter().filter(|event| self.accepts(event));
-        events.map(|&event| (event, self.command.line(self.adapter, event))).collect()
+    /// The events that we want and that the harness accepts.
+    pub fn events(&self) -> impl Iterator<Item = &'static str> {
+        self.adapter.settings.events.iter().copied().filter(|event| self.accepts(event))
+    }
+
+    pub fn settings(&self, bytes: &[u8]) -> Result<Value, String> {
+        jsonc::value(bytes, self.adapter.settings.allows_comments)
+    }
+
+    pub fn hooks<'s>(&self, settings: &'s Value) -> Vec<Hook<'s>> {
+        let hook = |handler: Handler<'s>| {
+            let wanted = self.adapter.settings.matcher(handler.event);
+            let is_narrow = |it| !["", "*", ".*"].contains(&it) && Some(it) != wanted;
+            let call = self.call(&document::line(&handler)?)?;
+            Some(Hook { handler, call, is_narrowed: handler.matcher.is_some_and(is_narrow) })
+        };
+        document::handlers(settings).into_iter().filter_map(hook).collect()
+    }
+
+    fn call(&self, line: &str) -> Option<Call> {
+        Call::read(line, self.adapter, self.command)
+    }
+
+    /// The hooks of ours that the file must hold, given those that it has.
+    fn wanted(&self, hooks: &[Hook]) -> Vec<Wanted<'static>> {
+        let settings = &self.adapter.settings;
+        let wanted = |event| {
+            let command = self.line(event, hooks)?;
+            Some(Wanted {
+                event,
+                command,
+                name: settings.hook_name,
+                matcher: settings.matcher(event),
+            })
+        };
+        self.events().filter_map(wanted).collect()
+    }
+
+    /// Our line for an event; none where a hook of the person's own does the work.
+    fn line(&self, event: &str, hooks: &[Hook]) -> Option<String> {
+        let asked = self.command.store();
+        let fits = |it: &&Hook| {
+            it.handler.event == event && asked.is_none_or(|_| it.call.store().as_deref() == asked)
+        };
+        let by = |author| hooks.iter().filter(fits).filter(move |hook| hook.call.author == author);
+        let ours = by(Author::Both).chain(by(Author::Installer)).next();
+        if by(Author::Person)
+            .any(|own| ours.map_or(!own.is_narrowed, |it| own.does_the_work_of(it)))
+        {
+            return None;
+        }
+        let adjusted = by(Author::Both).find_map(|hook| self.mended(&hook.call, event));
+        Some(adjusted.unwrap_or_else(|| self.command.line(self.adapter, event)))
+    }
+
+    /// A line that the person has adjusted, with a program that runs; none if it cannot be saved.
+    fn mended(&self, call: &Call, event: &str) -> Option<String> {
+        if call.event.as_deref().is_some_and(|named| named != event) {
+            return None;
+        }
+        match call.program().and_then(|path| program::fault(&path)) {
+            Some(_) => self.command.put_into(&call.line, &call.word),
+            None => Some(call.line.clone()),
+        }
+    }
+
+    /// Our hooks as a file of their own, for a person to merge into settings that we cannot write.
+    pub fn paste(&self) -> Option<Value> {
+        let bytes = self.with_editor(|it| it.install(b"", &self.wanted(&[]), &mut Undo::default()));
+        self.settings(&bytes.ok()?).ok()
     }
 
     /// Says which of these events the harness does not know, if any.
@@ -105,18 +188,7 @@ impl<'a> Installation<'a> {
         })
     }
 
-    /// Why the harness may be ignoring its settings, and the fix.
-    fn refusal(&self) -> Option<String> {
-        let unknown = self.unknown(self.installed_events().iter().map(String::as_str))?;
-        Some(format!(
-            "{unknown}, so our hooks make it ignore all of {}, your permission rules included; \
-             run `presence hooks install {}` to repair the file",
-            self.file.display(),
-            self.adapter.name
-        ))
-    }
-
-    fn is_found(&self) -> bool {
+    pub fn is_found(&self) -> bool {
         self.folder.is_dir() || which::which_global(self.adapter.program.name).is_ok()
     }
 
@@ -126,47 +198,39 @@ impl<'a> Installation<'a> {
             allows_comments: settings.allows_comments,
             versioned: settings.versioned,
             entry: settings.entry,
-            is_ours: &|line| self.command.wrote(self.adapter, line),
+            is_ours: &|line| self.call(line).is_some_and(|call| call.author != Author::Person),
         })
     }
 
-    fn is_installed(&self) -> bool {
-        !self.installed_events().is_empty()
-    }
-
-    fn installed_events(&self) -> Vec<String> {
-        let events = |file: SettingsFile| self.with_editor(|it| it.events(file.bytes())).ok();
-        SettingsFile::read(&self.file).ok().and_then(events).unwrap_or_default()
-    }
-
-    pub fn install(&self, dry_run: bool) -> Edited {
+    pub fn install(&self, dry_run: bool) -> EditResult {
         let file = SettingsFile::read(&self.file)?;
-        let commands = self.commands();
+        let settings = self.settings(file.bytes())?;
+        let wanted = self.wanted(&self.hooks(&settings));
         // A receipt is void once its hooks have been removed by hand.
-        let mut receipt = if self.is_installed() { file.receipt() } else { Receipt::default() };
-        let bytes =
-            self.with_editor(|it| it.install(file.bytes(), &commands, &mut receipt.undo))?;
-        let changes = bytes != file.bytes();
-        if changes {
-            file.check_writable()?;
+        let is_installed = !self.with_editor(|it| it.events(file.bytes()))?.is_empty();
+        let mut receipt = if is_installed { file.receipt() } else { Receipt::default() };
+        let bytes = self.with_editor(|it| it.install(file.bytes(), &wanted, &mut receipt.undo))?;
+        let changed = bytes != file.bytes();
+        if changed {
+            file.check_writable(&receipt)?;
         }
-        if changes && !dry_run {
+        if changed && !dry_run {
             file.install(&bytes, receipt)?;
         }
-        Ok(changes)
+        Ok(Edited { changed, bytes })
     }
 
-    pub fn uninstall(&self, dry_run: bool) -> Edited {
+    pub fn uninstall(&self, dry_run: bool) -> EditResult {
         let file = SettingsFile::read(&self.file)?;
         let receipt = file.receipt();
         let bytes = self.with_editor(|it| it.uninstall(file.bytes(), &receipt.undo))?;
-        if bytes == file.bytes() {
-            return Ok(false);
+        let changed = bytes != file.bytes();
+        if changed {
+            file.check_writable(&Receipt::default())?;
         }
-        file.check_writable()?;
-        if !dry_run {
+        if changed && !dry_run {
             file.uninstall(&bytes, &receipt)?;
         }
-        Ok(true)
+        Ok(Edited { changed, bytes })
     }
 }

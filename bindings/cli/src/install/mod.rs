@@ -1,9 +1,14 @@
-//! Registers `presence hook` in the harnesses' user settings, and takes it out again.
+//! Registers `presence hook` in the harnesses' user settings, takes it out again, and says whether
+//! it works.
 //!
 //! `presence-harness` says what each harness's settings must hold; this edits the files.
 
-mod file;
+mod call;
+mod document;
+pub mod file;
+pub mod health;
 pub mod hook_line;
 pub mod installation;
 mod jsonc;
 mod probe;
+mod program;

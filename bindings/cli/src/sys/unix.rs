@@ -4,12 +4,14 @@ use std::{
     fs::{File, Metadata},
     io,
     os::unix::fs::{MetadataExt, fchown},
+    path::Path,
     sync::Arc,
     thread,
 };
 
 use rustix::{
     event::{PollFd, PollFlags, poll},
+    fs::{Access, access},
     io::retry_on_intr,
     process::{Pid, test_kill_process},
 };
@@ -60,4 +62,9 @@ pub fn may_be_running(pid: u32) -> bool {
 
 pub fn copy_owner(from: &Metadata, to: &File) -> io::Result<()> {
     fchown(to, Some(from.uid()), Some(from.gid()))
+}
+
+/// False on a read-only file system too.
+pub fn may_write(path: &Path) -> bool {
+    access(path, Access::WRITE_OK).is_ok()
 }

@@ -3,6 +3,7 @@
 use std::{
     fs::{File, Metadata},
     io,
+    path::Path,
 };
 
 pub const SUSPEND: Option<i32> = None;
@@ -24,4 +25,8 @@ pub fn may_be_running(_: u32) -> bool {
 
 pub fn copy_owner(_: &Metadata, _: &File) -> io::Result<()> {
     Ok(())
+}
+
+pub fn may_write(_: &Path) -> bool {
+    true
 }

@@ -4,11 +4,13 @@ mod splice;
 
 use std::collections::BTreeMap;
 
-use presence_host::__private::json::Kind;
+use presence_host::__private::json::{Kind, Value};
 use serde::{Deserialize, Serialize};
-use splice::{JsonText, Span, blank_comments, newline_of};
+use splice::{Habits, JsonText, Span, blank_comments, newline_of};
 
 const BOM: &str = "\u{feff}";
+/// Nothing that we look at lies deeper, and a file could nest until the stack overflows.
+const MAX_DEPTH: usize = 8;
 
 /// One harness's settings format, and our place in it.
 pub struct Editor<'a> {
@@ -18,6 +20,15 @@ pub struct Editor<'a> {
     /// One item of an event's list, as compact JSON in which `COMMAND` stands for a string.
     pub entry: &'a str,
     pub is_ours: &'a dyn Fn(&str) -> bool,
+}
+
+/// A hook that the file must hold.
+pub struct Wanted<'a> {
+    pub event: &'a str,
+    pub command: String,
+    /// Each of these two is added where it is missing, and left as it is where it is not.
+    pub name: Option<&'a str>,
+    pub matcher: Option<&'a str>,
 }
 
 /// What an installed file no longer shows about the bytes that were there before.
@@ -34,11 +45,11 @@ pub struct Undo {
 }
 
 impl Editor<'_> {
-    /// The file with exactly one hook of ours for each `(event, command)`. It adds to `undo`.
+    /// The file with exactly one hook of ours for each that is wanted. It adds to `undo`.
     pub fn install(
         &self,
         bytes: &[u8],
-        commands: &[(&str, String)],
+        commands: &[Wanted],
         undo: &mut Undo,
     ) -> Result<Vec<u8>, String> {
         let (bom, mut text) = decode(bytes)?;
@@ -57,7 +68,7 @@ impl Editor<'_> {
             let hooks = self.hooks(document);
             let surplus = hooks.iter().enumerate().find(|(index, hook)| {
                 hooks[..*index].iter().any(|earlier| earlier.event == hook.event)
-                    || commands.iter().all(|(event, _)| *event != hook.event)
+                    || commands.iter().all(|wanted| wanted.event != hook.event)
             });
             Some(surplus?.1.remove(document, undo))
         })?;
@@ -72,13 +83,15 @@ impl Editor<'_> {
                 return Some(document.append(&root, r#""hooks":{}"#, &style));
             };
             let hooks = self.hooks(document);
-            commands.iter().find_map(|(event, command)| {
-                let string = serde_json::json!(command).to_string();
+            commands.iter().find_map(|wanted| {
+                let (event, string) =
+                    (&wanted.event, serde_json::json!(wanted.command).to_string());
                 let entry = self.entry.replacen("COMMAND", &string, 1);
                 match (hooks.iter().find(|hook| hook.event == *event), events.member(event)) {
-                    (Some(Registration { command: old, .. }), _) => (old.value.as_str()
-                        != Some(command))
-                    .then(|| document.replace(old.range(), &string)),
+                    (Some(old), _) if old.command.value.as_str() != Some(&wanted.command) => {
+                        Some(document.replace(old.command.range(), &string))
+                    }
+                    (Some(old), _) => old.complete(document, wanted, &style),
                     (None, Some(list)) => Some(document.append(&list, &entry, &style)),
                     (None, None) => {
                         Some(document.append(&events, &format!(r#""{event}":[{entry}]"#), &style))
@@ -180,11 +193,11 @@ impl Editor<'_> {
                     // A group goes with its last handler.
                     let (parents, item) = match &group {
                         Some(group) if group.children().len() > 1 => {
-                            (vec![("group".into(), group.clone())], handler)
+                            (vec![("group".into(), group.clone())], handler.clone())
                         }
                         _ => (parents.clone(), item.clone()),
                     };
-                    found.push(Registration { event, command, item, parents });
+                    found.push(Registration { event, command, handler, item, parents });
                 }
             }
         }
@@ -195,6 +208,8 @@ impl Editor<'_> {
 struct Registration<'a> {
     event: &'a str,
     command: Span<'a>,
+    /// The object that holds `command`.
+    handler: Span<'a>,
     /// What to take out to be rid of it.
     item: Span<'a>,
     /// What holds `item`, outermost first, each with its path.
@@ -202,6 +217,16 @@ struct Registration<'a> {
 }
 
 impl Registration<'_> {
+    /// Adds one member that it lacks, if there is one.
+    fn complete(&self, document: &JsonText, wanted: &Wanted, style: &Habits) -> Option<String> {
+        let members =
+            [(&self.handler, "name", wanted.name), (&self.item, "matcher", wanted.matcher)];
+        members.into_iter().find_map(|(object, key, value)| {
+            let value = serde_json::json!(value.filter(|_| object.member(key).is_none())?);
+            Some(document.append(object, &format!(r#""{key}":{value}"#), style))
+        })
+    }
+
     fn remove(&self, document: &JsonText, undo: &Undo) -> String {
         take_out(document, &self.parents, &self.item, undo)
     }
@@ -229,11 +254,7 @@ fn has_hooks(root: &Span) -> bool {
 }
 
 /// Checks the shape of what we add to, and remembers the parts that are empty.
-fn note_empty(
-    document: &JsonText,
-    commands: &[(&str, String)],
-    undo: &mut Undo,
-) -> Result<(), String> {
+fn note_empty(document: &JsonText, commands: &[Wanted], undo: &mut Undo) -> Result<(), String> {
     let mut check = |node: &Span, path: String, kind: Kind| {
         if !node.is(&kind) {
             let name = node.key.map_or("it".into(), |key| format!("its \"{key}\""));
@@ -250,10 +271,36 @@ fn note_empty(
     check(&root, String::new(), Kind::Object)?;
     let Some(events) = root.member("hooks") else { return Ok(()) };
     check(&events, "/hooks".into(), Kind::Object)?;
-    commands.iter().try_for_each(|(event, _)| {
+    commands.iter().try_for_each(|Wanted { event, .. }| {
         let list = events.member(event);
         list.map_or(Ok(()), |list| check(&list, format!("/hooks/{event}"), Kind::Array))
     })
+}
+
+/// A file's value; null if it is blank.
+pub fn value(bytes: &[u8], allows_comments: bool) -> Result<serde_json::Value, String> {
+    let (_, text) = decode(bytes)?;
+    let code = if allows_comments { blank_comments(&text) } else { text.clone() };
+    if code.trim_ascii().is_empty() {
+        return Ok(serde_json::Value::Null);
+    }
+    Ok(convert(JsonText::parse(&text, &code)?.root().value, MAX_DEPTH))
+}
+
+fn convert(value: Value, depth: usize) -> serde_json::Value {
+    match value.kind() {
+        Kind::Bool(flag) => (*flag).into(),
+        Kind::Number(text) => text.parse().unwrap_or_default(),
+        Kind::String(text) => (**text).into(),
+        Kind::Array if depth > 0 => value.items().map(|item| convert(item, depth - 1)).collect(),
+        Kind::Object if depth > 0 => {
+            let member = |(key, value): (Value, _)| {
+                Some((key.as_str()?.to_owned(), convert(value, depth - 1)))
+            };
+            value.members().filter_map(member).collect()
+        }
+        _ => serde_json::Value::Null,
+    }
 }
 
 /// A file's byte order mark, if it has one, and its text.

@@ -70,7 +70,6 @@ fn a_link_on_path_is_preferred_to_where_it_points() {
     run(scratch.command(&["hooks", "install", "copilot"]).env("PATH", &scratch.root), b"").ok();
     let handlers = handlers(&scratch, FILES[2].1);
     assert!(handlers[0].1["bash"].as_str().unwrap().contains(link.to_str().unwrap()));
-    assert!(handlers.iter().all(|(event, _)| event != "preToolUse"));
 }
 
 #[test]

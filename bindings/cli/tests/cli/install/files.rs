@@ -108,7 +108,7 @@ fn status_names_the_harnesses_that_have_our_hooks() {
     let scratch = Scratch::new();
     scratch.ok(&["hooks", "install", "codex", "gemini"]);
     let status = scratch.ok(&["status"]);
-    assert!(status.contains("codex, gemini") && !status.contains("copilot"), "{status}");
+    assert!(status.contains("\nhooks     codex, gemini\n"), "{status}");
 }
 
 #[test]

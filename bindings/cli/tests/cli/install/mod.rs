@@ -3,17 +3,23 @@
 mod commands;
 mod editing;
 mod files;
+mod health;
+mod switches;
 mod versions;
 
 use std::{
     collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use serde_json::Value;
 
-use crate::support::Scratch;
+use crate::{
+    checks::conforms,
+    support::{Scratch, run},
+};
 
 const CLAUDE: &str = ".claude/settings.json";
 const CURSOR: &str = ".cursor/hooks.json";
@@ -55,4 +61,49 @@ fn tree(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
         found.insert(path.clone(), fs::read(path).ok());
     }
     found
+}
+
+/// What `presence status --json` says of one harness.
+struct Health(Value);
+
+fn health(scratch: &Scratch, harness: &str) -> Health {
+    Health::of(&mut scratch.command(&[]), harness)
+}
+
+impl Health {
+    /// Also checks that each problem that warns is among the warnings, and no other.
+    fn of(presence: &mut Command, harness: &str) -> Self {
+        let said = run(presence.args(["status", "--json"]), b"").ok();
+        let status: Value = serde_json::from_str(&said).unwrap();
+        conforms(&status, "command-status");
+        let list = |value: &Value| value.as_array().unwrap().clone();
+        let found =
+            list(&status["harnesses"]).into_iter().find(|it| it["harness"] == harness).unwrap();
+        for problem in list(&found["problems"]) {
+            let message = format!("{harness}: {}", problem["message"].as_str().unwrap());
+            let is_warning = list(&status["warnings"]).iter().any(|it| it["message"] == message);
+            assert_eq!(problem["warns"], is_warning, "{said}");
+        }
+        Self(found)
+    }
+
+    #[track_caller]
+    fn is(&self, state: &str, warnings: &[&str]) -> &Self {
+        let problems =
+            self.0["problems"].as_array().unwrap().iter().filter(|it| it["warns"] == true);
+        let codes: Vec<_> = problems.map(|it| it["code"].as_str().unwrap()).collect();
+        assert_eq!(
+            (self.0["state"].as_str().unwrap(), &codes[..]),
+            (state, warnings),
+            "{}",
+            self.0
+        );
+        self
+    }
+
+    #[track_caller]
+    fn says(&self, words: &str) -> &Self {
+        assert!(self.0["problems"].to_string().contains(words), "{words}: {}", self.0);
+        self
+    }
 }

@@ -1,0 +1,116 @@
+//! Reads a hook's shell line back: whether it calls `presence hook`, how, and who wrote it.
+
+use std::path::{Path, PathBuf};
+
+use presence_harness::__private::Adapter;
+use presence_host::__private::{home, store_folder};
+
+use super::hook_line::{HookLine, compose, guard};
+
+/// Programs that run the rest of their command line.
+const WRAPPERS: &[&str] = &[
+    "asdf", "bunx", "command", "direnv", "env", "exec", "mise", "nice", "nohup", "npx", "setsid",
+    "timeout", "uvx",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    /// An install, of any release and on any machine.
+    Installer,
+    /// An install, and then the person: it is still one command with our ending.
+    Both,
+    /// The person alone. We never change such a line.
+    Person,
+}
+
+/// One call of `presence hook`.
+pub struct Call {
+    pub line: String,
+    pub author: Author,
+    /// The word that names our program.
+    pub word: String,
+    pub event: Option<String>,
+    store: Option<String>,
+    /// Whether something stands before that word, which may change where it is looked for.
+    is_wrapped: bool,
+}
+
+impl Call {
+    pub fn read(line: &str, adapter: &Adapter, ours: &HookLine) -> Option<Self> {
+        let guarded = line.strip_suffix(&guard(adapter));
+        let words = shlex::split(guarded.unwrap_or(line))?;
+        let commands: Vec<_> = words.split_inclusive(|word| ends_command(word)).collect();
+        let mut call = commands.iter().find_map(|words| Self::find(words, adapter, ours))?;
+        let event = call.event.as_deref().unwrap_or_default();
+        let is_exact = line == compose(&call.word, adapter, event, call.store.as_deref());
+        call.author = match (guarded, commands.len()) {
+            _ if is_exact && Path::new(&call.word).is_absolute() => Author::Installer,
+            (Some(_), 1) => Author::Both,
+            _ => Author::Person,
+        };
+        Some(Self { line: line.to_owned(), ..call })
+    }
+
+    /// The call in one command of a line.
+    fn find(words: &[String], adapter: &Adapter, ours: &HookLine) -> Option<Self> {
+        let words: Vec<_> = words.iter().map(|word| word.trim_end_matches(';')).collect();
+        if let [.., "-c" | "-lc", script] = words[..] {
+            return Self::read(script, adapter, ours).map(|it| Self { is_wrapped: true, ..it });
+        }
+        let hook = words.windows(2).position(|two| two == ["hook", adapter.name])?;
+        let at = match words[..hook] {
+            [.., _, "--store", _] => hook - 3,
+            [.., _, flag] if flag.starts_with("--store=") => hook - 2,
+            _ => hook.checked_sub(1)?,
+        };
+        let (before, word) = (&words[..at], words[at]);
+        let runner = before.iter().find(|word| !word.contains('=')).map(|it| file_name(it));
+        let is_run = match runner {
+            Some("echo" | "printf") => false,
+            Some(runner) => WRAPPERS.contains(&runner) || word.contains('/'),
+            None => true,
+        };
+        let value = |prefix| words.iter().find_map(|word| word.strip_prefix(prefix));
+        let flag = words.windows(2).find(|two| two[0] == "--store").map(|two| two[1]);
+        let store = flag.or(value("--store=")).or(value("ARCANE_PRESENCE_STORE="));
+        let is_name = |word: &&&str| word.starts_with(char::is_alphabetic);
+        (is_run && ours.may_be_named(file_name(word))).then(|| Self {
+            line: String::new(),
+            author: Author::Person,
+            word: word.to_owned(),
+            event: words.get(hook + 2).filter(is_name).map(|&word| word.to_owned()),
+            store: store.map(str::to_owned),
+            is_wrapped: at > 0,
+        })
+    }
+
+    /// The program: an absolute path, or a name to find on `PATH`. None if only a shell can tell.
+    pub fn program(&self) -> Option<PathBuf> {
+        let is_name = !self.word.contains('/') && !self.is_wrapped;
+        self.expand(&self.word).filter(|path| path.is_absolute() || is_name)
+    }
+
+    /// The store that it names, if it names one that can be told.
+    pub fn store(&self) -> Option<PathBuf> {
+        store_folder(Some(&self.expand(self.store.as_deref()?)?)).ok()
+    }
+
+    fn expand(&self, word: &str) -> Option<PathBuf> {
+        if self.author == Author::Installer {
+            return Some(word.into());
+        }
+        let below = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| word.strip_prefix(home));
+        if below.unwrap_or(word).contains(['$', '`']) {
+            return None;
+        }
+        below.map_or(Some(word.into()), |below| Some(home()?.join(below)))
+    }
+}
+
+fn ends_command(word: &str) -> bool {
+    ["&&", "||", "|", "&", "then", "else"].contains(&word) || word.ends_with(';')
+}
+
+fn file_name(word: &str) -> &str {
+    word.rsplit(['/', '\\']).next().unwrap_or(word)
+}
