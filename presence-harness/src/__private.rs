@@ -12,8 +12,10 @@ pub use crate::{
     },
     harnesses::{ADAPTERS, find, names, real_name},
     hook::{Hook, sender},
+    naming::{Names, sandbox_advice},
     owner::{Command, only_row_of},
     payload::{Collector, Payload},
     sealed::{decide_sealed, seal},
+    switches::{Cost, Handler, Machine, Problem, Setup},
     version::{Strictness, Version},
 };
