@@ -2,7 +2,7 @@
 
 pub use crate::{
     adapter::{Adapter, Program, Settings},
-    decide::{Whereabouts, decide},
+    decide::{Whereabouts, beside_dialogs, decide},
     evidence::{
         clues::Clues,
         examine::{examine, troubles},
@@ -16,6 +16,7 @@ pub use crate::{
     owner::{Command, only_row_of},
     payload::{Collector, Payload},
     sealed::{decide_sealed, seal},
+    state::is_hooked,
     switches::{Cost, Handler, Machine, Problem, Setup},
     version::{Strictness, Version},
 };

@@ -1,6 +1,6 @@
 //! All that must be known about a harness.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
 use presence_core::Harness;
 
@@ -125,6 +125,18 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The harness's folder, by the environment's variables and the home folder.
+    pub fn folder_in(
+        &self,
+        variable: impl Fn(&str) -> Option<OsString>,
+        home: Option<PathBuf>,
+    ) -> Option<PathBuf> {
+        let moved = self.moved_by.and_then(|(name, below)| {
+            Some(PathBuf::from(variable(name).filter(|value| !value.is_empty())?).join(below))
+        });
+        moved.or_else(|| Some(home?.join(self.folder)))
+    }
+
     /// The matcher that `event` must have, if any.
     pub fn matcher(&self, event: &str) -> Option<&'static str> {
         self.matchers.iter().find(|(name, _)| *name == event).map(|(_, matcher)| *matcher)

@@ -105,6 +105,23 @@ fn in_place(record: &Record, state: State, extra: Extra) -> Edit {
     Patch { keep: Keep { place: true, ..Keep::default() }, ..patch(&place, state, extra) }.into()
 }
 
+/// An agent's report into its hooked row. It may come from a subagent, and closes no dialog.
+pub fn beside_dialogs(mut patch: Patch, current: &Current) -> Patch {
+    let mut state = State::new(current.record.map(|record| &**record), current.extra);
+    if !state.memory.has_dialog() {
+        return patch;
+    }
+    let status = patch.report.status;
+    state.clear(|raised| raised.is_failure);
+    state.memory.needs.iter_mut().for_each(|raised| raised.is_queued = true);
+    state.trail.held = matches!(status, Status::Waiting | Status::Blocked).then_some(status);
+    (state.status, state.needs) = (status, patch.report.needs.unwrap_or_default());
+    state.settle(state.was());
+    patch.extra = Some(state.stored_in(current.extra));
+    (patch.report.status, patch.report.needs) = (state.status, Some(state.needs));
+    patch
+}
+
 /// What evidence writes: a beat, if the record stays the same.
 pub(crate) fn correction(row: &Row, before: &State, mut after: State) -> Edit {
     let extra = after.stored_in(row.extra.as_deref());

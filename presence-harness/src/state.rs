@@ -21,6 +21,11 @@ pub struct State {
     pub trail: Trail,
 }
 
+/// Whether hooks keep the row that has this `extra`.
+pub fn is_hooked(extra: Option<&Extra>) -> bool {
+    extra.is_some_and(|extra| extra.contains_key(MEMORY))
+}
+
 fn stored<'a, T: Deserialize<'a>>(extra: &'a Extra, name: &str) -> Option<T> {
     T::deserialize(extra.get(name)?).ok()
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{call::Call, config::Surroundings, listing::ties_of, pass::Stop};
 use crate::{
-    Body, Capabilities, Cause, Code, Config, Entry, Error, Event, Liveness, Record, Reported,
-    Result, Snapshot, Timestamp,
+    Body, Capabilities, Cause, Code, Config, Entry, Error, Event, Record, Reported, Result,
+    Snapshot, Timestamp,
     contract::{error::not_found, refs::UuidV7},
     rules::{
         attention,
@@ -97,14 +97,13 @@ impl Engine {
     }
 
     /// The rows of the first of these pids that has any, unless that process is not `ours`.
-    pub fn tied_to_first(&self, pids: &[u32], ours: impl Fn(Tie) -> bool) -> Result<Vec<Entry>> {
+    pub fn tied_to_first(&self, pids: &[u32], ours: impl Fn(Tie) -> bool) -> Result<Vec<Row>> {
         let mut call = self.call()?;
         let mut ties = call.read(|pass| Ok(pass.txn.ties()?))?;
         ties.retain(|&tie| pids.contains(&tie.pid) && ours(tie));
         let nearest = pids.iter().find_map(|&pid| ties.iter().find(|tie| tie.pid == pid));
         let Some(&tie) = nearest else { return Ok(Vec::new()) };
-        let rows = call.read(|pass| Ok(pass.txn.tied(tie, usize::MAX)?))?;
-        Ok(rows.into_iter().map(|row| attention::entry(row, Liveness::Alive)).collect())
+        call.read(|pass| Ok(pass.txn.tied(tie, usize::MAX)?))
     }
 
     /// As `Table::snapshot`, perhaps redacted.

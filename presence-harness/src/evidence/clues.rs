@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{verdict::Question, world::World};
 use crate::{
-    adapter::Adapter,
     hook::Hook,
     owner::{Owner, find_owner},
     step::Step,
@@ -93,7 +92,10 @@ impl Hook {
         Leads {
             session: self.key.split_once(':').map_or("", |(_, id)| id),
             transcript: self.transcript.as_deref().map(Path::new),
-            folder: folder_of(self.adapter, world),
+            folder: self
+                .adapter
+                .settings
+                .folder_in(|name| Some(world.variable(name)?.into()), world.home()),
         }
     }
 
@@ -148,12 +150,4 @@ fn made_at(key: &str) -> Option<i64> {
     };
     let millis = i64::from_str_radix(&format!("{high}{low}"), 16).ok()?;
     version.starts_with('7').then_some(millis)
-}
-
-fn folder_of(adapter: &Adapter, world: &impl World) -> Option<PathBuf> {
-    let settings = &adapter.settings;
-    let moved = settings.moved_by.and_then(|(name, below)| {
-        Some(Path::new(&world.variable(name).filter(|value| !value.is_empty())?).join(below))
-    });
-    moved.or_else(|| Some(world.home()?.join(settings.folder)))
 }

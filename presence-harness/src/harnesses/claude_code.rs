@@ -82,7 +82,6 @@ pub static ADAPTER: Adapter = Adapter {
             since: &[
                 ("Stop", Version(1, 0, 31)),
                 ("SubagentStop", Version(1, 0, 41)),
-                ("PreCompact", Version(1, 0, 53)),
                 ("UserPromptSubmit", Version(1, 0, 53)),
                 ("SessionStart", Version(1, 0, 62)),
                 ("SessionEnd", Version(1, 0, 85)),
@@ -91,6 +90,8 @@ pub static ADAPTER: Adapter = Adapter {
                 ("PostToolUseFailure", Version(2, 0, 56)),
                 ("Elicitation", Version(2, 1, 63)),
                 ("ElicitationResult", Version(2, 1, 63)),
+                // It is older, but alone it would leave a session `working`.
+                ("PreCompact", Version(2, 1, 76)),
                 ("PostCompact", Version(2, 1, 76)),
                 ("StopFailure", Version(2, 1, 78)),
                 ("PermissionDenied", Version(2, 1, 88)),

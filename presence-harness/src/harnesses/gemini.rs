@@ -85,6 +85,7 @@ fn step(event: &str, payload: &Payload) -> Option<Step> {
         "PreCompress" if payload.word("trigger") != "manual" => Step::Settled,
         "AfterTool" => Step::tool_end(payload),
         "Notification" if payload.word("notification_type") == "ToolPermission" => ask(payload),
+        "Notification" => Step::remind(payload)?,
         "AfterAgent" => Step::IDLE,
         "SessionEnd" => Step::End,
         _ => return None,

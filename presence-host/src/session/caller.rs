@@ -4,12 +4,12 @@ use std::{env, sync::Arc};
 
 use presence_core::{
     __private::{
-        Edit,
-        store::{Extra, Lookup, Row, Tie},
+        guest_of,
+        store::{Row, Tie},
     },
-    Code, Harness, Liveness, Record, Result,
+    Harness, Liveness, Record, Result,
 };
-use presence_harness::__private::Names;
+use presence_harness::__private::{Names, is_hooked};
 use serde_json::{Map, Value};
 
 use crate::{handle::Handle, sys::process};
@@ -22,19 +22,16 @@ pub(super) struct Joinable {
     pub record: Arc<Record>,
     pub is_hooked: bool,
     pub tie: Option<Tie>,
+    /// That of its hooks, if it has any.
     key: Option<Arc<str>>,
 }
 
 impl From<Row> for Joinable {
     fn from(row: Row) -> Self {
-        let is_hooked = row.extra.as_deref().is_some_and(is_hooked);
-        Self { record: row.record, is_hooked, tie: row.tie, key: row.key }
+        let extra = row.extra.as_deref();
+        let key = extra.and_then(guest_of).map(Arc::from).or(row.key);
+        Self { record: row.record, is_hooked: is_hooked(extra), tie: row.tie, key }
     }
-}
-
-/// Whether hooks keep the row that has this `extra`.
-pub(super) fn is_hooked(extra: &Extra) -> bool {
-    extra.contains_key("hook")
 }
 
 /// The session of a caller that gave no key or ref, and works in `checkout`: that of its nearest
@@ -91,21 +88,7 @@ pub(super) fn session_of(
 
 /// The hooked session that a harness calls `key`, which is `HARNESS:ID`.
 fn named_session(handle: &Handle, key: &str) -> Result<Option<Joinable>> {
-    let engine = handle.engine()?;
-    let mut session = None;
-    // Only an edit finds a row by key without a scan, and after the hooks that wait in the inbox.
-    let looked = engine.modify(Lookup::Key(key), None, |current| {
-        session = current.record.map(|record| record.session.clone());
-        Edit::Skip
-    });
-    match (looked, session) {
-        // What cannot be a key names nothing.
-        (Err(error), _) if error.code() != Code::InvalidArgument => Err(error),
-        (_, Some(session)) => {
-            Ok(engine.row(&session)?.map(Joinable::from).filter(|it| it.is_hooked))
-        }
-        _ => Ok(None),
-    }
+    Ok(handle.engine()?.hooked_row(key)?.map(Joinable::from).filter(|it| it.is_hooked))
 }
 
 /// The hooked session of a harness that has given its pid in a namespace that we cannot see into.
@@ -130,10 +113,5 @@ fn tied_to_first(
     pids: &[u32],
     counts: impl Fn(Tie) -> bool,
 ) -> Result<Vec<Joinable>> {
-    let engine = handle.engine()?;
-    let mut sessions = Vec::new();
-    for entry in engine.tied_to_first(pids, counts)? {
-        sessions.extend(engine.row(&entry.record.session)?.map(Joinable::from));
-    }
-    Ok(sessions)
+    Ok(handle.engine()?.tied_to_first(pids, counts)?.into_iter().map(Joinable::from).collect())
 }

@@ -6,6 +6,7 @@ use presence_core::{
     __private::{Patch, store::Lookup},
     Body, Cause, Code, Record, Report, Reported, Result, validate_end, validate_report,
 };
+use presence_harness::__private::beside_dialogs;
 
 use super::caller::{Meta, session_of};
 use crate::{
@@ -59,7 +60,9 @@ pub(super) fn report_to_caller(
     let tie = pid.map(process::tie).transpose()?;
     let mut patch = Patch::joining(report.clone(), commit_of(&report.checkout));
     patch.keep.harness |= own.is_hooked;
-    handle.engine()?.modify(Lookup::Session(&own.record.session), tie, |_| patch.clone().into())
+    handle.engine()?.modify(Lookup::Session(&own.record.session), tie, |current| {
+        beside_dialogs(patch.clone(), current).into()
+    })
 }
 
 /// A plain report that also records the commit.

@@ -9,8 +9,9 @@ use presence_core::{
     __private::{Edit, Patch, store::Lookup},
     Body, Cause, Code, Record, Report, Reported, Result, validate_end, validate_report,
 };
+use presence_harness::__private::{beside_dialogs, is_hooked};
 
-use super::{caller::is_hooked, join::end_if_there};
+use super::join::end_if_there;
 use crate::{discover::checkout::commit_of, handle::Handle};
 
 /// Its reports go to their checkout's unkeyed session. But where the checkout's only session is
@@ -71,7 +72,11 @@ impl Relay {
         }
         let patch = Patch::joining(report.clone(), commit_of(&report.checkout));
         self.handle.engine()?.modify(Lookup::Session(&only.session), None, |current| {
-            if is_hooked(current.extra) { patch.clone().into() } else { Edit::Skip }
+            if is_hooked(current.extra) {
+                beside_dialogs(patch.clone(), current).into()
+            } else {
+                Edit::Skip
+            }
         })
     }
 

@@ -4,7 +4,7 @@ use std::{
     cell::OnceCell,
     env,
     error::Error,
-    path::{self, Path, PathBuf},
+    path::{self, PathBuf},
 };
 
 use presence_harness::__private::{Adapter, Handler, Version, find, names};
@@ -81,11 +81,8 @@ pub type EditResult = Result<Edited, Box<dyn Error>>;
 impl<'a> Installation<'a> {
     pub fn new(adapter: &'static Adapter, command: &'a HookLine) -> Outcome<Self> {
         let settings = &adapter.settings;
-        let moved = settings.moved_by.and_then(|(variable, below)| {
-            let base = env::var_os(variable).filter(|value| !value.is_empty())?;
-            path::absolute(Path::new(&base).join(below)).ok()
-        });
-        let folder = moved.or_else(|| Some(home()?.join(settings.folder))).ok_or_else(|| {
+        let folder = settings.folder_in(|name| env::var_os(name), home());
+        let folder = folder.and_then(|folder| path::absolute(folder).ok()).ok_or_else(|| {
             let name = adapter.name;
             Failure::new(format_args!(
                 "cannot find {name}'s settings: set {HOME_VARIABLE} to an absolute path"

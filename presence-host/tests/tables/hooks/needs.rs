@@ -154,6 +154,21 @@ fn a_reported_status_lasts_without_a_need_too() {
 }
 
 #[test]
+fn a_joined_report_closes_no_dialog() {
+    both(|rig| {
+        let agent = Hooked { pid: std::os::unix::process::parent_id(), ..Hooked::new(&rig) };
+        for (status, own) in [(Working, &[][..]), (Blocked, &["Pick a name"])] {
+            agent.send("PermissionRequest", in_subagent("s", bash("make")));
+            let mut report = discover(rig.scratch.path()).unwrap().report(status);
+            report.needs = Some(own.iter().copied().map(Need::from).collect());
+            rig.table.report_joined(report, None, None).unwrap();
+            agent.is(Waiting, &[own, &[BASH]].concat());
+            agent.send("PostToolUse", in_subagent("s", bash("make"))).is(status, own);
+        }
+    });
+}
+
+#[test]
 fn a_background_tasks_wake_up_answers_nothing() {
     both(|rig| {
         let agent = Hooked::new(&rig);

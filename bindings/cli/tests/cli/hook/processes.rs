@@ -71,7 +71,10 @@ fn a_shared_servers_sessions_are_placed_by_payload_and_end_with_it() {
         server.send(agent.payload("PermissionRequest", bash("make")));
         let entry = agent.entry().unwrap();
         assert_eq!(entry.record.checkout.branch.as_deref(), Some(name));
-        assert_eq!((entry.record.harness.as_str(), entry.pid), ("codex", Some(server.0.child.id())));
+        assert_eq!(
+            (entry.record.harness.as_str(), entry.pid),
+            ("codex", Some(server.0.child.id()))
+        );
     }
     assert_eq!(shown_after(&scratch, 91_000), [DisplayStatus::Waiting; 2]);
     drop(server);

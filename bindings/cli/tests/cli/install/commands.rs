@@ -49,7 +49,8 @@ fn every_installed_line_reports_and_outlives_the_binary() {
             run_handler(&scratch, harness, &handler, &payload);
             let key = Some(format!("{harness}:{event}"));
             let listed = scratch.table().entries().unwrap().iter().any(|entry| entry.key == key);
-            let creates = !["SessionEnd", "sessionEnd", "SubagentStop"].contains(&event.as_str());
+            let ends = ["End", "SubagentStop", "PostCompact", "PostToolBatch", "PreCompress"];
+            let creates = !ends.iter().any(|end| event.ends_with(end));
             assert_eq!(listed, creates, "{key:?}");
         }
     }

@@ -11,7 +11,7 @@ const FOREIGN: &str = r#"{
         "Stop": [
             {"matcher": "", "hooks": [{"type": "command", "command": "say presence hook claude-code"}]}
         ],
-        "PreCompact": []
+        "CwdChanged": []
     },
     "big": 1.50e+3
 }
@@ -41,7 +41,7 @@ fn other_tools_hooks_stay_and_ours_stand_once() {
     let hooks = serde_json::from_str::<Value>(&installed).unwrap()["hooks"].take();
     for (event, list) in hooks.as_object().unwrap() {
         let ours = list.to_string().matches(&format!(" hook claude-code {event} ")).count();
-        assert_eq!(ours, usize::from(event != "PreCompact"), "{event}");
+        assert_eq!(ours, usize::from(event != "CwdChanged"), "{event}");
     }
     assert_eq!(hooks["Stop"][0]["matcher"], "");
 }

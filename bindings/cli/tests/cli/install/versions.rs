@@ -57,12 +57,14 @@ fn each_event_is_written_from_the_version_that_knows_it() {
         ("1.0.51", "1.0.53", &["UserPromptSubmit"]),
         ("1.0.61", "1.0.62", &["SessionStart"]),
         ("1.0.84", "1.0.85", &["SessionEnd"]),
-        ("2.0.44", "2.0.45", &["PermissionRequest"]),
+        ("2.0.44", "2.0.45", &["PermissionRequest", "SubagentStart"]),
         ("2.0.55", "2.0.56", &["PostToolUseFailure"]),
         ("2.1.62", "2.1.63", &["Elicitation", "ElicitationResult"]),
+        ("2.1.75", "2.1.76", &["PostCompact", "PreCompact"]),
         ("2.1.77", "2.1.78", &["StopFailure"]),
         ("2.1.87", "2.1.88", &["PermissionDenied"]),
-        ("2.1.100", "10.0.0", &[]),
+        ("2.1.117", "2.1.118", &["PostToolBatch"]),
+        ("2.1.118", "10.0.0", &[]),
     ] {
         let [old, mut new] = [before, first].map(|version| {
             claude(&scratch, "bin/claude", &says(version));
@@ -73,7 +75,7 @@ fn each_event_is_written_from_the_version_that_knows_it() {
         new.retain(|event| !old.contains(event));
         assert_eq!(new, added, "{first}");
     }
-    assert_eq!(events(&scratch).len(), 14);
+    assert_eq!(events(&scratch).len(), 18);
 }
 
 #[test]
@@ -82,7 +84,7 @@ fn in_doubt_only_old_events_are_written_and_the_person_is_told() {
         let scratch = Scratch::new();
         script.inspect(|script| claude(&scratch, "bin/claude", script));
         assert!(install(&scratch).contains("`claude --version` gave no version"));
-        assert_eq!((events(&scratch).len(), newer_events(&scratch)), (10, vec![]), "{script:?}");
+        assert_eq!((events(&scratch).len(), newer_events(&scratch)), (11, vec![]), "{script:?}");
         assert_eq!(warning(&scratch), None);
     }
 }
@@ -111,7 +113,7 @@ fn status_warns_of_a_refused_file_and_installing_again_repairs_it() {
     assert_eq!(newer_events(&scratch), SINCE_2_0_56);
 
     claude(&scratch, "bin/claude", &says("2.1.76"));
-    let problem = "2.1.76 does not know PermissionDenied, StopFailure";
+    let problem = "2.1.76 does not know PermissionDenied, PostToolBatch, StopFailure";
     let warned = warning(&scratch).unwrap();
     assert!(warned.contains(problem) && warned.contains("hooks install claude-code"), "{warned}");
     assert!(presence(&scratch, &["status"]).contains(problem));
