@@ -12,7 +12,7 @@ pub use crate::{
     },
     harnesses::{ADAPTERS, find, names, real_name},
     hook::{Hook, sender},
-    naming::{Names, sandbox_advice},
+    naming::{Names, is_sandboxed, may_be_sandbox, sandbox_advice},
     owner::{Command, only_row_of},
     payload::{Collector, Payload},
     sealed::{decide_sealed, seal},

@@ -65,6 +65,11 @@ impl Hook {
         Ok((adapter.refine)(&mut hook, payload).then_some(hook))
     }
 
+    /// Whether a person has spoken.
+    pub fn is_prompt(&self) -> bool {
+        matches!(self.happening, Happening { step: Step::Prompt, subagent: None, .. })
+    }
+
     /// Whether it ends its session, for which no place is needed.
     pub fn ends_session(&self) -> bool {
         matches!(self.happening, Happening { step: Step::End, subagent: None, .. })

@@ -80,9 +80,19 @@ impl Names {
     }
 }
 
+/// Whether the commands of the session with this key may run in a sandbox that its hooks do not.
+pub fn is_sandboxed(key: &str) -> bool {
+    key.starts_with("codex:")
+}
+
+/// Whether a process with these variables may be such a command.
+pub fn may_be_sandbox(is_set: impl Fn(&str) -> bool) -> bool {
+    ["CODEX_SANDBOX", "CODEX_SESSION_ID", "CODEX_THREAD_ID"].into_iter().any(is_set)
+}
+
 /// What to do about a store that cannot be written, if this may be a harness's sandbox.
 pub fn sandbox_advice(is_set: impl Fn(&str) -> bool) -> Option<&'static str> {
-    ["CODEX_SANDBOX", "CODEX_SESSION_ID", "CODEX_THREAD_ID"].into_iter().any(is_set).then_some(
+    may_be_sandbox(is_set).then_some(
         "if this is Codex's sandbox, add the store's folder to writable_roots under \
          [sandbox_workspace_write] in Codex's config.toml, or report through `presence mcp`, \
          which runs outside it",

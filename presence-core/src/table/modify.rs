@@ -10,7 +10,7 @@ use crate::{
     Cause, Event, Reported, Result,
     rules::{
         edit::{Current, Edit},
-        report::{Draft, check_key},
+        report::{Draft, check_key, event_of},
     },
     store::traits::{Lookup, Row, Tie},
     validate_report,
@@ -30,6 +30,22 @@ impl Engine {
         self.call()?.write(|pass| {
             let row = pass.find_living(lookup, tie)?;
             pass.edit(row, lookup, tie, |current| Ok(decide(current)))
+        })
+    }
+
+    /// What a patch of the session with this ref would give, with nothing written.
+    pub fn foresee(
+        &self,
+        session: &str,
+        decide: impl Fn(&Current<'_>) -> Edit,
+    ) -> Result<Option<Reported>> {
+        self.call()?.read(|pass| {
+            let Some(row) = pass.row(session)? else { return Ok(None) };
+            let Edit::Patch(patch) = decide(&pass.current(Some(&row))) else { return Ok(None) };
+            let Row { record, .. } =
+                Draft::new(*patch, None, None).apply(Some(&row), session, pass.now, pass.config);
+            let event = self.in_dialect(event_of(Some(&row.record), &record));
+            Ok(Some(Reported { record, created: false, event }))
         })
     }
 }

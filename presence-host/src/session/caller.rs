@@ -4,15 +4,15 @@ use std::{env, sync::Arc};
 
 use presence_core::{
     __private::{
-        guest_of,
+        Current, Edit, Patch, guest_of,
         store::{Row, Tie},
     },
-    Harness, Liveness, Record, Result,
+    Harness, Liveness, Record, Report, Result,
 };
-use presence_harness::__private::{Names, is_hooked};
+use presence_harness::__private::{Names, beside_dialogs, is_hooked};
 use serde_json::{Map, Value};
 
-use crate::{handle::Handle, sys::process};
+use crate::{discover::checkout::commit_of, handle::Handle, sys::process};
 
 /// The `_meta` of an MCP call.
 pub type Meta = Map<String, Value>;
@@ -23,7 +23,7 @@ pub(super) struct Joinable {
     pub is_hooked: bool,
     pub tie: Option<Tie>,
     /// That of its hooks, if it has any.
-    key: Option<Arc<str>>,
+    pub key: Option<Arc<str>>,
 }
 
 impl From<Row> for Joinable {
@@ -31,6 +31,16 @@ impl From<Row> for Joinable {
         let extra = row.extra.as_deref();
         let key = extra.and_then(guest_of).map(Arc::from).or(row.key);
         Self { record: row.record, is_hooked: is_hooked(extra), tie: row.tie, key }
+    }
+}
+
+impl Joinable {
+    /// What a joined report writes.
+    pub fn patch(&self, report: &Report) -> impl Fn(&Current<'_>) -> Edit + use<> {
+        let mut patch = Patch::joining(report.clone(), commit_of(&report.checkout));
+        // Hooks know the harness better than a tool, whose environment may be an outer harness's.
+        patch.keep.harness |= self.is_hooked;
+        move |current| beside_dialogs(patch.clone(), current).into()
     }
 }
 
@@ -87,7 +97,7 @@ pub(super) fn session_of(
 }
 
 /// The hooked session that a harness calls `key`, which is `HARNESS:ID`.
-fn named_session(handle: &Handle, key: &str) -> Result<Option<Joinable>> {
+pub(super) fn named_session(handle: &Handle, key: &str) -> Result<Option<Joinable>> {
     Ok(handle.engine()?.hooked_row(key)?.map(Joinable::from).filter(|it| it.is_hooked))
 }
 

@@ -5,6 +5,7 @@ use std::{path::Path, sync::Arc};
 use presence_core::{Code, Record, Result};
 use presence_harness::__private::{Clues, Collector, Hook, Whereabouts, decide, find, seal};
 
+use super::sandboxed;
 use crate::{
     discover::checkout::{discover_as, unreadable},
     evidence::Look,
@@ -79,7 +80,11 @@ pub(crate) fn apply(
             store.post(engine.letter(sender, sealed.transpose()?)?)?;
             None
         }
-        record => record?,
+        record => {
+            let mut record = record?;
+            sandboxed::collect(handle, hook, &mut record)?;
+            record
+        }
     };
     // The last hook of a burst empties the inbox, as a reader of format 1.0 cannot see into it.
     for _ in 0..EXTRA_ROUNDS {

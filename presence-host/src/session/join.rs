@@ -3,12 +3,14 @@
 use std::{path::Path, sync::Arc};
 
 use presence_core::{
-    __private::{Patch, store::Lookup},
-    Body, Cause, Code, Record, Report, Reported, Result, validate_end, validate_report,
+    __private::store::Lookup, Body, Cause, Code, Record, Report, Reported, Result, validate_end,
+    validate_report,
 };
-use presence_harness::__private::beside_dialogs;
 
-use super::caller::{Meta, session_of};
+use super::{
+    caller::{Meta, named_session, session_of},
+    sandboxed,
+};
 use crate::{
     discover::checkout::{checkout_path, commit_of},
     handle::Handle,
@@ -26,6 +28,12 @@ pub(crate) fn report(
     // A pid outside our ancestry is another agent, which must not take over the caller's row.
     let own = key.is_none() && pid.is_none_or(|pid| process::lineage().any(|it| it == pid));
     if own && let Some(reported) = report_to_caller(handle, &report, pid, None)? {
+        return Ok(reported);
+    }
+    if let Some(key) = key.filter(|_| sandboxed::is_inside(handle))
+        && let Some(own) = named_session(handle, key)?
+        && let Some(reported) = sandboxed::leave(handle, &own, &report)?
+    {
         return Ok(reported);
     }
     report_apart(handle, &report, key, pid)
@@ -54,15 +62,16 @@ pub(super) fn report_to_caller(
     meta: Option<&Meta>,
 ) -> Result<Option<Reported>> {
     let Some(own) = session_of(handle, &report.checkout.path, meta)? else { return Ok(None) };
-    // Hooks know the harness and its process better than a tool, whose shell soon exits and whose
-    // environment may be an outer harness's.
+    if sandboxed::is_inside(handle)
+        && let Some(reported) = sandboxed::leave(handle, &own, report)?
+    {
+        return Ok(Some(reported));
+    }
+    // Hooks know the process better than a tool, whose shell soon exits.
     let pid = pid.filter(|_| !own.is_hooked || own.tie.is_none());
     let tie = pid.map(process::tie).transpose()?;
-    let mut patch = Patch::joining(report.clone(), commit_of(&report.checkout));
-    patch.keep.harness |= own.is_hooked;
-    handle.engine()?.modify(Lookup::Session(&own.record.session), tie, |current| {
-        beside_dialogs(patch.clone(), current).into()
-    })
+    let lookup = Lookup::Session(&own.record.session);
+    handle.engine()?.modify(lookup, tie, own.patch(report))
 }
 
 /// A plain report that also records the commit.

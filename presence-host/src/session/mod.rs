@@ -7,3 +7,4 @@ pub mod own;
 pub mod proxy;
 pub mod prune;
 pub mod relay;
+mod sandboxed;

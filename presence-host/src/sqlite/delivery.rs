@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 
 use presence_core::{__private::store::Letter, Error};
 
-use super::{format::FORMAT, sql::Sql, trouble::Trouble, txn::SqlTxn};
+use super::{format::FORMAT, inbox::Envelope, sql::Sql, trouble::Trouble, txn::SqlTxn};
 
 impl SqlTxn<'_> {
     /// Lists the inbox. A letter's name is committed with its effect, and its file deleted after
@@ -34,7 +34,7 @@ impl SqlTxn<'_> {
             self.letters = Some(self.list_letters()?);
         }
         while let Some(name) = self.letters.as_ref().and_then(VecDeque::front) {
-            match self.folder.inbox.open(name)? {
+            match self.folder.inbox.open::<Envelope>(name)? {
                 Ok(envelope) => {
                     self.sender = Some(envelope.reporter);
                     return Ok(Some(envelope.letter));

@@ -89,7 +89,7 @@ impl Folder {
         Ok(())
     }
 
-    pub(super) fn is_writable(&self) -> bool {
+    pub fn is_writable(&self) -> bool {
         !sys::check_write_access(&self.path).is_err_and(|error| forbids_writing(&error))
     }
 

@@ -9,7 +9,7 @@ use std::{
 };
 
 use presence_core::{__private::store::Letter, Code, Error};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::trouble::Trouble;
 use crate::sys::{create_private_folder, open_unblocked, random::random};
@@ -48,7 +48,7 @@ impl Inbox {
     }
 
     /// Adds a letter after all that are there, even if the clock has stepped back.
-    pub(super) fn post(&self, envelope: &Envelope) -> Result<(), Trouble> {
+    pub(super) fn post(&self, envelope: &impl Serialize) -> Result<(), Trouble> {
         let waiting = self.names()?.collect::<io::Result<Vec<_>>>()?;
         if waiting.len() >= MAX_LETTERS {
             let problem = format!("its inbox is full at {MAX_LETTERS} hooks");
@@ -86,7 +86,7 @@ impl Inbox {
     }
 
     /// The inner error is the letter's own fault, which no later try would mend.
-    pub(super) fn open(&self, name: &str) -> io::Result<Result<Envelope, Error>> {
+    pub(super) fn open<T: DeserializeOwned>(&self, name: &str) -> io::Result<Result<T, Error>> {
         let (path, mut text) = (self.0.join(name), Vec::new());
         if path.symlink_metadata()?.is_file() {
             open_unblocked(&path)?.take(MAX_LETTER_BYTES).read_to_end(&mut text)?;

@@ -12,6 +12,7 @@ mod inbox;
 mod journal;
 mod lock;
 pub mod notes;
+pub mod outbox;
 mod rows;
 mod runner;
 mod secret;

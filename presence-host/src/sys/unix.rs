@@ -20,6 +20,8 @@ use rustix::{
 /// The environment variable that names the home folder.
 pub const HOME_VARIABLE: &str = "HOME";
 pub const SYSTEM_GIT_CONFIG: Option<&str> = Some("/etc/gitconfig");
+/// The folder that sandboxes commonly leave writable.
+pub const SHARED_TEMP: Option<&str> = Some("/tmp");
 
 /// What an event loop can wait on.
 pub type Pollable<'a> = std::os::fd::BorrowedFd<'a>;

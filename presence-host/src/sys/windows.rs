@@ -9,6 +9,7 @@ use std::{
 /// The environment variable that names the home folder.
 pub const HOME_VARIABLE: &str = "USERPROFILE";
 pub const SYSTEM_GIT_CONFIG: Option<&str> = None;
+pub const SHARED_TEMP: Option<&str> = None;
 
 /// What an event loop can wait on.
 pub type Pollable<'a> = std::os::windows::io::BorrowedHandle<'a>;
