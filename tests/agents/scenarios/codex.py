@@ -296,10 +296,6 @@ def report(stage: Stage, command: str = "codex") -> None:
     agent.check("reported from its sandbox", "waiting", agent.ending)
     need = {"status": "waiting", "task": "Paint", "needs_you": ["Choose a colour"]}
     agent.prompt(tool("mcp__presence__presence_report", need))
-    agent.see(f"Allow|{agent.ending}")
-    if not agent.shows(agent.ending):
-        agent.check("MCP tool's dialog", "waiting")
-        agent.press("Enter")
     agent.check("reported over MCP", "waiting", agent.ending)
     agent.prompt(shell(line, ask=True))
     agent.answer(DIALOG, "Enter")

@@ -165,7 +165,7 @@ def errors(stage: Stage) -> None:
         agent.prompt(Reply(error=status))
         agent.check(f"error {status}", "blocked", f"Mock error {status}", after=2)
     agent.prompt(Reply(error=429))
-    agent.check("retrying", "working", after=10)
+    agent.check("retrying", "working", "Retrying in", after=3)
     agent.press("Escape")
     sleep(3)
     agent.press("C-u")
