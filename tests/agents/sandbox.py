@@ -51,20 +51,21 @@ def furnish(tools: Tools, results: Path) -> None:
             visible[prefix] = prefix
     (results / "home").mkdir()
     (results / "mounts").mkdir()
-    mount("-t", "tmpfs", "tmpfs", results / "mounts")
     # Relative paths keep working once the folders above this one are covered.
     os.chdir(results / "mounts")
     for name in COVERED:
         os.mkdir(name)
-    os.chmod("tmp", 0o1777)
+        mode = "1777" if name == "tmp" else "755"
+        mount("-t", "tmpfs", "-o", f"mode={mode}", "tmpfs", name)
     for inside, outside in visible.items():
         point = inside.relative_to("/")
         point.parent.mkdir(parents=True, exist_ok=True)
         point.mkdir(exist_ok=True) if outside.is_dir() else point.touch()
         mount("--bind", outside, point)
     (PROGRAMS / "node").relative_to("/").symlink_to(tools.node)
+    # Moved, not bound: Codex's own sandbox fails on a second path to /tmp that it cannot reach.
     for name in COVERED:
-        mount("--rbind", name, f"/{name}")
+        mount("--move", name, f"/{name}")
     for folder in UNPACKED:
         folder.mkdir(parents=True)
         mount("-t", "tmpfs", "tmpfs", folder)
