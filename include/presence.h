@@ -62,6 +62,9 @@ static inline presence_str presence_cstr(const char *string) {
 // In presence_options.flags: only presence_sweep ages the table.
 #define PRESENCE_NO_AUTO_SWEEP 1
 
+// In presence_options.flags: reads do not look at the files that harnesses keep.
+#define PRESENCE_NO_EVIDENCE 2
+
 // In presence_session_options.flags: start no thread; the caller uses presence_session_beat.
 #define PRESENCE_NO_HEARTBEAT 8
 
@@ -429,7 +432,7 @@ typedef struct presence_options {
   presence_str store;
   // A presence_dialect.
   int32_t dialect;
-  // PRESENCE_NO_AUTO_SWEEP.
+  // PRESENCE_NO_AUTO_SWEEP and PRESENCE_NO_EVIDENCE.
   uint32_t flags;
   // The silence after which a session is stale. Default: 90,000.
   uint64_t stale_after_ms;

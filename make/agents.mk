@@ -1,6 +1,7 @@
 # The real harnesses against a mock model, and the replay of what they were recorded doing.
 .PHONY: lint-agents check-agents test-agents record-agents
 lint: lint-agents
+check: check-agents
 
 # Harnesses, scenarios or patterns of them, such as "codex claude-esc-*". By default, all.
 AGENTS ?=

@@ -11,7 +11,7 @@ use presence_core::{
 };
 
 use crate::{
-    evidence::Files,
+    evidence::Seen,
     options::Options,
     private_store::PrivateStore,
     signal::Bell,
@@ -25,7 +25,7 @@ pub(crate) struct Handle {
     pub bell: Arc<Bell>,
     pub clock_is_injected: bool,
     pub reads_evidence: bool,
-    pub files: Arc<Files>,
+    pub seen: Arc<Seen>,
 }
 
 impl Handle {
@@ -68,10 +68,10 @@ impl Handle {
     ) -> Result<Self> {
         guard_forks();
         let clock_is_injected = options.machine.clock.is_some();
-        let (reads_evidence, files) =
-            (!options.machine.ignores_evidence, Arc::clone(&options.machine.files));
+        let (reads_evidence, seen) =
+            (!options.machine.ignores_evidence, Arc::clone(&options.machine.seen));
         let table = core::table(Engine::new(options.config, options.machine, store)?);
-        Ok(Self { table, shared, bell, clock_is_injected, reads_evidence, files })
+        Ok(Self { table, shared, bell, clock_is_injected, reads_evidence, seen })
     }
 
     /// The table, unless it has been closed.

@@ -17,7 +17,7 @@ use presence_core::{
 use presence_harness::__private::{decide_sealed, examine};
 
 use crate::{
-    evidence::{Files, Look},
+    evidence::{Look, Seen},
     sys::{home, process, random},
 };
 
@@ -164,7 +164,7 @@ pub(crate) struct Machine {
     pub clock: Source<f64>,
     pub mint: Source<String>,
     pub ignores_evidence: bool,
-    pub files: Arc<Files>,
+    pub seen: Arc<Seen>,
 }
 
 impl fmt::Debug for Machine {
@@ -217,6 +217,6 @@ impl Surroundings for Machine {
     }
 
     fn examine(&self, rows: &[Row], now: Timestamp) -> Vec<Finding> {
-        examine(rows, now, &Look::new(&self.files))
+        examine(rows, now, &Look::new(&self.seen))
     }
 }

@@ -161,7 +161,7 @@ impl TableStatus {
 
 /// One warning for each harness and kind of trouble.
 fn unread_evidence(handle: &Handle) -> Result<Vec<Warning>> {
-    let mut found = troubles(&handle.engine()?.hooked_rows()?, &Look::new(&handle.files));
+    let mut found = troubles(&handle.engine()?.hooked_rows()?, &Look::new(&handle.seen));
     found.sort_by_key(|&(harness, _, trouble)| (harness, trouble));
     let warning = |alike: &[(&str, String, Trouble)]| {
         let (harness, file, trouble) = &alike[0];

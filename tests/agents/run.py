@@ -58,6 +58,8 @@ def main() -> int:
     scenarios = choose(options.names)
     if missing := [it for it in ("tmux", "unshare", "git") if not shutil.which(it)]:
         sys.exit(f"Install {' and '.join(missing)} first.")
+    if options.results.resolve().is_relative_to("/tmp"):
+        sys.exit("Codex's sandbox cannot start with its home under /tmp; choose other --results.")
     results, began = options.results.resolve(), time.monotonic()
     tools = sandbox.Tools(options.packages.resolve(), options.presence.resolve(True), find_node())
 

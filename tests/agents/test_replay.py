@@ -16,9 +16,13 @@ HERE = Path(__file__).resolve().parent
 PRESENCE = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parents[1] / "target")) / "debug/presence"
 RECORDINGS = sorted(f"{it.parent.name}/{it.stem}" for it in FOLDER.glob("*/*.jsonl"))
 
+NO_TERMINAL = "right when live: stand-ins have no terminal, so tests/processes covers it"
 # The checks that we get wrong, and why. One that comes right fails the test until it is taken out.
 KNOWN_MISSES = {
     ("gemini/quota", "usage limit dialog"): "no hook fires and nothing is written",
+    ("codex/basic", "exited"): NO_TERMINAL,
+    ("codex/commands", "cleared and prompted"): NO_TERMINAL,
+    ("codex/kill", "the idle one killed"): NO_TERMINAL,
 }
 
 

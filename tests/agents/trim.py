@@ -42,5 +42,8 @@ def trim(value: Any) -> Any:
 
 
 def matters(line: Json) -> bool:
+    # It is the first sign in Copilot's log that a turn is coming.
+    if line.get("type") == "hook.start" and line["data"]["hookType"] == "userPromptSubmitted":
+        return True
     names = line.get("type"), line.get("subtype"), line.get("payload", {}).get("type")
     return not any(name and IDLE_TALK.fullmatch(name) for name in names)

@@ -74,8 +74,12 @@ impl Hook {
             matches!(self.happening.step, Step::ToolEnd(_) | Step::Stop { .. } | Step::Prompt);
         if let Some(file) = file.as_deref().filter(|_| may_read && closes && evidence.lists_dialogs)
         {
-            let question =
-                Question { read: evidence.read, session: leads.session, since: i64::MAX };
+            let question = Question {
+                read: evidence.read,
+                session: leads.session,
+                since: i64::MAX,
+                has_dialog: false,
+            };
             if let Some(said) = world.read(file, &question).ok().filter(|said| said.turn.is_some())
             {
                 (clues.is_asking, clues.answered_at) =
@@ -112,7 +116,9 @@ impl Hook {
             return Some(Vec::new());
         }
         let program = &self.adapter.program;
-        let mut clients = world.processes(|it| it.has_terminal && program.is_called(&it.name));
+        let mut clients: Vec<_> =
+            world.pids().into_iter().filter_map(|pid| world.process(pid)).collect();
+        clients.retain(|process| process.has_terminal && program.is_called(&process.name));
         clients.retain(|process| {
             let Some(command) = world.command(process.tie.pid) else { return false };
             let is_here = || {

@@ -59,6 +59,11 @@ pub fn troubles(rows: &[Row], world: &impl World) -> Vec<(&'static str, String, 
     rows.iter().filter_map(Case::of).filter_map(trouble).collect()
 }
 
+/// A call that was refused ends with no hook.
+fn close_calls(said: &Verdict, state: &mut State) {
+    state.answer(|raised| said.finished.iter().any(|(id, _)| raised.call.as_ref() == Some(id)));
+}
+
 impl<'a> Case<'a> {
     fn of(row: &'a Row) -> Option<Self> {
         let extra = row.extra.as_deref()?;
@@ -74,7 +79,8 @@ impl<'a> Case<'a> {
 
     fn read(&self, file: &str, since: i64, world: &impl World) -> Result<Verdict, Trouble> {
         let session = self.key.split_once(':').map_or("", |(_, id)| id);
-        world.read(Path::new(file), &Question { read: self.evidence.read, session, since })
+        let (read, has_dialog) = (self.evidence.read, self.state.memory.has_dialog());
+        world.read(Path::new(file), &Question { read, session, since, has_dialog })
     }
 
     fn examine(&self, clearers: &[&Self], now: i64, world: &impl World) -> Option<Edit> {
@@ -91,6 +97,7 @@ impl<'a> Case<'a> {
             let own = subagent.file.as_ref().filter(|&file| Some(file) != trail.file.as_ref());
             let own = own.and_then(|file| self.read(file, since, world).ok());
             let Some(said) = own.as_ref().or(said.as_ref()) else { continue };
+            close_calls(said, &mut state);
             let ended = match &own {
                 Some(own) => own.turn.filter(|_| !own.is_at_work()).map(|(_, at)| at),
                 None => said.finished.iter().find(|it| it.0 == subagent.id).map(|it| it.1),
@@ -104,6 +111,7 @@ impl<'a> Case<'a> {
             }
         }
         if let Some(said) = &said {
+            close_calls(said, &mut state);
             self.weigh(said, &mut state, believable);
             work = work.max(said.is_at_work().then_some(said.written_at));
         }
@@ -132,11 +140,8 @@ impl<'a> Case<'a> {
         }
         match said.turn.filter(|&(_, at)| believable(at) && at > believed_at) {
             // A status trails the hook that told of a failure, so there it is no recovery.
-            Some((Turn::Began, at)) if at > rested_at && state.trail.rests => {
-                if !(is_status && state.status == Status::Blocked) {
-                    state.begin(at);
-                }
-            }
+            Some((Turn::Began, _)) if is_status && state.was() == Status::Blocked => {}
+            Some((Turn::Began, at)) if at > rested_at && state.trail.rests => state.begin(at),
             Some((turn @ (Turn::Over | Turn::Planned | Turn::Failed(_)), at)) if at > began_at => {
                 if is_status {
                     state.answer(|_| true);
@@ -190,14 +195,13 @@ impl<'a> Case<'a> {
         let (Some(asked), trail) = (raised.ticks, &self.state.trail) else { return false };
         match (&self.evidence.approval, &raised.call, trail.worker) {
             (Some(Approval::Variable(name)), Some(call), _) => {
-                let (setting, later) =
-                    (format!("{name}={call}"), world.processes(|it| it.tie.start >= asked));
+                let (setting, later) = (format!("{name}={call}"), world.processes(asked));
                 later.iter().any(|process| world.was_given(process.tie.pid, &setting))
             }
             // Beside a second subagent, the command may be that one's.
             (Some(Approval::Child(mark)), _, Some(worker)) if !self.state.has_rivals() => {
-                let later = world.processes(|it| it.tie.start >= asked && it.parent == worker.pid);
-                let commands = later.iter().filter_map(|child| world.command(child.tie.pid));
+                let later = world.processes(asked).into_iter().filter(|it| it.parent == worker.pid);
+                let commands = later.filter_map(|child| world.command(child.tie.pid));
                 commands.flat_map(|command| command.words).any(|word| word.contains(mark))
             }
             _ => false,

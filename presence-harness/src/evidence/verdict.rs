@@ -13,6 +13,8 @@ pub struct Question<'a> {
     pub session: &'a str,
     /// The epoch milliseconds before which nothing matters.
     pub since: i64,
+    /// Whether a request is open, so that the ends of calls matter.
+    pub has_dialog: bool,
 }
 
 impl Question<'_> {
@@ -63,7 +65,7 @@ pub struct Verdict {
     pub(crate) asked_at: i64,
     /// Every dialog that opened before this has closed.
     pub(crate) answered_at: Option<i64>,
-    /// Subagents that have finished, by their ids.
+    /// Subagents and calls that have finished, by their ids.
     pub(crate) finished: Vec<(String, i64)>,
     /// Whether a turn that began before the last write has left no trace.
     pub(crate) may_be_undone: bool,

@@ -39,8 +39,10 @@ pub trait World {
     fn liveness(&self, tie: Tie) -> Liveness;
     /// The process with this pid.
     fn process(&self, pid: u32) -> Option<Process>;
-    /// Those of all processes that are `wanted`.
-    fn processes(&self, wanted: impl Fn(&Process) -> bool) -> Vec<Process>;
+    /// Every process's pid.
+    fn pids(&self) -> Vec<u32>;
+    /// The processes that started at these ticks or later.
+    fn processes(&self, since: i64) -> Vec<Process>;
     /// What a process runs.
     fn command(&self, pid: u32) -> Option<Command>;
     /// A process's current folder.

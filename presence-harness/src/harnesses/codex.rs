@@ -12,7 +12,7 @@ use crate::{
     adapter::{Adapter, Approval, Claim, Evidence, Program, Settings, SharedServer},
     evidence::{
         clues::Leads,
-        tail::{Tail, member, number, time_of, word},
+        tail::{Line, Tail, member, number, time_of, word},
         verdict::{Question, Reading, Turn, Verdict},
     },
     hook::Hook,
@@ -94,8 +94,8 @@ fn step(event: &str, payload: &Payload) -> Option<Step> {
         }
         // Its result comes at once, while the question stays open.
         "PostToolUse" if tool == "request_user_input_async" => Step::ToolStart,
-        // A request has no id, so this one is kept to know the command when it runs.
-        "PreToolUse" if tool == "Bash" && payload.has("tool_use_id") => {
+        // A request has no id, so this one is kept to know when its call runs or ends.
+        "PreToolUse" if payload.has("tool_use_id") => {
             let id = Some(one_line(payload.word("tool_use_id")));
             Step::Call(ToolCall { id, ..ToolCall::of(payload) })
         }
@@ -123,8 +123,24 @@ fn lock_file(leads: &Leads<'_>) -> Option<PathBuf> {
     Some(sessions.with_file_name("thread-writer-locks").join(format!("{}.lock", leads.session)))
 }
 
-/// The last start or end of a turn in a rollout.
 fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
+    let mut reading = last_turn(tail, question);
+    if let Reading::Said(verdict) | Reading::SoFar(Ok(verdict)) = &mut reading
+        && question.has_dialog
+    {
+        let words = [Finder::new("\"item_completed\"")];
+        let ended = |line: Line<'_>| {
+            let json = line.parse()?;
+            Some((one_line(word(json.root(), &["payload", "item", "id"])), time_of(json.root())?))
+        };
+        verdict.finished =
+            tail.lines().filter(|line| line.has_any(&words)).filter_map(ended).collect();
+    }
+    reading
+}
+
+/// The last start or end of a turn in a rollout.
+fn last_turn(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
     if let Some(doubt) = tail.doubt(|line| time_of(line).is_some() && line.get("payload").is_some())
     {
         return doubt;

@@ -202,16 +202,13 @@ impl Log<'_> {
         let (kind, agent) = (word(line, &["type"]), word(line, &["agentId"]));
         let data = |key| word(line, &["data", key]);
         let is_open = !(agent.is_empty() && self.is_cut_off);
+        let is_answered = self.answered.iter().any(|id| id == data("requestId"));
         match (kind, data("toolName")) {
             ("permission.completed", _) => {
                 self.answered.push(data("requestId").to_owned());
                 self.close(at);
             }
-            ("permission.requested", _) => {
-                if is_open && !self.answered.iter().any(|id| id == data("requestId")) {
-                    self.open(APPROVE, at);
-                }
-            }
+            ("permission.requested", _) if is_open && !is_answered => self.open(APPROVE, at),
             ("tool.execution_start", tool @ ("ask_user" | "exit_plan_mode")) => {
                 match self.end_of(data("toolCallId")) {
                     Some(end) => self.close(end),
@@ -252,8 +249,7 @@ impl Log<'_> {
             ("assistant.message", Some(_)) => self.paused_at = None,
             ("assistant.turn_end", None) => self.paused_at = Some(at),
             ("hook.start" | "hook.end", _) => {
-                let event = word(line, &["data", "hookType"]);
-                self.is_prompted |= matches!(event, "sessionStart" | "userPromptSubmitted");
+                self.is_prompted |= word(line, &["data", "hookType"]) == "userPromptSubmitted";
             }
             _ => {}
         }

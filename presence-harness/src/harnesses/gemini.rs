@@ -129,7 +129,7 @@ fn is_known(line: Value<'_>) -> bool {
     let is_edit = line.members().any(|(key, _)| key.as_str().is_some_and(|it| it.starts_with('$')));
     let is_message =
         matches!(word(line, &["type"]), "user" | "gemini" | "info" | "warning" | "error");
-    is_edit || is_message && time_of(line).is_some() || line.get("projectHash").is_some()
+    is_edit || is_message && time_of(line).is_some() || line.get("sessionId").is_some()
 }
 
 fn failure(text: &str) -> Failure {

@@ -24,6 +24,7 @@ struct Known {
     stamp: Stamp,
     session: String,
     since: i64,
+    has_dialog: bool,
     said: Result<Verdict, Trouble>,
 }
 
@@ -54,18 +55,23 @@ impl Files {
             known.stamp == stamp
                 && known.session == question.session
                 && known.since <= question.since
+                && known.has_dialog == question.has_dialog
         });
         if let Some(known) = known {
             return known.said;
         }
         // A failure to read may pass with no change to the file, so it is not remembered.
         let said = read_tail(path, stamp, question).map_err(|_| Trouble::Unreadable)?;
-        let (session, since) = (question.session.to_owned(), question.since);
+        let Question { since, has_dialog, .. } = *question;
+        let session = question.session.to_owned();
         self.0.with(|known| {
             if known.len() >= MOST_KNOWN {
                 known.clear();
             }
-            known.insert(path.to_owned(), Known { stamp, session, since, said: said.clone() });
+            known.insert(
+                path.to_owned(),
+                Known { stamp, session, since, has_dialog, said: said.clone() },
+            );
         });
         said
     }

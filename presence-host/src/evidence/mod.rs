@@ -1,7 +1,7 @@
 //! The files and processes that `presence-harness` asks about, to correct what hooks said.
 
 mod files;
+mod starts;
 mod world;
 
-pub use files::Files;
-pub use world::Look;
+pub use world::{Look, Seen};

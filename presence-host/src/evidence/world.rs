@@ -10,18 +10,28 @@ use std::{
 use presence_core::{__private::store::Tie, Liveness};
 use presence_harness::__private::{Command, Process, Question, Trouble, Verdict, World};
 
-use super::files::Files;
+use super::{
+    files::Files,
+    starts::{Listing, Starts},
+};
 use crate::sys::{self, file_id, process};
 
+/// What a handle keeps from one look to the next.
+#[derive(Default)]
+pub struct Seen {
+    files: Files,
+    starts: Starts,
+}
+
 pub struct Look<'a> {
-    files: &'a Files,
+    seen: &'a Seen,
     /// Listed at most once, however many rows ask.
-    processes: OnceCell<Vec<Process>>,
+    starts: OnceCell<Listing>,
 }
 
 impl<'a> Look<'a> {
-    pub fn new(files: &'a Files) -> Self {
-        Self { files, processes: OnceCell::new() }
+    pub fn new(seen: &'a Seen) -> Self {
+        Self { seen, starts: OnceCell::new() }
     }
 }
 
@@ -56,9 +66,14 @@ impl World for Look<'_> {
         Some(Process { tie: process::tie_at(pid, start), parent, name, has_terminal, is_stopped })
     }
 
-    fn processes(&self, wanted: impl Fn(&Process) -> bool) -> Vec<Process> {
-        let list = || sys::pids().into_iter().filter_map(|pid| self.process(pid)).collect();
-        self.processes.get_or_init(list).iter().filter(|it| wanted(it)).cloned().collect()
+    fn pids(&self) -> Vec<u32> {
+        sys::pids()
+    }
+
+    fn processes(&self, since: i64) -> Vec<Process> {
+        let starts = self.starts.get_or_init(|| self.seen.starts.list());
+        let later = starts.iter().filter(|&(_, &start)| start >= since);
+        later.filter_map(|(&pid, _)| self.process(pid)).collect()
     }
 
     fn command(&self, pid: u32) -> Option<Command> {
@@ -82,6 +97,6 @@ impl World for Look<'_> {
     }
 
     fn read(&self, path: &Path, question: &Question<'_>) -> Result<Verdict, Trouble> {
-        self.files.read(path, question)
+        self.seen.files.read(path, question)
     }
 }

@@ -68,7 +68,7 @@ pub(crate) fn apply(
     let ends = hook.ends_session();
     // A session may end after its process.
     let given = pid.map(process::tie).filter(|tie| !ends || tie.is_ok()).transpose()?;
-    let (sender, clues) = hook.investigate(given, handle.reads_evidence, &Look::new(&handle.files));
+    let (sender, clues) = hook.investigate(given, handle.reads_evidence, &Look::new(&handle.seen));
     let whereabouts = (!ends).then(|| locate(hook, folder, clues));
     let engine = handle.engine()?;
     let reported = engine.modify_hooked(&sender, ends, |it| decide(hook, whereabouts.as_ref(), it));

@@ -89,6 +89,22 @@ fn codexs_request_is_approved_by_its_own_command_alone() {
 }
 
 #[test]
+fn codexs_request_is_closed_when_its_call_is_declined_and_the_turn_goes_on() {
+    both(|rig| {
+        let witness = Witness::new(&rig, "codex");
+        let agent = witness.agent();
+        agent.send("PreToolUse", merged(bash("make"), json!({"tool_use_id": "own"})));
+        agent.send("PermissionRequest", bash("make"));
+        for id in ["other", "own"] {
+            agent.is(Waiting, BASH);
+            let event = json!({"type": "item_completed", "item": {"id": id, "status": "declined"}});
+            witness.log(json!({"type": "event_msg", "payload": event}));
+        }
+        agent.is(Working, &[]);
+    });
+}
+
+#[test]
 fn codexs_plan_is_a_need_of_its_own_turn_only() {
     both(|rig| {
         let witness = Witness::new(&rig, "codex");

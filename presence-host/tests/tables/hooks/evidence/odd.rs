@@ -17,8 +17,10 @@ fn make_huge(witness: &Witness) {
     File::create(&witness.file).unwrap().set_len(GIGABYTE).unwrap();
 }
 
-/// Each spoils the file, and says whether `status` must warn of it.
-const SPOILERS: [(&str, fn(&Witness), bool); 9] = [
+/// A name, what it does to the file, and whether `status` must warn of that at once.
+type Spoiler = (&'static str, fn(&Witness), bool);
+
+const SPOILERS: [Spoiler; 9] = [
     ("missing", |_| {}, false),
     ("a FIFO", |it| mkfifoat(CWD, &it.file, Mode::RWXU).unwrap(), true),
     ("a folder", |it| fs::create_dir(&it.file).unwrap(), true),
