@@ -11,8 +11,9 @@ from pathlib import Path
 
 from lab import RELEASE, Lab, Measure
 from presence import Presence
+from presence.types import HookHarness
 
-HARNESSES = ("claude-code", "codex", "copilot", "gemini")
+HARNESSES: tuple[HookHarness, ...] = ("claude-code", "codex", "copilot", "gemini")
 TRANSCRIPT_BYTES = 100_000_000
 WRITE_EVERY = 0.1
 
@@ -20,7 +21,7 @@ WRITE_EVERY = 0.1
 def log_lines(harness: str) -> str:
     """One call of a tool with 2 KB of output, as that harness logs it."""
     output = "x" * 2_000
-    lines: list[dict[str, object]] = {
+    logs: dict[str, list[dict[str, object]]] = {
         "codex": [
             {"type": "response_item", "payload": {"type": "function_call", "name": "exec"}},
             {"type": "response_item", "payload": {"type": "call_output", "output": output}},
@@ -31,7 +32,8 @@ def log_lines(harness: str) -> str:
             {"type": "tool.execution_complete", "data": {"result": output}},
             {"type": "assistant.turn_end", "data": {}},
         ],
-    }.get(harness) or [
+    }
+    lines = logs.get(harness) or [
         {"type": "gemini", "content": "", "toolCalls": [{"name": "run_shell_command"}]},
         {"type": "user", "content": [{"functionResponse": {"output": output}}]},
     ]
@@ -41,7 +43,7 @@ def log_lines(harness: str) -> str:
 
 def fill(lab: Lab, store: Path, sessions: int, with_files: bool) -> list[tuple[str, Path]]:
     """Lists sessions of each harness in turn, and gives their transcripts."""
-    transcripts = []
+    transcripts: list[tuple[str, Path]] = []
     for harness in HARNESSES if with_files else ():
         lines = log_lines(harness)
         (lab.folder / harness).write_text(lines * (TRANSCRIPT_BYTES // len(lines) + 1))

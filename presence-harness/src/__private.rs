@@ -2,21 +2,20 @@
 
 pub use crate::{
     adapter::{Adapter, Program, Settings},
+    clues::Clues,
     decide::{Whereabouts, beside_dialogs, decide},
-    evidence::{
-        clues::Clues,
-        examine::{examine, troubles},
-        tail::{TAIL_BYTES, Tail},
-        verdict::{Question, Reading, Trouble, Verdict},
-        world::{Process, World},
-    },
+    examine::{examine, troubles},
     harnesses::{ADAPTERS, find, names, real_name},
     hook::{Hook, sender},
     naming::{Names, is_sandboxed, may_be_sandbox, sandbox_advice},
-    owner::{Command, only_row_of},
     payload::{Collector, Payload},
+    reading::{
+        tail::{Question, TAIL_BYTES, Tail},
+        verdict::{Reading, Trouble, Verdict},
+    },
     sealed::{decide_sealed, seal},
-    state::is_hooked,
+    state::{is_hooked, only_row_of},
     switches::{Cost, Handler, Machine, Problem, Setup},
     version::{Strictness, Version},
+    world::{Command, Process, World},
 };

@@ -1,18 +1,19 @@
 //! All that must be known about a harness.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 use presence_core::Harness;
 
 use crate::{
-    evidence::{
-        clues::Leads,
-        tail::Tail,
-        verdict::{Question, Reading},
-    },
-    hook::Hook,
     payload::Payload,
-    step::Step,
+    reading::{
+        tail::{Question, Tail},
+        verdict::Reading,
+    },
+    step::{Step, Told},
     switches::{Problem, Setup},
     version::{Strictness, Version},
 };
@@ -30,7 +31,7 @@ pub struct Adapter {
     /// What the named event means; none to ignore it.
     pub(crate) step: fn(&str, &Payload) -> Option<Step>,
     /// Adds what else this harness's payload tells. False if the hook is to be ignored after all.
-    pub(crate) refine: fn(&mut Hook, &Payload) -> bool,
+    pub(crate) refine: fn(&mut Told, &Payload) -> bool,
     /// Its own files, if we read any.
     pub(crate) evidence: Option<Evidence>,
     /// What it wants on stdout.
@@ -82,6 +83,14 @@ pub(crate) struct Evidence {
     pub approval: Option<Approval>,
     /// How a file shows which process runs a session, whatever its program is called.
     pub claim: Option<Claim>,
+}
+
+/// Where a session's file may be.
+pub(crate) struct Leads<'a> {
+    pub session: &'a str,
+    pub transcript: Option<&'a Path>,
+    /// The harness's folder in the home folder.
+    pub folder: Option<PathBuf>,
 }
 
 pub(crate) enum Approval {
@@ -146,4 +155,9 @@ impl Settings {
     pub fn accepts(&self, event: &str, version: Option<Version>) -> bool {
         self.strictness.as_ref().is_none_or(|strictness| strictness.accepts(event, version))
     }
+}
+
+/// Whether one of these is among a command line's arguments, with or without `=VALUE`.
+pub(crate) fn has_any(words: &[String], arguments: &[&str]) -> bool {
+    words.iter().skip(1).any(|word| arguments.contains(&word.split('=').next().unwrap_or_default()))
 }

@@ -9,7 +9,7 @@ use presence_core::{
 };
 
 use crate::{
-    evidence::clues::Clues,
+    clues::Clues,
     harnesses::of_key,
     hook::Hook,
     state::State,

@@ -9,7 +9,7 @@ use crate::{
     adapter::Adapter,
     harnesses::{ADAPTERS, is_a_strangers},
     payload::Payload,
-    step::{Happening, Step},
+    step::{Happening, Step, Told},
 };
 
 /// A payload that matters to a session.
@@ -47,22 +47,27 @@ impl Hook {
             let field = adapter.session_keys.first().copied();
             Error::new(Code::MissingField, field, "the payload has no session id")
         })?;
+        let subagent = payload.text(&["agent_id"]).map(one_line);
+        let happening = Happening { subagent, step, running: None, replaces: false };
+        let mut told = Told { session: session.to_owned(), happening, is_fresh: false };
+        if !(adapter.refine)(&mut told, payload) {
+            return Ok(None);
+        }
+        let Told { session, happening, is_fresh } = told;
         // The reader has mended it, so two different ids may have become the same.
         if session.contains(char::REPLACEMENT_CHARACTER) {
             let problem = "must not come from a session id with invalid Unicode or U+FFFD";
             return Err(invalid_argument("key", problem));
         }
         let root = payload.get("workspace_roots").and_then(|roots| roots.items().next()?.as_str());
-        let subagent = payload.text(&["agent_id"]).map(one_line);
-        let mut hook = Self {
+        Ok(Some(Self {
             adapter,
             key: format!("{}:{session}", adapter.name),
             folder: root.or(payload.text(&["cwd"])).map(str::to_owned),
-            happening: Happening { subagent, step, running: None, replaces: false },
+            happening,
             transcript: payload.text(&["transcript_path", "transcriptPath"]).map(str::to_owned),
-            is_fresh: false,
-        };
-        Ok((adapter.refine)(&mut hook, payload).then_some(hook))
+            is_fresh,
+        }))
     }
 
     /// Whether a person has spoken.

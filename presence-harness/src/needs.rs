@@ -3,7 +3,7 @@
 use presence_core::{__private::one_line, Need, Status, limits::MAX_NEEDS};
 use serde::{Deserialize, Serialize};
 
-use crate::evidence::trail::is_default;
+use crate::sparse::is_default;
 
 /// How many open requests are remembered. A record shows the first `MAX_NEEDS`.
 const MAX_RAISED: usize = 256;

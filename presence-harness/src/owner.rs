@@ -1,14 +1,10 @@
 //! Which process a session lives in. A wrong pid ends a live session, so doubt means none.
 
-use presence_core::__private::{
-    guest_of,
-    store::{Row, Tie},
-};
+use presence_core::__private::store::Tie;
 
 use crate::{
-    adapter::{Adapter, Claim, Program},
-    evidence::{clues::Leads, world::World},
-    state::State,
+    adapter::{Adapter, Claim, Leads, Program, has_any},
+    world::{Command, World},
 };
 
 /// What may stand between a harness and its hook.
@@ -42,15 +38,6 @@ const AFFIXES: &[&str] = &[
 const MAX_LAUNCHERS: usize = 3;
 /// How far above a hook a harness with a strange name is looked for.
 const MAX_CLAIMANTS: usize = 8;
-
-/// What a process runs.
-#[derive(Default)]
-pub struct Command {
-    /// The name that the system has for it.
-    pub name: String,
-    /// Its command line.
-    pub words: Vec<String>,
-}
 
 /// The process that runs a session.
 pub(crate) struct Owner {
@@ -95,19 +82,6 @@ pub(crate) fn find_owner(
         above = launcher.parent;
     }
     Some(Owner { tie: process.tie, command, is_server, launchers })
-}
-
-/// The row that hooks made for this process or for the worker that it launched, if there is just one.
-pub fn only_row_of(process: Tie, hooked: &[Row]) -> Option<&Row> {
-    let mut rows = hooked.iter().filter(|row| {
-        let Some(extra) = row.extra.as_deref().filter(|it| guest_of(it).is_none()) else {
-            return false;
-        };
-        State::with_trail(&row.record, extra).is_some_and(|State { trail, .. }| {
-            trail.worker == Some(process) || trail.clients == [process]
-        })
-    });
-    rows.next().filter(|_| rows.next().is_none())
 }
 
 fn by_name(program: &Program, world: &impl World) -> Option<(u32, Option<Command>)> {
@@ -182,8 +156,4 @@ impl Command {
         let script = if is_line { script.split(' ').next().unwrap_or_default() } else { script };
         program.is_called(script) || program.package.is_some_and(|folder| script.contains(folder))
     }
-}
-
-pub(crate) fn has_any(words: &[String], arguments: &[&str]) -> bool {
-    words.iter().skip(1).any(|word| arguments.contains(&word.split('=').next().unwrap_or_default()))
 }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
+    clues::Clues,
     decide::{Whereabouts, edit, leave},
-    evidence::clues::Clues,
     hook::Hook,
     step::Happening,
 };

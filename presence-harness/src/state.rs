@@ -1,11 +1,17 @@
 //! The part of a session that hooks and evidence decide, and the moves that both can make.
 
-use presence_core::{__private::store::Extra, Need, Record, Status};
+use presence_core::{
+    __private::{
+        guest_of,
+        store::{Extra, Row, Tie},
+    },
+    Need, Record, Status,
+};
 use serde::Deserialize;
 
 use crate::{
-    evidence::trail::Trail,
     needs::{HookMemory, Raised, Request},
+    trail::Trail,
 };
 
 /// Our members of a row's `extra`.
@@ -130,6 +136,7 @@ impl State {
 
     pub fn raise(&mut self, raised: Raised) {
         let was = self.was();
+        self.trail.answered_at = None;
         self.memory.raise(raised, &mut self.needs);
         self.settle(was);
     }
@@ -180,7 +187,7 @@ impl State {
     fn end_turn(&mut self, at: i64, ends: impl Fn(&Raised) -> bool) {
         self.clear(|raised| raised.request.owner.is_none() && ends(raised));
         self.trail.calls.retain(|call| call.owner.is_some());
-        (self.trail.rested_at, self.trail.rests) = (at, true);
+        (self.trail.rested_at, self.trail.rests, self.trail.answered_at) = (at, true, None);
     }
 
     /// A failure outlasts the end of its turn.
@@ -191,4 +198,17 @@ impl State {
             _ => Status::Idle,
         }
     }
+}
+
+/// The row that hooks made for this process or for the worker that it launched, if there is just one.
+pub fn only_row_of(process: Tie, hooked: &[Row]) -> Option<&Row> {
+    let mut rows = hooked.iter().filter(|row| {
+        let Some(extra) = row.extra.as_deref().filter(|it| guest_of(it).is_none()) else {
+            return false;
+        };
+        State::with_trail(&row.record, extra).is_some_and(|State { trail, .. }| {
+            trail.worker == Some(process) || trail.clients == [process]
+        })
+    });
+    rows.next().filter(|_| rows.next().is_none())
 }

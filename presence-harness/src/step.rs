@@ -12,7 +12,16 @@ use presence_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{evidence::trail::is_default, payload::Payload};
+use crate::{payload::Payload, sparse::is_default};
+
+/// What a payload tells.
+pub struct Told {
+    /// The harness's id of the session.
+    pub session: String,
+    pub happening: Happening,
+    /// Whether it is the first hook of a session that was not resumed.
+    pub is_fresh: bool,
+}
 
 /// What happened, and to whom. A hook that waits in the inbox is stored so.
 #[derive(Clone, Serialize, Deserialize)]

@@ -4,13 +4,11 @@ use presence_core::{__private::Secret, Status};
 
 use crate::{
     adapter::Evidence,
-    evidence::{
-        clues::Clues,
-        trail::{Running, Subagent},
-    },
+    clues::Clues,
     needs::{Raised, Request},
     state::State,
     step::{Happening, Step, ToolCall},
+    trail::{Running, Subagent},
 };
 
 const MAX_SUBAGENTS: usize = 64;

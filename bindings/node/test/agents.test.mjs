@@ -16,7 +16,8 @@ test("a recorded session gives each record in turn, as an object, text or bytes"
     const table = Presence.open({ store: scratch() });
     const lines = recorded.trimEnd().split("\n");
     const seen = lines.map((line) => table.hook("claude-code", form(line))?.status ?? null);
-    assert.deepEqual(seen, [...turn, null, "idle", "done"]);
+    assert.deepEqual(seen, [...turn, "working", "idle", "done"]);
+    assert.equal(table.hook("claude-code", { session_id: "a" }, { event: "CwdChanged" }), null);
     table.close();
   }
 });

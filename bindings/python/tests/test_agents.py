@@ -17,8 +17,9 @@ def test_a_recorded_session_gives_each_record_in_turn(table):
     lines = (ROOT / "tests/hooks/recorded/claude-code.jsonl").read_text("utf-8").splitlines()
     records = [table.hook("claude-code", json.loads(line)) for line in lines]
     wanted = ["idle", "working", "idle", "working", "working", "waiting", "working"]
-    assert [it and it["status"] for it in records] == [*wanted, None, "idle", "done"]
+    assert [it["status"] for it in records] == [*wanted, "working", "idle", "done"]
     assert records[5]["needs_you"] == [{"action": "Approve Bash", "reason": None}]
+    assert table.hook("claude-code", {**STOP, "hook_event_name": "CwdChanged"}) is None
 
 
 @pytest.mark.parametrize(

@@ -11,16 +11,13 @@ use presence_core::{
 };
 
 use crate::{
-    adapter::{Adapter, Claim, Evidence, Program, Settings, Variables},
-    evidence::{
-        clues::Leads,
-        tail::{Tail, member, number, word},
-        verdict::{Question, Reading, Trouble, Turn, Verdict},
-    },
-    hook::Hook,
-    owner::has_any,
+    adapter::{Adapter, Claim, Evidence, Leads, Program, Settings, Variables, has_any},
     payload::Payload,
-    step::{ANSWER, APPROVE, Failure, PLAN, Step, ToolCall, need},
+    reading::{
+        tail::{Question, Tail, member, number, word},
+        verdict::{Reading, Trouble, Turn, Verdict},
+    },
+    step::{ANSWER, APPROVE, Failure, PLAN, Step, Told, ToolCall, need},
     version::{Strictness, Version},
 };
 
@@ -166,12 +163,12 @@ fn failure(payload: &Payload) -> Failure {
 }
 
 /// A subagent that the person stops sends no event, but the next list of tasks lacks it.
-fn refine(hook: &mut Hook, payload: &Payload) -> bool {
+fn refine(told: &mut Told, payload: &Payload) -> bool {
     let Some(tasks) = payload.get("background_tasks") else { return true };
     // A workflow's agents are not listed, and other kinds of task may have agents too.
     if tasks.items().all(|task| matches!(word(task, &["type"]), "subagent" | "shell")) {
         let running = tasks.items().filter(|&task| is_running(task));
-        hook.happening.running = Some(running.map(|task| one_line(word(task, &["id"]))).collect());
+        told.happening.running = Some(running.map(|task| one_line(word(task, &["id"]))).collect());
     }
     true
 }
@@ -199,7 +196,7 @@ fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
     if !tail.is_whole {
         return Reading::SoFar(Err(Trouble::Strange));
     }
-    let nothing = Verdict::of(tail, None);
+    let nothing = tail.verdict(None);
     let Ok(json) = Json::parse(tail.bytes, usize::MAX) else { return Reading::Strange };
     let file = json.root();
     match (word(file, &["sessionId"]), member(file, &["status"])) {
@@ -212,8 +209,7 @@ fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
     }
     let Some(at) = file.get("statusUpdatedAt").and_then(number) else { return Reading::Strange };
     let asking = |action| Verdict { asking: Some((action, at)), asked_at: at, ..nothing.clone() };
-    let not_asking =
-        |turn| Verdict { answered_at: Some(at), ..Verdict::of(tail, Some((turn, at))) };
+    let not_asking = |turn| Verdict { answered_at: Some(at), ..tail.verdict(Some((turn, at))) };
     Reading::Said(match (word(file, &["status"]), word(file, &["waitingFor"])) {
         ("busy", _) => not_asking(Turn::Began),
         ("idle" | "shell", _) => not_asking(Turn::Over),

@@ -9,16 +9,15 @@ use presence_core::{
 };
 
 use crate::{
-    adapter::{Adapter, Approval, Claim, Evidence, Program, Settings, SharedServer},
-    evidence::{
-        clues::Leads,
-        tail::{Line, Tail, member, number, time_of, word},
-        verdict::{Question, Reading, Turn, Verdict},
+    adapter::{
+        Adapter, Approval, Claim, Evidence, Leads, Program, Settings, SharedServer, has_any,
     },
-    hook::Hook,
-    owner::has_any,
     payload::Payload,
-    step::{ANSWER, Failure, Step, ToolCall},
+    reading::{
+        tail::{Line, Question, Tail, member, number, time_of, word},
+        verdict::{Reading, Turn},
+    },
+    step::{ANSWER, Failure, Step, Told, ToolCall},
 };
 
 pub static ADAPTER: Adapter = Adapter {
@@ -110,11 +109,11 @@ fn step(event: &str, payload: &Payload) -> Option<Step> {
     })
 }
 
-fn refine(hook: &mut Hook, payload: &Payload) -> bool {
+fn refine(told: &mut Told, payload: &Payload) -> bool {
     let source =
-        if matches!(hook.happening.step, Step::Start) { payload.word("source") } else { "" };
-    hook.is_fresh = matches!(source, "startup" | "clear");
-    hook.happening.replaces = source == "clear";
+        if matches!(told.happening.step, Step::Start) { payload.word("source") } else { "" };
+    told.is_fresh = matches!(source, "startup" | "clear");
+    told.happening.replaces = source == "clear";
     true
 }
 
@@ -147,7 +146,7 @@ fn last_turn(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
     }
     let words =
         ["\"task_started\"", "\"task_complete\"", "\"turn_aborted\"", "\"Plan\""].map(Finder::new);
-    let said = |turn, at| Reading::Said(Verdict::of(tail, Some((turn, at))));
+    let said = |turn, at| Reading::Said(tail.verdict(Some((turn, at))));
     // The end of a turn, while its lines are searched for a plan.
     let mut end = None;
     for line in tail.lines().filter(|line| line.has_any(&words)) {
@@ -175,7 +174,7 @@ fn last_turn(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
     let Some(end) = end else { return tail.unmarked(question.since) };
     // A plan is followed only by the message that holds it.
     let is_sure = tail.reaches(question.since) || tail.bytes.len() >= PLAN_TO_END_BYTES;
-    let verdict = Verdict::of(tail, Some((Turn::Over, end)));
+    let verdict = tail.verdict(Some((Turn::Over, end)));
     if is_sure { Reading::Said(verdict) } else { Reading::SoFar(Ok(verdict)) }
 }
 

@@ -9,16 +9,13 @@ use presence_core::{
 };
 
 use crate::{
-    adapter::{Adapter, Claim, Evidence, Program, Settings},
-    evidence::{
-        clues::Leads,
-        tail::{Line, Tail, member, number, time_of, word},
-        verdict::{Question, Reading, Turn, Verdict},
-    },
-    hook::Hook,
-    owner::has_any,
+    adapter::{Adapter, Claim, Evidence, Leads, Program, Settings, has_any},
     payload::Payload,
-    step::{ANSWER, APPROVE, Failure, PLAN, Step, TOOL_KEYS, need},
+    reading::{
+        tail::{Line, Question, Tail, member, number, time_of, word},
+        verdict::{Reading, Turn, Verdict},
+    },
+    step::{ANSWER, APPROVE, Failure, PLAN, Step, TOOL_KEYS, Told, need},
 };
 
 pub static ADAPTER: Adapter = Adapter {
@@ -104,17 +101,18 @@ fn step(event: &str, payload: &Payload) -> Option<Step> {
 }
 
 /// A subagent's events carry its own id as the session's.
-fn refine(hook: &mut Hook, payload: &Payload) -> bool {
-    let session = payload.text(ADAPTER.session_keys).unwrap_or_default();
+fn refine(told: &mut Told, payload: &Payload) -> bool {
     let Some(agent) = payload.text(&["agentId"]) else {
         // Older versions use the id of the call that started it, and name no parent.
-        return !["toolu_", "tooluse_", "call_"].iter().any(|prefix| session.starts_with(prefix));
+        return !["toolu_", "tooluse_", "call_"]
+            .iter()
+            .any(|prefix| told.session.starts_with(prefix));
     };
-    let parent = payload.text(&["parentAgentId"]).filter(|_| agent == session);
+    let parent = payload.text(&["parentAgentId"]).filter(|_| agent == told.session);
     if let Some(parent) = parent {
-        hook.key = format!("{}:{parent}", ADAPTER.name);
+        told.session = parent.to_owned();
     }
-    hook.happening.subagent = Some(one_line(agent));
+    told.happening.subagent = Some(one_line(agent));
     true
 }
 
@@ -135,7 +133,7 @@ fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
     }
     let words = WORDS.map(Finder::new);
     let result = [Finder::new("\"tool.execution_complete\"")];
-    let mut log = Log { verdict: Verdict::of(tail, None), ..Log::default() };
+    let mut log = Log { verdict: tail.verdict(None), ..Log::default() };
     let mut has_start = tail.is_whole;
     for line in tail.lines() {
         if line.has_any(&result) {

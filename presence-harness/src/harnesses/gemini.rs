@@ -6,13 +6,12 @@ use memchr::memmem::Finder;
 use presence_core::{__private::json::Value, Harness};
 
 use crate::{
-    adapter::{Adapter, Approval, Evidence, Program, Settings},
-    evidence::{
-        tail::{Tail, time_of, word},
-        verdict::{Question, Reading, Turn, Verdict},
-    },
-    owner::has_any,
+    adapter::{Adapter, Approval, Evidence, Program, Settings, has_any},
     payload::Payload,
+    reading::{
+        tail::{Question, Tail, time_of, word},
+        verdict::{Reading, Turn},
+    },
     step::{ANSWER, APPROVE, Failure, PLAN, Step, ToolCall, need, subject},
 };
 
@@ -120,7 +119,7 @@ fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
             ("error", text) if text.starts_with("[API Error") => Turn::Failed(failure(text)),
             _ => continue,
         };
-        return Reading::Said(Verdict::of(tail, Some((turn, at))));
+        return Reading::Said(tail.verdict(Some((turn, at))));
     }
     tail.unmarked(question.since)
 }

@@ -14,7 +14,7 @@ use super::{
     files::Files,
     starts::{Listing, Starts},
 };
-use crate::sys::{self, file_id, process};
+use crate::sys::{self, file_id, process, running::Running};
 
 /// What a handle keeps from one look to the next.
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl World for Look<'_> {
     }
 
     fn process(&self, pid: u32) -> Option<Process> {
-        let sys::Running { start, parent, name, has_terminal, is_stopped } = sys::running(pid)?;
+        let Running { start, parent, name, has_terminal, is_stopped } = sys::running(pid)?;
         Some(Process { tie: process::tie_at(pid, start), parent, name, has_terminal, is_stopped })
     }
 

@@ -61,7 +61,7 @@ pub fn ticks(_: i64) -> Option<i64> {
     None
 }
 
-pub fn running(_: u32) -> Option<super::Running> {
+pub fn running(_: u32) -> Option<super::running::Running> {
     None
 }
 

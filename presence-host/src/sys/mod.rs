@@ -7,6 +7,7 @@
 pub mod fork;
 pub mod process;
 pub mod random;
+pub mod running;
 pub mod subprocess;
 pub mod thread;
 
@@ -29,16 +30,6 @@ pub use linux::*;
 pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
-
-/// A process that has not exited.
-pub struct Running {
-    /// When it started, in the system's own unit.
-    pub start: i64,
-    pub parent: u32,
-    pub name: String,
-    pub has_terminal: bool,
-    pub is_stopped: bool,
-}
 
 /// The home folder by the environment alone. The password database is slow to ask, and would give
 /// a sandbox a silent second store.

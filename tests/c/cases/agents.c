@@ -8,7 +8,7 @@ TEST(a_hook_gives_its_record_or_nothing) {
   presence_str unnamed = S("{\"session_id\":\"a\",\"tool_name\":\"Bash\"}");
   presence_hook_options *options = SIZED(presence_hook_options, .event = S("PermissionRequest"));
   GIVES(presence_hook(table, S("claude-code"), unnamed, options, &out, &error), "Approve Bash");
-  options->event = S("PreCompact");
+  options->event = S("CwdChanged");
   OK(presence_hook(table, S("claude-code"), unnamed, options, &out, &error));
   CHECK(out.ptr == NULL);
   OK(presence_hook(table, S("claude-code"), STOP, NULL, NULL, NULL));

@@ -14,7 +14,7 @@ use rustix::{
 };
 use sha2::{Digest, Sha256};
 
-use crate::sys::Running;
+use crate::sys::running::Running;
 
 // Plain atomics, because a lock held while they are filled could be inherited by a fork.
 static BOOT: AtomicI64 = AtomicI64::new(0);

@@ -101,6 +101,7 @@ fn a_request_that_nobody_can_answer_is_no_need() {
     for (id, argument, variables, needs) in [
         ("print", "-p", String::new(), 0),
         ("hidden arguments", "-", format!("{unattended}=sdk-cli"), 0),
+        ("inherited", "-", format!("CLAUDE_PID=1 {unattended}=sdk-cli"), 1),
         ("background", "-", format!("{unattended}=cli"), 1),
         ("hosted", "--permission-prompt-tool=stdio", format!("{unattended}=sdk-cli"), 1),
     ] {

@@ -62,6 +62,22 @@ fn claudes_approval_counts_though_a_subagents_hook_came_after_it() {
 }
 
 #[test]
+fn claudes_second_dialog_survives_a_flicker_of_its_status() {
+    both(|rig| {
+        let witness = Witness::new(&rig, "claude-code");
+        let agent = witness.agent();
+        for id in ["one", "two"] {
+            agent.send("PermissionRequest", in_subagent(id, bash("make")));
+        }
+        claude_status(&witness, json!({"status": "busy"}));
+        agent.is(Working, &[]);
+        claude_status(&witness, json!({"status": "waiting", "waitingFor": "permission prompt"}));
+        rig.advance(10);
+        agent.send("PostToolUse", in_subagent("one", bash("make"))).is(Waiting, TOOL);
+    });
+}
+
+#[test]
 fn claudes_trailing_status_does_not_undo_a_failure() {
     both(|rig| {
         let witness = Witness::new(&rig, "claude-code");

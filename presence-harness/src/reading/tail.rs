@@ -31,13 +31,18 @@ impl<'a> Tail<'a> {
         Lines(&bytes[start..end]).filter(|line| !line.0.trim_ascii().is_empty())
     }
 
+    /// A verdict on this file that says no more than `turn`.
+    pub(crate) fn verdict(&self, turn: Option<(Turn, i64)>) -> Verdict {
+        Verdict { turn, written_at: self.written_at, ..Verdict::default() }
+    }
+
     /// What to answer if the last line is not `known`, or there is none.
     pub(crate) fn doubt(&self, known: fn(Value<'_>) -> bool) -> Option<Reading> {
         match self.lines().next() {
             Some(last) if last.parse().is_some_and(|json| known(json.root())) => None,
             Some(_) => Some(Reading::Strange),
             // A file that has just been made.
-            None if self.is_whole => Some(Reading::Said(Verdict::of(self, None))),
+            None if self.is_whole => Some(Reading::Said(self.verdict(None))),
             None => Some(Reading::SoFar(Err(Trouble::Strange))),
         }
     }
@@ -54,9 +59,28 @@ impl<'a> Tail<'a> {
     pub(crate) fn unmarked(&self, since: i64) -> Reading {
         let turn = (!self.is_whole).then_some((Turn::GoesOn, self.written_at));
         match self.reaches(since) {
-            true => Reading::Said(Verdict::of(self, turn)),
-            false => Reading::SoFar(Ok(Verdict::of(self, turn))),
+            true => Reading::Said(self.verdict(turn)),
+            false => Reading::SoFar(Ok(self.verdict(turn))),
         }
+    }
+}
+
+/// What is asked of a file.
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub(crate) read: fn(&Tail<'_>, &Question<'_>) -> Reading,
+    /// The harness's id of the session.
+    pub session: &'a str,
+    /// The epoch milliseconds before which nothing matters.
+    pub since: i64,
+    /// Whether a request is open, so that the ends of calls matter.
+    pub has_dialog: bool,
+}
+
+impl Question<'_> {
+    /// What this much of the file answers.
+    pub fn put_to(&self, tail: &Tail<'_>) -> Reading {
+        (self.read)(tail, self)
     }
 }
 

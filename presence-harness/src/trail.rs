@@ -3,6 +3,8 @@
 use presence_core::{__private::store::Tie, Status};
 use serde::{Deserialize, Serialize};
 
+use crate::sparse::is_default;
+
 /// It is a member of its own in a row's `extra`, because the first release rewrites the hooks'.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,6 +36,9 @@ pub struct Trail {
     /// The time of the last verdict that ended a turn, so that it counts once.
     #[serde(skip_serializing_if = "is_default")]
     pub believed_at: i64,
+    /// When a status closed the last dialog, until a hook opens another or the turn ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answered_at: Option<i64>,
     /// Whether the main agent is between turns.
     #[serde(skip_serializing_if = "is_default")]
     pub rests: bool,
@@ -67,8 +72,4 @@ pub struct Running {
     pub owner: Option<String>,
     pub hash: Option<String>,
     pub id: Option<String>,
-}
-
-pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }

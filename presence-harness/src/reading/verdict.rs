@@ -2,27 +2,7 @@
 
 use std::fmt;
 
-use super::tail::Tail;
 use crate::step::Failure;
-
-/// What is asked of a file.
-#[derive(Clone, Copy)]
-pub struct Question<'a> {
-    pub(crate) read: fn(&Tail<'_>, &Question<'_>) -> Reading,
-    /// The harness's id of the session.
-    pub session: &'a str,
-    /// The epoch milliseconds before which nothing matters.
-    pub since: i64,
-    /// Whether a request is open, so that the ends of calls matter.
-    pub has_dialog: bool,
-}
-
-impl Question<'_> {
-    /// What this much of the file answers.
-    pub fn put_to(&self, tail: &Tail<'_>) -> Reading {
-        (self.read)(tail, self)
-    }
-}
 
 /// What came of reading a tail.
 pub enum Reading {
@@ -86,10 +66,6 @@ pub(crate) enum Turn {
 }
 
 impl Verdict {
-    pub(crate) fn of(tail: &Tail<'_>, turn: Option<(Turn, i64)>) -> Self {
-        Self { turn, written_at: tail.written_at, ..Self::default() }
-    }
-
     pub(crate) fn is_at_work(&self) -> bool {
         matches!(self.turn, Some((Turn::Began | Turn::GoesOn, _)))
     }

@@ -7,18 +7,19 @@ use presence_core::{
     Liveness, Need, Status, Timestamp,
 };
 
-use super::{
-    trail::Trail,
-    verdict::{Question, Trouble, Turn, Verdict},
-    world::World,
-};
 use crate::{
     adapter::{Approval, Evidence},
     decide::{correction, release},
     harnesses::of_key,
     needs::Raised,
+    reading::{
+        tail::Question,
+        verdict::{Trouble, Turn, Verdict},
+    },
     state::State,
     step::PLAN,
+    trail::Trail,
+    world::World,
 };
 
 /// A harness stamps a line a little before its hook runs.
@@ -119,15 +120,14 @@ impl<'a> Case<'a> {
             state.answer(|raised| self.was_approved(raised, world));
         }
 
-        let is_news = !state.looks_like(&self.state);
-        if !is_news && self.is_deserted(clearers, world) {
+        if self.is_deserted(&state.trail, clearers, world) {
             return Some(release(&row.record, row.extra.as_deref()?));
         }
         // Readers write rarely: a third of the way to stale, as a heartbeat does.
         let is_due = now.saturating_sub(heard) >= row.stale_at.saturating_sub(heard) / 3;
         let works = |written| written > heard && believable(written) || self.runs(world);
         let beats = is_due && state.status == Status::Working && work.is_some_and(works);
-        (is_news || beats).then(|| correction(row, &self.state, state))
+        (beats || !state.looks_like(&self.state)).then(|| correction(row, &self.state, state))
     }
 
     fn weigh(&self, said: &Verdict, state: &mut State, believable: impl Fn(i64) -> bool) {
@@ -136,7 +136,11 @@ impl<'a> Case<'a> {
         let (began_at, rested_at) =
             if is_status { (heard_at, heard_at) } else { (began_at, rested_at) };
         if let Some(at) = said.answered_at.filter(|&at| believable(at)) {
+            let had_dialog = state.memory.has_dialog();
             state.answer(|raised| raised.at.unwrap_or(heard_at) < at);
+            if is_status && had_dialog && !state.memory.has_dialog() {
+                state.trail.answered_at = Some(at);
+            }
         }
         match said.turn.filter(|&(_, at)| believable(at) && at > believed_at) {
             // A status trails the hook that told of a failure, so there it is no recovery.
@@ -167,7 +171,8 @@ impl<'a> Case<'a> {
             state.rest(None, said.written_at);
         }
         if let Some((action, at)) = said.asking
-            && at > began_at
+            // A status that flickered between two dialogs has closed the second as well.
+            && at > state.trail.answered_at.unwrap_or(began_at)
             && believable(at)
             && (is_status || !state.trail.is_unattended)
             && !state.memory.has_dialog()
@@ -209,8 +214,8 @@ impl<'a> Case<'a> {
     }
 
     /// Whether nobody can talk to this agent any more.
-    fn is_deserted(&self, clearers: &[&Self], world: &impl World) -> bool {
-        let (trail, is_idle) = (&self.state.trail, self.state.status == Status::Idle);
+    fn is_deserted(&self, trail: &Trail, clearers: &[&Self], world: &impl World) -> bool {
+        let is_idle = trail.rests && trail.subagents.is_empty();
         let replaces = |other: &&Self| {
             let theirs = &other.state.trail;
             other.key != self.key

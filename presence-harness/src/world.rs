@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use presence_core::{__private::store::Tie, Liveness};
 
-use super::verdict::{Question, Trouble, Verdict};
-use crate::owner::Command;
+use crate::reading::{
+    tail::Question,
+    verdict::{Trouble, Verdict},
+};
 
 /// A running process.
 #[derive(Clone)]
@@ -20,6 +22,15 @@ pub struct Process {
     pub has_terminal: bool,
     /// Whether Ctrl-Z or a signal holds it.
     pub is_stopped: bool,
+}
+
+/// What a process runs.
+#[derive(Default)]
+pub struct Command {
+    /// The name that the system has for it.
+    pub name: String,
+    /// Its command line.
+    pub words: Vec<String>,
 }
 
 /// Nothing here may block. What cannot be known is none, false or empty.

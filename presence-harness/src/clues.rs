@@ -1,15 +1,17 @@
 //! What a hook notes about its surroundings, for whoever reads its row later.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use presence_core::__private::{Sender, store::Tie};
 use serde::{Deserialize, Serialize};
 
-use super::{verdict::Question, world::World};
 use crate::{
+    adapter::Leads,
     hook::Hook,
     owner::{Owner, find_owner},
+    reading::tail::Question,
     step::Step,
+    world::World,
 };
 
 const MAX_PATH_BYTES: usize = 4_096;
@@ -37,14 +39,6 @@ pub struct Clues {
     pub(crate) answered_at: Option<i64>,
 }
 
-/// Where a session's file may be.
-pub(crate) struct Leads<'a> {
-    pub session: &'a str,
-    pub transcript: Option<&'a Path>,
-    /// The harness's folder in the home folder.
-    pub folder: Option<PathBuf>,
-}
-
 impl Hook {
     /// Finds the hook's process, unless `worker` is given, and what else there is to know. It
     /// reads a harness's file only if it `may_read`.
@@ -60,10 +54,14 @@ impl Hook {
         let launchers = owner.iter().flat_map(|owner| &owner.launchers).map(|it| it.tie).collect();
         let sender = Sender { key: self.key.clone(), tie: worker, launchers };
         let words = owner.as_ref().map_or(&[][..], |owner| &owner.command.words);
+        // Variables are passed on, so those of another process of this harness say nothing here.
+        let declared = adapter.program.pid_variable.and_then(|name| world.variable(name));
+        let is_own = declared.is_none_or(|pid| worker.is_some_and(|it| it.pid.to_string() == pid));
+        let variable = |name: &str| world.variable(name).filter(|_| is_own);
         let mut clues = Clues {
             worker,
             is_served: owner.as_ref().is_some_and(|owner| owner.is_server),
-            is_unattended: (adapter.program.is_unattended)(words, &|name| world.variable(name)),
+            is_unattended: (adapter.program.is_unattended)(words, &variable),
             clients: owner.as_ref().and_then(|owner| self.clients(owner, world)),
             ticks: world.ticks(),
             ..Clues::default()
