@@ -96,8 +96,8 @@ pub(crate) struct Leads<'a> {
 pub(crate) enum Approval {
     /// A process has its call's id in this variable.
     Variable(&'static str),
-    /// A child of the harness has this in its command line.
-    Child(&'static str),
+    /// A child of the harness has the `mark` in a script, and there the command is `between` these.
+    Child { mark: &'static str, between: (&'static str, &'static str) },
 }
 
 pub(crate) enum Claim {

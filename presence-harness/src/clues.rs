@@ -31,6 +31,8 @@ pub struct Clues {
     /// The processes that the person may be typing to, if the hook looked.
     pub(crate) clients: Option<Vec<Tie>>,
     pub(crate) is_served: bool,
+    /// Whether a client has just made the session, and so has left the one that it had.
+    pub(crate) is_fresh: bool,
     pub(crate) is_unattended: bool,
     pub(crate) ticks: Option<i64>,
     /// Whether the harness's file shows a dialog that this hook would otherwise close.
@@ -63,6 +65,8 @@ impl Hook {
             is_served: owner.as_ref().is_some_and(|owner| owner.is_server),
             is_unattended: (adapter.program.is_unattended)(words, &variable),
             clients: owner.as_ref().and_then(|owner| self.clients(owner, world)),
+            // A side conversation has no transcript, and leaves nothing.
+            is_fresh: self.is_fresh && self.transcript.is_some(),
             ticks: world.ticks(),
             ..Clues::default()
         };

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use presence_core::{
-    __private::{Edit, Finding, guest_of, store::Row},
+    __private::{Edit, Finding, Secret, guest_of, store::Row},
     Liveness, Need, Status, Timestamp,
 };
 
@@ -17,7 +17,7 @@ use crate::{
         verdict::{Trouble, Turn, Verdict},
     },
     state::State,
-    step::PLAN,
+    step::{PLAN, subject_of},
     trail::Trail,
     world::World,
 };
@@ -36,11 +36,11 @@ struct Case<'a> {
 }
 
 /// The corrections that evidence calls for in these rows.
-pub fn examine(rows: &[Row], now: Timestamp, world: &impl World) -> Vec<Finding> {
+pub fn examine(rows: &[Row], now: Timestamp, secret: Secret, world: &impl World) -> Vec<Finding> {
     let cases: Vec<_> = rows.iter().filter_map(Case::of).collect();
     let clearers: Vec<_> = cases.iter().filter(|it| it.state.trail.cleared_at.is_some()).collect();
     let finding = |case: &Case<'_>| {
-        let edit = case.examine(&clearers, now.as_millis(), world)?;
+        let edit = case.examine(&clearers, now.as_millis(), secret, world)?;
         let Row { record, revision, .. } = case.row;
         Some(Finding { session: record.session.clone(), revision: *revision, edit })
     };
@@ -84,7 +84,13 @@ impl<'a> Case<'a> {
         world.read(Path::new(file), &Question { read, session, since, has_dialog })
     }
 
-    fn examine(&self, clearers: &[&Self], now: i64, world: &impl World) -> Option<Edit> {
+    fn examine(
+        &self,
+        clearers: &[&Self],
+        now: i64,
+        secret: Secret,
+        world: &impl World,
+    ) -> Option<Edit> {
         let (row, trail) = (self.row, &self.state.trail);
         let mut state = self.state.clone();
         let heard = row.record.reported_at.as_millis();
@@ -117,10 +123,10 @@ impl<'a> Case<'a> {
             work = work.max(said.is_at_work().then_some(said.written_at));
         }
         if self.has_requests(&state) && self.is_here(world) {
-            state.answer(|raised| self.was_approved(raised, world));
+            state.answer(|raised| self.was_approved(raised, secret, world));
         }
 
-        if self.is_deserted(&state.trail, clearers, world) {
+        if self.is_deserted(&state, clearers, world) {
             return Some(release(&row.record, row.extra.as_deref()?));
         }
         // Readers write rarely: a third of the way to stale, as a heartbeat does.
@@ -196,25 +202,36 @@ impl<'a> Case<'a> {
     }
 
     /// Whether the command that was asked about has started since.
-    fn was_approved(&self, raised: &Raised, world: &impl World) -> bool {
+    fn was_approved(&self, raised: &Raised, secret: Secret, world: &impl World) -> bool {
         let (Some(asked), trail) = (raised.ticks, &self.state.trail) else { return false };
         match (&self.evidence.approval, &raised.call, trail.worker) {
             (Some(Approval::Variable(name)), Some(call), _) => {
                 let (setting, later) = (format!("{name}={call}"), world.processes(asked));
                 later.iter().any(|process| world.was_given(process.tie.pid, &setting))
             }
-            // Beside a second subagent, the command may be that one's.
-            (Some(Approval::Child(mark)), _, Some(worker)) if !self.state.has_rivals() => {
+            (Some(Approval::Child { mark, between: (before, after) }), _, Some(worker)) => {
+                let is_it = |script: &str| {
+                    let command = script.split_once(before).and_then(|it| it.1.rsplit_once(after));
+                    let hash = command.map(|(command, _)| secret.hash(&subject_of(command)));
+                    hash.is_some() && hash == raised.request.hash
+                };
                 let later = world.processes(asked).into_iter().filter(|it| it.parent == worker.pid);
-                let commands = later.filter_map(|child| world.command(child.tie.pid));
-                commands.flat_map(|command| command.words).any(|word| word.contains(mark))
+                let mut words =
+                    later.filter_map(|it| world.command(it.tie.pid)).flat_map(|it| it.words);
+                // Beside a second subagent, any other command may be that one's.
+                words.any(|word| word.contains(mark) && (!self.state.has_rivals() || is_it(&word)))
             }
             _ => false,
         }
     }
 
     /// Whether nobody can talk to this agent any more.
-    fn is_deserted(&self, trail: &Trail, clearers: &[&Self], world: &impl World) -> bool {
+    fn is_deserted(
+        &self,
+        State { status, trail, .. }: &State,
+        clearers: &[&Self],
+        world: &impl World,
+    ) -> bool {
         let is_idle = trail.rests && trail.subagents.is_empty();
         let replaces = |other: &&Self| {
             let theirs = &other.state.trail;
@@ -222,7 +239,7 @@ impl<'a> Case<'a> {
                 && theirs.clients == trail.clients
                 && theirs.cleared_at.is_some_and(|at| at >= trail.heard_at)
         };
-        if is_idle && trail.clients.len() == 1 && clearers.iter().any(replaces) {
+        if *status == Status::Idle && trail.clients.len() == 1 && clearers.iter().any(replaces) {
             return true;
         }
         // A server and a headless worker finish their turn with nobody there.

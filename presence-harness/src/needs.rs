@@ -65,6 +65,11 @@ impl Request {
 }
 
 impl Raised {
+    /// Whether both are for the same request.
+    pub fn is_for(&self, other: &Self) -> bool {
+        self.request == other.request && self.call == other.call
+    }
+
     pub fn new(need: &Need, request: Request, at: i64) -> Self {
         let (ticks, call, is_failure, is_queued) = Default::default();
         Self { need: need.clone(), request, at: Some(at), ticks, call, is_failure, is_queued }
@@ -78,7 +83,7 @@ impl HookMemory {
 
     /// Adds a need to the `shown` ones, unless its request is known.
     pub fn raise(&mut self, mut raised: Raised, shown: &mut Vec<Need>) {
-        let known = self.needs.iter().any(|it| it.request == raised.request);
+        let known = self.needs.iter().any(|it| it.is_for(&raised));
         if known || self.needs.len() >= MAX_RAISED {
             return;
         }

@@ -207,9 +207,14 @@ pub fn subject(input: Value<'_>) -> Option<String> {
     (!members.is_empty()).then(|| members.concat())
 }
 
+/// The subject of a call whose command is this text.
+pub fn subject_of(text: &str) -> String {
+    format!("{text}\0")
+}
+
 fn scalar(value: Value<'_>) -> Option<String> {
     match value.kind() {
-        Kind::String(text) | Kind::Number(text) => Some(format!("{text}\0")),
+        Kind::String(text) | Kind::Number(text) => Some(subject_of(text)),
         _ => None,
     }
 }

@@ -68,12 +68,12 @@ impl State {
                     *owner == request.owner && tool.is_none() && hinted && raised.request != request
                 });
                 self.work(moment);
-                let is_it = |it: &&Running| it.owner == request.owner && it.hash == request.hash;
-                let call = self.trail.calls.iter().rfind(is_it).and_then(|it| it.id.clone());
-                self.memory.needs.iter_mut().filter(|it| it.request == request).for_each(|it| {
-                    (it.at, it.ticks) = (Some(now), clues.ticks);
-                });
-                self.raise(Raised { ticks: clues.ticks, call, ..Raised::new(need, request, now) });
+                let call = self.id_of(&request);
+                let raised = Raised { ticks: clues.ticks, call, ..Raised::new(need, request, now) };
+                for known in self.memory.needs.iter_mut().filter(|it| it.is_for(&raised)) {
+                    (known.at, known.ticks) = (raised.at, raised.ticks);
+                }
+                self.raise(raised);
             }
             (Step::Remind(need), _) => {
                 if !self.memory.has_dialog() {
@@ -133,7 +133,7 @@ impl State {
         if clues.file.is_some() && (hook.subagent.is_none() || clues.is_shared_file) {
             trail.file.clone_from(&clues.file);
         }
-        if hook.replaces {
+        if hook.replaces || clues.is_fresh && clues.is_served {
             trail.cleared_at = Some(now);
         }
     }
@@ -174,10 +174,20 @@ impl State {
         self.work(moment);
     }
 
+    /// The call that a request is about. Each of several that look alike gets a need of its own.
+    fn id_of(&self, request: &Request) -> Option<String> {
+        let is_alike = |it: &&Running| it.owner == request.owner && it.hash == request.hash;
+        let mut alike = self.trail.calls.iter().rev().filter(is_alike).map(|it| &it.id);
+        let is_new = |id: &&Option<String>| self.memory.needs.iter().all(|it| it.call != **id);
+        alike.clone().find(is_new).or_else(|| alike.next())?.clone()
+    }
+
     fn end_call(&mut self, call: &ToolCall, moment: &Moment<'_>) {
         let (ended, rivals) = (moment.request(call), self.has_rivals());
-        self.answer(|raised| raised.request.is_settled_by(&ended, rivals));
-        let is_it = |it: &Running| it.owner == ended.owner && it.hash == ended.hash;
+        let may_be = |id: &Option<String>| id.is_none() || call.id.is_none() || *id == call.id;
+        self.answer(|raised| raised.request.is_settled_by(&ended, rivals) && may_be(&raised.call));
+        let is_it =
+            |it: &Running| it.owner == ended.owner && it.hash == ended.hash && may_be(&it.id);
         if let Some(index) = self.trail.calls.iter().position(is_it) {
             self.trail.calls.remove(index);
         }

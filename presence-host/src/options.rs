@@ -9,7 +9,7 @@ use std::{
 
 use presence_core::{
     __private::{
-        Current, Edit, Finding, Surroundings, invalid_argument,
+        Current, Edit, Finding, Secret, Surroundings, invalid_argument,
         store::{Letter, Row, Tie},
     },
     Config, Dialect, Environment, Liveness, Result, Timestamp,
@@ -216,7 +216,7 @@ impl Surroundings for Machine {
         !self.ignores_evidence
     }
 
-    fn examine(&self, rows: &[Row], now: Timestamp) -> Vec<Finding> {
-        examine(rows, now, &Look::new(&self.seen))
+    fn examine(&self, rows: &[Row], now: Timestamp, secret: Secret) -> Vec<Finding> {
+        examine(rows, now, secret, &Look::new(&self.seen))
     }
 }

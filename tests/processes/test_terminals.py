@@ -58,7 +58,7 @@ class Codex:
 
     def thread(self, source="startup"):
         thread = str(uuid.UUID(f"{time.time_ns() // 1_000_000:012x}7{uuid.uuid4().hex[13:]}"))
-        self.send(thread, "SessionStart", source=source)
+        self.send(thread, "SessionStart", source=source, transcript_path=f"/rollout-{thread}")
         self.send(thread, "UserPromptSubmit", "Stop")
         return thread
 
@@ -116,13 +116,14 @@ def test_a_thread_that_is_resumed_belongs_to_its_new_terminal(codex):
     assert codex.threads() == set()
 
 
-def test_clear_replaces_a_thread_only_if_it_is_surely_that_one(codex):
+@pytest.mark.parametrize("source", ["clear", "startup"], ids=["/clear", "/new"])
+def test_a_new_thread_replaces_another_only_if_it_is_surely_that_one(codex, source):
     codex.terminal()
     codex.thread()
-    fresh = codex.thread("clear")
+    fresh = codex.thread(source)
     assert codex.threads() == {fresh}
     codex.terminal()
-    others = {codex.thread(), codex.thread("clear")}
+    others = {codex.thread(), codex.thread(source)}
     assert codex.threads() == {fresh, *others}
 
 

@@ -61,7 +61,7 @@ pub struct Current<'a> {
 }
 
 /// Stands in for text that must be recognised again but not stored.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Secret(pub [u8; 16]);
 
 impl Secret {

@@ -12,7 +12,7 @@ use crate::{
         error::invalid_argument,
         refs::{RefKind, format_ref},
     },
-    rules::edit::Finding,
+    rules::edit::{Finding, Secret},
     store::traits::{Access, Patience, Tie},
 };
 
@@ -34,15 +34,17 @@ pub(super) struct Call<'a> {
     pub looks: bool,
     /// What that showed.
     pub findings: Vec<Finding>,
+    /// That of the table which it last read.
+    pub secret: Secret,
     dead: Vec<Tie>,
     seen: HashMap<Tie, Liveness>,
 }
 
 impl<'a> Call<'a> {
     pub fn at(engine: &'a Engine, now: Timestamp) -> Self {
-        let (swept, held_up, looks, findings, dead, seen) = Default::default();
+        let (swept, held_up, looks, findings, secret, dead, seen) = Default::default();
         let (patience, access) = (Patience::Full, Access::Read);
-        Self { engine, now, patience, access, swept, held_up, looks, findings, dead, seen }
+        Self { engine, now, patience, access, swept, held_up, looks, findings, secret, dead, seen }
     }
 
     /// Runs `work` alone, after the inbox and one step of ageing.
@@ -179,6 +181,7 @@ impl<'a> Call<'a> {
             if pass.writable {
                 pass.txn.trim()?;
             }
+            self.secret = pass.secret();
             outcome = Some((result, pass.heard, pass.journal_grew));
             Ok(())
         })?;

@@ -4,7 +4,7 @@ use crate::{
     Dialect, Liveness, Result, Timestamp,
     contract::error::invalid_argument,
     limits::{EXPIRE_AFTER_MS, STALE_AFTER_MS},
-    rules::edit::{Current, Edit, Finding},
+    rules::edit::{Current, Edit, Finding, Secret},
     store::traits::{Letter, Row, Tie},
 };
 
@@ -86,7 +86,7 @@ pub trait Surroundings: Environment {
     }
 
     /// What the harnesses' own files say against these rows. No lock is held.
-    fn examine(&self, _rows: &[Row], _now: Timestamp) -> Vec<Finding> {
+    fn examine(&self, _rows: &[Row], _now: Timestamp, _secret: Secret) -> Vec<Finding> {
         Vec::new()
     }
 }

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     Cause, Config, Result,
     rules::{
-        edit::{Edit, Finding},
+        edit::{Edit, Finding, Secret},
         report::{self, Draft},
     },
     store::traits::{Lookup, Row},
@@ -19,6 +19,7 @@ use crate::{
 pub(super) struct Hooked {
     pub rows: Vec<Row>,
     stamp: Option<u64>,
+    secret: Secret,
 }
 
 impl Call<'_> {
@@ -27,7 +28,7 @@ impl Call<'_> {
         if !self.looks {
             return false;
         }
-        self.findings = self.engine.environment.examine(rows, self.now);
+        self.findings = self.engine.environment.examine(rows, self.now, self.secret);
         // One look is enough, or an agent that never rests could keep a reader here.
         self.looks = false;
         !self.findings.is_empty()
@@ -38,7 +39,9 @@ impl Call<'_> {
         if self.looks && (hooked.stamp.is_none() || hooked.stamp != self.engine.store.stamp()) {
             (hooked.stamp, hooked.rows) =
                 self.peek(|pass| Ok((pass.txn.stamp(), pass.txn.hooked(usize::MAX)?)))?;
+            hooked.secret = self.secret;
         }
+        self.secret = hooked.secret;
         Ok(self.finds_amiss(&hooked.rows))
     }
 
@@ -53,7 +56,7 @@ impl Call<'_> {
             false => Ok(Vec::new()),
         })?;
         // The inbox may yet change these rows, so the caller's own look is still to come.
-        self.findings = self.engine.environment.examine(&rows, self.now);
+        self.findings = self.engine.environment.examine(&rows, self.now, self.secret);
         Ok(())
     }
 }

@@ -84,6 +84,8 @@ pub static ADAPTER: Adapter = Adapter {
 
 fn step(event: &str, payload: &Payload) -> Option<Step> {
     let tool = payload.word("tool_name");
+    let call =
+        || ToolCall { id: payload.text(&["tool_use_id"]).map(one_line), ..ToolCall::of(payload) };
     Some(match event {
         _ if payload.word("type") == "agent-turn-complete" => Step::IDLE,
         "SessionStart" if payload.word("source") != "compact" => Step::Start,
@@ -94,14 +96,11 @@ fn step(event: &str, payload: &Payload) -> Option<Step> {
         // Its result comes at once, while the question stays open.
         "PostToolUse" if tool == "request_user_input_async" => Step::ToolStart,
         // A request has no id, so this one is kept to know when its call runs or ends.
-        "PreToolUse" if payload.has("tool_use_id") => {
-            let id = Some(one_line(payload.word("tool_use_id")));
-            Step::Call(ToolCall { id, ..ToolCall::of(payload) })
-        }
+        "PreToolUse" if payload.has("tool_use_id") => Step::Call(call()),
         "PreToolUse" | "SubagentStart" | "PreCompact" => Step::ToolStart,
         "PostCompact" if payload.word("trigger") == "manual" => Step::IDLE,
         "PermissionRequest" => Step::approve(payload),
-        "PostToolUse" => Step::tool_end(payload),
+        "PostToolUse" => Step::ToolEnd(call()),
         "SubagentStop" => Step::SubagentStop { busy: None },
         "Stop" | "Interrupt" => Step::IDLE,
         "SessionEnd" => Step::End,

@@ -34,7 +34,10 @@ pub static ADAPTER: Adapter = Adapter {
         read,
         is_status: false,
         lists_dialogs: false,
-        approval: Some(Approval::Child("shopt -u promptvars")),
+        approval: Some(Approval::Child {
+            mark: "shopt -u promptvars",
+            between: (" EXIT\n", "\n)\n"),
+        }),
         claim: None,
     }),
     reply: "",

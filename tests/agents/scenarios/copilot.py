@@ -2,6 +2,7 @@ import signal
 from time import sleep
 
 from harnesses import CLAUDE, COPILOT
+from places import CHECKOUT
 from script import Call, Reply, script, use
 from stage import Stage
 from terminal import SHELL, STREAMING, Terminal
@@ -263,3 +264,67 @@ def beside_claude_hooks(stage: Stage) -> None:
     agent.check("turn over", "idle", agent.ending, after=2)
     agent.leave()
     agent.check("exited", "none", after=3)
+
+
+@scenario()
+def second_thoughts(stage: Stage) -> None:
+    agent = Terminal(stage).start()
+    agent.prompt(Reply(delay=40))
+    sleep(4)
+    agent.press("Escape Escape")
+    agent.check("Esc before the first turn's first byte", "idle", after=2)
+    agent.press("C-u")
+    create = Call("create", {"path": f"{CHECKOUT}/notes.txt", "file_text": "notes"})
+    agent.prompt(use(create, delay=1), SLOW)
+    agent.check("edit dialog", "waiting", DIALOG, after=1)
+    agent.press("2")
+    agent.check("edits always allowed", "working", after=2)
+    agent.finish()
+    agent.type("/compact")
+    agent.check("compacting", "working", after=2.5)
+    agent.check("compacted", "idle", after=8)
+    agent.prompt(
+        subagent(use(bash("./deploy.sh 7"), delay=7), mode="background"), Reply("Delegated")
+    )
+    agent.check("subagent's dialog after the turn", "waiting", DIALOG, after=2)
+    agent.press("Enter")
+    agent.check("subagent's long command approved", "working", after=3)
+    agent.check("subagent over", "idle", after=9)
+
+
+@scenario()
+def plan_refused(stage: Stage) -> None:
+    agent = Terminal(stage).start("copilot --plan")
+    choices = {"actions": ["interactive", "exit_only"], "recommendedAction": "interactive"}
+    review = use(Call("exit_plan_mode", {"summary": "Paint it red", **choices}), delay=1)
+    agent.prompt(review, SLOW)
+    agent.check("plan review", "waiting", "Paint it red", after=2)
+    agent.press("Escape")
+    agent.check("Esc at a plan", "idle", after=3)
+    sleep(5)
+    agent.prompt(Reply(stream=40))
+    agent.see(STREAMING)
+    agent.prompt(Reply(delay=12))
+    sleep(1)
+    agent.press("Escape Escape")
+    agent.check("Esc with a prompt queued", "working", after=3)
+    agent.check("queued prompt over", "idle", after=12)
+
+
+@scenario()
+def subagent_trouble(stage: Stage) -> None:
+    agent = Terminal(stage).start()
+    agent.prompt(subagent(Reply(error=400)), SLOW)
+    agent.check("goes on after a subagent's error", "working", after=5)
+    agent.check("turn over", "idle", agent.ending)
+    agent.prompt(subagent(Reply(error=400, delay=4), mode="background"), Reply("Delegated"))
+    agent.check("background subagent failed", "idle", after=10)
+    agent.prompt(subagent(use(*DEPLOY.calls, delay=4), mode="background"), Reply("Delegated"))
+    agent.answer(DIALOG, "Escape")
+    agent.check("Esc at a background subagent's dialog", "idle", after=4)
+    agent.type("/compact")
+    agent.answer("Compacting", "Escape Escape")
+    agent.check("Esc while compacting", "idle", after=2)
+    agent.prompt(DEPLOY)
+    agent.answer(DIALOG, "C-c")
+    agent.check("Ctrl-C at a dialog", "idle", after=3)

@@ -2,6 +2,7 @@ import signal
 from time import sleep
 
 from harnesses import GEMINI
+from places import CHECKOUT
 from script import Call, Reply, script, use
 from stage import Stage
 from terminal import SHELL, STREAMING, Terminal
@@ -229,3 +230,78 @@ def untrusted_folder(stage: Stage) -> None:
     agent.see(GEMINI.ready)
     agent.prompt(Reply(stream=40))
     agent.check("works in an untrusted folder", "working", STREAMING)
+
+
+@scenario()
+def second_thoughts(stage: Stage) -> None:
+    agent = Terminal(stage).start()
+    agent.prompt(Reply(delay=40))
+    sleep(3)
+    agent.press("Escape")
+    agent.check("Esc before the first turn's first byte", "idle", after=2)
+    agent.press("C-u")
+    write = Call("write_file", {"file_path": f"{CHECKOUT}/notes.txt", "content": "notes"})
+    agent.prompt(use(write, delay=1))
+    agent.check("edit dialog", "waiting", DIALOG, after=1)
+    agent.press("Escape")
+    agent.check("edit refused", "idle", after=2)
+    agent.prompt(use(shell("./deploy.sh 6"), delay=1))
+    agent.answer(DIALOG, "2")
+    agent.check("allowed for the session", "working", after=3)
+    agent.finish()
+    agent.type("/compress")
+    agent.check("compressed", "idle", after=4)
+    asking = subagent(use(shell("sleep 7; touch one")))
+    searching = subagent(use(Call("glob", {"pattern": "*"}), delay=4))
+    agent.prompt(use(*asking.calls, *searching.calls))
+    agent.check("one of two subagents asks", "waiting", DIALOG, after=6)
+    agent.press("Enter")
+    agent.check("one of two subagents approved", "working", after=3)
+    agent.check("both subagents over", "idle", agent.ending)
+
+
+@scenario()
+def plan(stage: Stage) -> None:
+    agent = Terminal(stage).start("gemini --approval-mode plan")
+    stage.write(".gemini/tmp/shop/plans/paint.md", "# Paint it red\n")
+    write = Call("write_file", {"file_path": "paint.md", "content": "# Paint it red\n"})
+    review = use(Call("exit_plan_mode", {"plan_filename": "paint.md"}), delay=1)
+    ready = "(?i)ready to start"
+    agent.prompt(use(write), review)
+    agent.check("plan review", "waiting", ready)
+    agent.press("Escape")
+    agent.check("Esc at a plan", "idle", after=3)
+    agent.prompt(review, SLOW)
+    sleep(3)
+    agent.answer(ready, "Enter")
+    agent.check("plan approved", "working", after=2)
+    agent.check("turn over", "idle", agent.ending)
+    agent.prompt(Reply(stream=5))
+    agent.see(STREAMING)
+    agent.prompt(Reply(delay=12))
+    agent.check("queued prompt runs", "working", after=7)
+    agent.press("C-c")
+    agent.check("Ctrl-C in a turn", "idle", after=2)
+
+
+@scenario()
+def subagent_trouble(stage: Stage) -> None:
+    agent = Terminal(stage).start()
+    agent.prompt(subagent(Reply(error=400)), SLOW)
+    agent.check("goes on after a subagent's error", "working", after=5)
+    agent.check("turn over", "idle", agent.ending)
+    agent.prompt(use(shell("./deploy.sh 6"), shell("./deploy.sh 6"), delay=1))
+    agent.answer(DIALOG, "Enter")
+    agent.check("the same command asks twice", "waiting", DIALOG, after=2)
+    agent.press("Enter")
+    agent.check("both approved", "working", after=2)
+    agent.finish()
+    agent.prompt(subagent(DEPLOY))
+    agent.answer(DIALOG, "C-c")
+    agent.check("Ctrl-C at a subagent's dialog", "idle", after=3)
+    agent.prompt(Reply(error=400))
+    agent.see("Mock error 400")
+    agent.prompt(DEPLOY)
+    agent.answer(DIALOG, "Escape")
+    agent.prompt(SLOW)
+    agent.check("prompted at once after a refusal", "working", after=2)

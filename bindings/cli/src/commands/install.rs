@@ -110,8 +110,8 @@ pub fn run(args: Args) -> Outcome {
     } else if chosen.is_empty() {
         output::print_line("Found no harness, so there is nothing to remove.")?;
     } else {
-        for (target, line) in chosen.iter().zip(&results) {
-            output::print(describe(target, line, installing, selection.dry_run))?;
+        for line in &results {
+            output::print(describe(line, installing, selection.dry_run))?;
         }
     }
     if results.iter().any(|line| line.error.is_some()) { Err(Failure::reported()) } else { Ok(()) }
@@ -139,7 +139,7 @@ fn summarize(
     }
 }
 
-fn describe(harness: &Installation, line: &HookEdit, installing: bool, dry_run: bool) -> String {
+fn describe(line: &HookEdit, installing: bool, dry_run: bool) -> String {
     let file = output::safe(&line.file);
     if let Some(paste) = &line.paste {
         let json = format!("{paste:#}");
@@ -160,18 +160,10 @@ fn describe(harness: &Installation, line: &HookEdit, installing: bool, dry_run: 
         (false, true, true) => "would remove from",
         (false, false, _) => "not installed in",
     };
-    let settings = &harness.adapter.settings;
     let mut details =
         if installing && line.changed && dry_run { line.lines.clone() } else { Vec::new() };
     if !installing && !line.lines.is_empty() {
         details.push("The hooks that you wrote yourself stay, and still call presence.".into());
-    }
-    if installing && let Some(unknown) = harness.unknown(settings.events.iter().copied()) {
-        let fix = match harness.version() {
-            Some(_) => "after an upgrade",
-            None => "once that command works",
-        };
-        details.push(format!("Some hooks are left out: {unknown}. Install again {fix}."));
     }
     let label = |problem: &Finding| if problem.warns { "warning" } else { "note" };
     details.extend(line.problems.iter().map(|it| format!("{}: {}", label(it), it.message)));

@@ -68,7 +68,11 @@ impl Health {
             Err(why) if String::from_utf8_lossy(bytes).contains("presence") => {
                 return Self::unreadable(harness, &why);
             }
-            Err(_) => Default::default(),
+            Err(why) => {
+                let mut health = Self { state: State::Absent, ..Self::unreadable(harness, &why) };
+                health.problems.iter_mut().for_each(|problem| problem.warns = false);
+                return health;
+            }
         };
         let hooks = harness.hooks(&settings);
         if hooks.is_empty() {
@@ -79,7 +83,7 @@ impl Health {
         problems.extend(check.programs());
         problems.extend(check.switches());
         problems.extend([check.missing(), check.doubled(), check.narrowed()].into_iter().flatten());
-        problems.extend(check.other_store());
+        problems.extend([check.other_store(), check.left_out()].into_iter().flatten());
         Self::new(harness, problems)
     }
 
@@ -205,6 +209,19 @@ impl Check<'_> {
         let missing = list(self.harness.events().filter(|event| !present.contains(event)))?;
         let message = format!("there is no hook for {missing}; run {}", self.install());
         Some(Problem { code: "events_missing", cost: Cost::Part, message })
+    }
+
+    /// The events that the harness is too old for, which no install can add.
+    fn left_out(&self) -> Option<Problem> {
+        let (all, present) =
+            (self.harness.adapter.settings.events.iter().copied(), self.events(|_| true));
+        let unknown = self.harness.unknown(all.filter(|event| !present.contains(event)))?;
+        let fix = match self.harness.version() {
+            Some(_) => "after an upgrade",
+            None => "once that command works",
+        };
+        let message = format!("some hooks are left out: {unknown}; install again {fix}");
+        Some(Problem { code: "events_left_out", cost: Cost::Nothing, message })
     }
 
     fn doubled(&self) -> Option<Problem> {

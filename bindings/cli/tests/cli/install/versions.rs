@@ -86,7 +86,16 @@ fn in_doubt_only_old_events_are_written_and_the_person_is_told() {
         assert!(install(&scratch).contains("`claude --version` gave no version"));
         assert_eq!((events(&scratch).len(), newer_events(&scratch)), (11, vec![]), "{script:?}");
         assert_eq!(warning(&scratch), None);
+        assert!(presence(&scratch, &["status"]).contains("some hooks are left out"));
     }
+}
+
+#[test]
+fn a_malformed_file_with_no_hook_of_ours_is_a_note_in_status() {
+    let scratch = Scratch::new();
+    write(&scratch, CLAUDE, r#"{"a":"#);
+    let status = presence(&scratch, &["status"]);
+    assert!(status.contains("no hooks") && status.contains("mend that file"), "{status}");
 }
 
 #[test]

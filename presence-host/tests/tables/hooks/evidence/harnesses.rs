@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Write},
     process::{Command, Stdio},
 };
 
@@ -21,7 +21,7 @@ const BASH: &[&str] = &["Approve Bash"];
 /// A shell that has started, and stays.
 fn shell(script: &str, variables: &[(&str, &str)]) -> Agent {
     let mut shell = Command::new("sh");
-    shell.args(["-c", &format!("echo; read line # {script}")]).envs(variables.iter().copied());
+    shell.args(["-c", "echo; read line", script]).envs(variables.iter().copied());
     let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
     Agent(child)
@@ -117,6 +117,20 @@ fn codexs_request_is_closed_when_its_call_is_declined_and_the_turn_goes_on() {
             witness.log(json!({"type": "event_msg", "payload": event}));
         }
         agent.is(Working, &[]);
+    });
+}
+
+#[test]
+fn codexs_two_requests_for_the_same_command_are_two_needs() {
+    both(|rig| {
+        let (witness, id) = (Witness::new(&rig, "codex"), rig.scratch.path().to_str().unwrap());
+        let (agent, call) =
+            (witness.agent(), |id| merged(bash("make"), json!({"tool_use_id": id})));
+        agent.send("PreToolUse", call("first")).send("PreToolUse", call(id));
+        agent.send("PermissionRequest", bash("make")).send("PermissionRequest", bash("make"));
+        let _second = shell("", &[("CODEX_TOOL_CALL_ID", id)]);
+        agent.is(Waiting, BASH).send("PostToolUse", call(id)).is(Waiting, BASH);
+        agent.send("PostToolUse", call("first")).is(Working, &[]);
     });
 }
 
@@ -235,4 +249,32 @@ fn geminis_request_is_approved_by_a_new_shell_of_its_own() {
     let _command = shell("shopt -u promptvars", &[]);
     witness.agent().is(Working, &[]);
     other.is(Waiting, TOOL);
+}
+
+#[test]
+fn beside_another_of_geminis_subagents_it_takes_that_very_command() {
+    // A process of its own, as other tests start such shells too.
+    let (rig, mut gemini) = (Rig::shared(), Command::new("sh"));
+    let script = "while read -r command; do
+        sh -c 'echo; while kill -0 $PPID 2>/dev/null; do sleep 1; done' \"shopt -u promptvars; trap x EXIT\n$command\n)\nexit\" & done";
+    let mut gemini = Agent(
+        gemini.args(["-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap(),
+    );
+    let witness = Witness::new(&rig, "gemini");
+    let agent = crate::hooks::Hooked { pid: gemini.0.id(), ..witness.agent() };
+    for prompt in ["one", "two"] {
+        agent.send(
+            "BeforeTool",
+            json!({"tool_name": "invoke_agent", "tool_input": {"prompt": prompt}}),
+        );
+    }
+    let details = json!({"type": "exec", "command": "make"});
+    agent.send("Notification", json!({"notification_type": "ToolPermission", "details": details}));
+    let mut started = BufReader::new(gemini.0.stdout.take().unwrap()).lines();
+    for command in ["ls", "make"] {
+        agent.is(Waiting, TOOL);
+        writeln!(gemini.0.stdin.as_ref().unwrap(), "{command}").unwrap();
+        started.next().unwrap().unwrap();
+    }
+    agent.is(Working, &[]);
 }
