@@ -16,6 +16,8 @@ from presence.types import HookHarness
 HARNESSES: tuple[HookHarness, ...] = ("claude-code", "codex", "copilot", "gemini")
 TRANSCRIPT_BYTES = 100_000_000
 WRITE_EVERY = 0.1
+# A long turn, whose start lies further back than is ever read.
+CALLS_SO_FAR = 2_500
 
 
 def log_lines(harness: str) -> str:
@@ -87,6 +89,9 @@ def listing(with_files: bool, lab: Lab) -> Measure:
 def watching(lab: Lab) -> Measure:
     transcripts = fill(lab, lab.store, 10, with_files=True)
     done = threading.Event()
+    for harness, transcript in transcripts[: len(HARNESSES)]:
+        with transcript.open("a") as file:
+            file.write(log_lines(harness) * CALLS_SO_FAR)
 
     def work() -> None:
         while not done.wait(WRITE_EVERY):

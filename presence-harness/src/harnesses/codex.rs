@@ -131,8 +131,7 @@ fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
             let json = line.parse()?;
             Some((one_line(word(json.root(), &["payload", "item", "id"])), time_of(json.root())?))
         };
-        verdict.finished =
-            tail.lines().filter(|line| line.has_any(&words)).filter_map(ended).collect();
+        verdict.finished.extend(tail.lines().filter(|line| line.has_any(&words)).filter_map(ended));
     }
     reading
 }

@@ -148,7 +148,9 @@ fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
             log.go_back(json.root(), at);
         }
     }
-    let Log { mut verdict, is_prompted, .. } = log;
+    let Log { mut verdict, is_prompted, paused_at, compacted_at, .. } = log;
+    // The line that says whether this was the turn's end lies further back.
+    let is_torn = verdict.turn.is_none() && paused_at.or(compacted_at).is_some();
     if verdict.turn.is_none() && !has_start {
         verdict.turn = Some((Turn::GoesOn, tail.written_at));
     }
@@ -157,10 +159,8 @@ fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
     if verdict.asking.is_some() {
         verdict.answered_at = None;
     }
-    match has_start || tail.reaches(question.since) {
-        true => Reading::Said(verdict),
-        false => Reading::SoFar(Ok(verdict)),
-    }
+    let tail = Tail { earlier: tail.earlier.filter(|_| !is_torn), ..*tail };
+    if has_start { Reading::Said(verdict) } else { tail.settle(verdict, question.since) }
 }
 
 const WORDS: [&str; 11] = [

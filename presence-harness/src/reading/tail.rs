@@ -17,6 +17,8 @@ pub struct Tail<'a> {
     pub is_whole: bool,
     /// When it was last written, in epoch milliseconds.
     pub written_at: i64,
+    /// What it said when it was shorter, if the bytes hold every line that it has gained since.
+    pub earlier: Option<&'a Verdict>,
 }
 
 impl<'a> Tail<'a> {
@@ -50,17 +52,22 @@ impl<'a> Tail<'a> {
     /// Whether it holds all that was written after `since`.
     pub(crate) fn reaches(&self, since: i64) -> bool {
         let time = |line: Line<'_>| time_of(line.parse()?.root());
-        let first =
-            self.bytes.split(|&byte| byte == b'\n').skip(1).take(3).map(Line).find_map(time);
-        self.is_whole || first.is_some_and(|at| at <= since)
+        let first = self.bytes.split(|&byte| byte == b'\n').skip(1).take(3);
+        self.is_whole || first.map(Line).find_map(time).is_some_and(|at| at <= since)
     }
 
     /// The answer when no line begins or ends a turn. An end would be among the last lines.
     pub(crate) fn unmarked(&self, since: i64) -> Reading {
         let turn = (!self.is_whole).then_some((Turn::GoesOn, self.written_at));
-        match self.reaches(since) {
-            true => Reading::Said(self.verdict(turn)),
-            false => Reading::SoFar(Ok(self.verdict(turn))),
+        self.settle(self.verdict(turn), since)
+    }
+
+    /// Whether `verdict` is enough. A long turn's log is read back to its start only once.
+    pub(crate) fn settle(&self, verdict: Verdict, since: i64) -> Reading {
+        match self.earlier.filter(|earlier| earlier.goes_on_in(&verdict)) {
+            Some(earlier) => Reading::Said(verdict.after(earlier)),
+            None if self.reaches(since) => Reading::Said(verdict),
+            None => Reading::SoFar(Ok(verdict)),
         }
     }
 }

@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::step::Failure;
 
+/// Past this many finished calls and subagents, a file is read afresh.
+const MOST_CARRIED: usize = 1_024;
+
 /// What came of reading a tail.
 pub enum Reading {
     /// It is enough.
@@ -68,5 +71,26 @@ pub(crate) enum Turn {
 impl Verdict {
     pub(crate) fn is_at_work(&self) -> bool {
         matches!(self.turn, Some((Turn::Began | Turn::GoesOn, _)))
+    }
+
+    /// Whether the lines that gave `later` can be understood without those that gave this.
+    pub(crate) fn goes_on_in(&self, later: &Self) -> bool {
+        self.is_at_work()
+            && later.is_at_work()
+            && self.asking.is_none()
+            && self.finished.len() < MOST_CARRIED
+    }
+
+    /// This, and what still holds of the lines before.
+    pub(crate) fn after(mut self, earlier: &Self) -> Self {
+        if let (Some((Turn::GoesOn, _)), Some((Turn::Began, _))) = (self.turn, earlier.turn) {
+            self.turn = earlier.turn;
+        }
+        if self.asking.is_none() {
+            self.answered_at = self.answered_at.max(earlier.answered_at);
+        }
+        let older = earlier.finished.iter().filter(|&it| !self.finished.contains(it));
+        self.finished.extend(older.cloned().collect::<Vec<_>>());
+        self
     }
 }

@@ -4,6 +4,7 @@ use std::{
     collections::HashMap,
     fs::{self, Metadata},
     io::{self, Read, Seek, SeekFrom},
+    iter,
     path::{Path, PathBuf},
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -52,16 +53,20 @@ impl Files {
     pub fn read(&self, path: &Path, question: &Question<'_>) -> Result<Verdict, Trouble> {
         let stamp = Stamp::of(fs::metadata(path))?;
         let known = self.0.with(|known| known.get(path).cloned()).filter(|known| {
-            known.stamp == stamp
+            known.stamp.id == stamp.id
                 && known.session == question.session
                 && known.since <= question.since
                 && known.has_dialog == question.has_dialog
         });
-        if let Some(known) = known {
-            return known.said;
-        }
+        let earlier = match &known {
+            Some(known) if known.stamp == stamp => return known.said.clone(),
+            Some(Known { stamp: Stamp { length, .. }, said: Ok(said), .. }) => {
+                Some((*length, said)).filter(|_| *length < stamp.length)
+            }
+            _ => None,
+        };
         // A failure to read may pass with no change to the file, so it is not remembered.
-        let said = read_tail(path, stamp, question).map_err(|_| Trouble::Unreadable)?;
+        let said = read_tail(path, stamp, earlier, question).map_err(|_| Trouble::Unreadable)?;
         let Question { since, has_dialog, .. } = *question;
         let session = question.session.to_owned();
         self.0.with(|known| {
@@ -78,23 +83,30 @@ impl Files {
 }
 
 /// Reads no further than the `stamp` says, so that its time is true of what was read.
+/// `earlier` is a length that the file had, and what it said then.
 fn read_tail(
     path: &Path,
     Stamp { length, written, .. }: Stamp,
+    earlier: Option<(u64, &Verdict)>,
     question: &Question<'_>,
 ) -> io::Result<Result<Verdict, Trouble>> {
     let written = written.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
     let written_at = i64::try_from(written.as_millis()).unwrap_or(i64::MAX);
     let (mut file, mut bytes, mut said) =
         (open_unblocked(path)?, Vec::new(), Err(Trouble::Strange));
-    for most in TAIL_BYTES {
+    let grown = earlier.map_or(0, |(was, _)| length - was + 1);
+    // A first try that is shorter than the growth would be wasted.
+    let first = grown.clamp(TAIL_BYTES[0], TAIL_BYTES[TAIL_BYTES.len() - 1]);
+    for most in iter::once(first).chain(TAIL_BYTES.into_iter().filter(|&most| most > first)) {
         let (start, is_whole) = (length.saturating_sub(most), length <= most);
         bytes.resize((length - start) as usize, 0);
-        if !is_whole || most > TAIL_BYTES[0] {
+        if !is_whole || most > first {
             file.seek(SeekFrom::Start(start))?;
         }
         file.read_exact(&mut bytes)?;
-        match question.put_to(&Tail { bytes: &bytes, is_whole, written_at }) {
+        let has_all_since = |was: u64| bytes[..was.saturating_sub(start) as usize].contains(&b'\n');
+        let earlier = earlier.filter(|&(was, _)| has_all_since(was)).map(|(_, said)| said);
+        match question.put_to(&Tail { bytes: &bytes, is_whole, written_at, earlier }) {
             Reading::Said(verdict) => return Ok(Ok(verdict)),
             Reading::Strange => return Ok(Err(Trouble::Strange)),
             Reading::SoFar(so_far) => said = so_far,
