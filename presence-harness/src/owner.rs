@@ -104,7 +104,8 @@ fn by_claim(adapter: &Adapter, leads: &Leads<'_>, world: &impl World) -> Option<
     match adapter.evidence.as_ref()?.claim.as_ref()? {
         Claim::Locked(file) => world.lock_holder(&file(leads)?),
         Claim::Named(file) => (world.lineage().take(MAX_CLAIMANTS))
-            .find(|&pid| file(leads, pid).is_some_and(|file| world.exists(&file))),
+            .map_while(|pid| Some((pid, file(leads, pid)?)))
+            .find_map(|(pid, file)| world.exists(&file).then_some(pid)),
     }
 }
 

@@ -47,9 +47,15 @@ pub fn liveness(tie: Tie) -> Liveness {
     }
 }
 
-/// This process's ancestors, nearest first, as far as they can be seen.
+/// This process's ancestors, nearest first, as far as they can be seen. Each is looked up only
+/// when it is asked for.
 pub fn lineage() -> impl Iterator<Item = u32> {
-    std::iter::successors(own_parent(), |&pid| parent(pid)).take_while(|&pid| pid != 0).take(64)
+    let mut last = None;
+    let next = move || {
+        last = last.map_or_else(own_parent, parent);
+        last.filter(|&pid| pid != 0)
+    };
+    std::iter::from_fn(next).fuse().take(64)
 }
 
 /// In this order, so that a zombie that is reaped between the two looks is still found gone.
