@@ -16,6 +16,7 @@ from score import unhooked
 from script import Json
 from trim import matters, trim
 
+TICK_MS = 10
 SHELLS = ("sh", "bash", "dash")
 HOOK_VARIABLES = r"CLAUDE_(PID|CONFIG_DIR|CODE_(ENTRYPOINT|SESSION_ATTENDED))|COPILOT_LOADER_PID"
 COMMAND_VARIABLES = r"CODEX_\w+_ID"
@@ -80,7 +81,10 @@ def lives(items: list[Json]) -> dict[int, Json]:
     found: dict[int, Json] = {}
     for item in items:
         if item["kind"] == "start":
-            found[item["pid"]] = {**item, "ended": math.inf}
+            # The kernel rounds a start down, which could put an approved command before the
+            # check that saw its dialog.
+            started = min(item["started"] + TICK_MS, item["at"])
+            found[item["pid"]] = {**item, "started": started, "ended": math.inf}
         elif item["kind"] == "change" and item["argv"] != [""]:
             found[item["pid"]] |= {name: item[name] for name in ("comm", "argv", "env", "session")}
         elif item["kind"] == "exit":

@@ -20,9 +20,15 @@ NO_TERMINAL = "right when live: stand-ins have no terminal, so tests/processes c
 # The checks that we get wrong, and why. One that comes right fails the test until it is taken out.
 KNOWN_MISSES = {
     ("gemini/quota", "usage limit dialog"): "no hook fires and nothing is written",
+    ("claude-code/suspend", "suspended in a turn"): "we do not look whether a process is stopped",
+    ("codex/unanswered", "question skipped"): "no hook fires and nothing is written",
+    ("codex/answers", "exited after a plan"): NO_TERMINAL,
     ("codex/basic", "exited"): NO_TERMINAL,
     ("codex/commands", "cleared and prompted"): NO_TERMINAL,
     ("codex/kill", "the idle one killed"): NO_TERMINAL,
+    ("codex/second-thoughts", "new and prompted"): NO_TERMINAL,
+    ("codex/subagent-beside-turn", "exited after an error"): NO_TERMINAL,
+    ("codex/unanswered", "exited after a lapsed question"): NO_TERMINAL,
 }
 
 
