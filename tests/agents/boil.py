@@ -11,12 +11,12 @@ import fixture
 import timeline
 from catalogue import choose
 from harnesses import Harness
+from processes import TICK_MS
 from recorder import POLL_SECONDS
 from score import unhooked
 from script import Json
 from trim import matters, trim
 
-TICK_MS = 10
 SHELLS = ("sh", "bash", "dash")
 HOOK_VARIABLES = r"CLAUDE_(PID|CONFIG_DIR|CODE_(ENTRYPOINT|SESSION_ATTENDED))|COPILOT_LOADER_PID"
 COMMAND_VARIABLES = r"CODEX_\w+_ID"

@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+TICK_MS = 1000 // os.sysconf("SC_CLK_TCK")
+
 
 @dataclass(frozen=True)
 class Process:
@@ -21,7 +23,7 @@ class Process:
     @property
     def started(self) -> int:
         """In milliseconds since the epoch."""
-        age = time.clock_gettime(time.CLOCK_BOOTTIME) - self.ticks / os.sysconf("SC_CLK_TCK")
+        age = time.clock_gettime(time.CLOCK_BOOTTIME) - self.ticks * TICK_MS / 1000
         return round((time.time() - age) * 1000)
 
     def codex_variables(self) -> dict[str, str]:
