@@ -3,14 +3,20 @@
 mod completions;
 mod drift;
 mod end;
+mod filter;
 mod flags;
+mod history;
 pub mod hook;
 mod install;
+mod jump;
 mod ls;
 mod manifest;
 mod mcp;
 mod prune;
+mod rename;
 mod report;
+mod run;
+mod seen;
 mod serve;
 mod status;
 #[cfg(test)]
@@ -52,10 +58,20 @@ enum Command {
     Ls(ls::Args),
     /// Show that list as a live board
     Top(top::Args),
-    /// Print each change, or alert on each new need
+    /// Go to an agent's terminal, by default the most urgent
+    Jump(jump::Args),
+    /// Mark finished or failed sessions as seen
+    Seen(seen::Args),
+    /// Give a session a name
+    Rename(rename::Args),
+    /// List the sessions that have ended, and how
+    History(history::Args),
+    /// Print each change, or alert on needs, blocks, finished turns and failures
     Watch(watch::Args),
     /// Wait until a session reaches a state
     Wait(wait::Args),
+    /// Run a program, and list it while it runs
+    Run(run::Args),
     /// Say what an agent is doing
     Report(report::Args),
     /// End a session
@@ -88,8 +104,13 @@ impl Cli {
         match self.command {
             Command::Ls(args) => ls::run(args),
             Command::Top(args) => top::run(args),
+            Command::Jump(args) => jump::run(args),
+            Command::Seen(args) => seen::run(args),
+            Command::Rename(args) => rename::run(args),
+            Command::History(args) => history::run(args),
             Command::Watch(args) => watch::run(args),
             Command::Wait(args) => wait::run(args),
+            Command::Run(args) => run::run(args),
             Command::Report(args) => report::run(args),
             Command::End(args) => end::run(args),
             Command::Status(args) => status::run(args),

@@ -5,173 +5,189 @@ use std::{
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
-        mpsc,
+        mpsc::{self, Receiver},
     },
-    thread,
-    time::{Duration, Instant},
+    thread::{self, JoinHandle},
+    time::Duration,
 };
 
-use crossterm::{
-    event::{self, Event as Input, KeyCode, KeyEvent, KeyModifiers},
-    terminal,
+use clap::builder::styling::Style;
+use crossterm::event::{self, Event as Input};
+use presence_host::{
+    __private::{
+        board::{Reading, Readings},
+        entry, short_id,
+    },
+    Attention, Dialect, Entry, Error, Presence, Watcher,
 };
-use presence_host::{__private::view, Dialect, Presence, Watcher};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::{consts::TERM_SIGNALS, low_level};
 
-use super::flags::ViewArgs;
+use super::{filter::Filter, flags::ViewArgs};
 use crate::{
     failure::{Failure, Outcome},
-    sys::SUSPEND,
+    jump::{Landing, jump},
+    sys::{HANG_UP, SUSPEND},
     term::{
-        board::{self, Board},
+        board, columns,
+        dashboard::{Dashboard, Request},
         full_screen::FullScreen,
-        screen::{self, BAD, BOLD, DIM, Line, PLAIN, URGENT},
+        screen::{BAD, BOLD, GOOD, PLAIN},
     },
 };
 
-/// How soon a change or a signal is noticed.
+/// How soon a signal is noticed.
 const TICK: Duration = Duration::from_millis(200);
-/// Ages move and beats arrive without any event.
-const REFRESH: Duration = Duration::from_secs(1);
+/// How many keys and readings may wait for a slow terminal.
+const BACKLOG: usize = 16;
 
 const EXAMPLES: &str = "\
 Examples:
   presence top
-  presence top --redact
+  presence top --attention --redact
 
-Keys: q, Esc or Ctrl-C quits; the arrows, j, k, Page Up, Page Down, Home and End scroll.";
+Keys:
+  Enter   go to the selected agent's terminal
+  s       mark it as seen
+  /       filter by words; Esc shows all again
+  d       open or close the detail pane
+  q       quit, as do Esc and Ctrl-C
+
+The arrows, j, k, Page Up, Page Down, Home and End move the selection.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
+    filter: Filter,
+    #[command(flatten)]
     view: ViewArgs,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(Args { filter, view }: Args) -> Outcome {
     if !io::stdout().is_terminal() {
         return Err(Failure::usage("top needs a terminal; use `presence ls` or `presence watch`"));
     }
-    let (table, redact) = (args.view.store.open(Dialect::default())?, args.view.redact);
-    let (watcher, board) = (view(&table, redact).watch(None)?, Board::read(&table, redact)?);
-    let top =
-        Top { table, redact, watcher, board, read_at: Instant::now(), trouble: None, scroll: 0 };
-    top.run().map_err(|error| Failure::new(format_args!("cannot use the terminal: {error}")))
+    let (table, redact) = (view.store.open(Dialect::default())?, view.redact);
+    let watcher = table.watch(None)?;
+    let advice = if filter.is_set() { || None } else { board::first_step };
+    let dashboard = Dashboard::new(filter.read(&table, redact)?, advice);
+    let top = Top { table, redact, filter, dashboard };
+    top.run(watcher).map_err(|error| Failure::new(format_args!("cannot use the terminal: {error}")))
+}
+
+enum News {
+    Input(io::Result<Input>),
+    Board(Result<Reading, Error>),
 }
 
 struct Top {
     table: Presence,
     redact: bool,
-    watcher: Watcher,
-    board: Board,
-    read_at: Instant,
-    /// Why the board is out of date.
-    trouble: Option<String>,
-    scroll: usize,
+    filter: Filter,
+    dashboard: Dashboard,
 }
 
 impl Top {
-    fn run(mut self) -> io::Result<()> {
+    fn run(mut self, watcher: Watcher) -> io::Result<()> {
         let caught = Arc::new(AtomicUsize::new(0));
-        for signal in [SIGINT, SIGTERM] {
+        for &signal in TERM_SIGNALS.iter().chain(&HANG_UP) {
             signal_hook::flag::register_usize(signal, caught.clone(), signal as usize)?;
         }
         let mut screen = FullScreen::enter()?;
-        // A read can block on half an escape sequence, and never returns from a terminal that has gone.
-        let (sender, events) = mpsc::channel();
-        thread::spawn(move || while sender.send(event::read()).is_ok() {});
+        let (news, reader) = self.listen(watcher);
         let mut outdated = true;
-        let mut size = (0, 0);
         while caught.load(Ordering::Relaxed) == 0 {
             if !io::stdout().is_terminal() {
                 return Err(io::Error::other("it has gone"));
             }
-            if self.refresh() | outdated {
-                size = terminal::size()?;
-                screen.draw(self.frame(size.0.into(), size.1.into()))?;
+            if reader.is_finished() {
+                return Err(io::Error::other("the board is no longer being read"));
             }
-            let event = events.recv_timeout(TICK).ok().transpose()?;
-            outdated = event.is_some();
-            match event {
-                Some(Input::Key(key)) if key.is_release() => {}
-                Some(Input::Key(key)) if quits(key) => return Ok(()),
-                Some(Input::Key(key))
-                    if is_control(key, 'z')
-                        && let Some(suspend) = SUSPEND =>
-                {
-                    drop(screen);
-                    signal_hook::low_level::raise(suspend)?;
-                    screen = FullScreen::enter()?;
+            if outdated {
+                screen.draw(|width, height| self.dashboard.frame(width, height))?;
+            }
+            let first = news.recv_timeout(TICK).ok();
+            outdated = first.is_some();
+            for news in first.into_iter().chain(news.try_iter().take(BACKLOG)) {
+                match self.hear(news)? {
+                    None => {}
+                    Some(Request::Quit) => return Ok(()),
+                    Some(Request::Redraw) => screen.forget()?,
+                    Some(Request::Suspend) => {
+                        screen.step_aside(|| SUSPEND.map_or(Ok(()), low_level::raise))?;
+                    }
+                    Some(Request::Jump) => self.act(Self::jump),
+                    Some(Request::MarkSeen) => self.act(Self::mark_seen),
                 }
-                Some(Input::Key(key)) => {
-                    self.scroll(key.code, usize::from(size.1).saturating_sub(3))
-                }
-                Some(Input::Resize(..)) => screen.forget(),
-                _ => {}
             }
         }
         // Whoever sent the signal should see that it was the cause.
         drop(screen);
-        signal_hook::low_level::emulate_default_handler(caught.load(Ordering::Relaxed) as i32)
+        low_level::emulate_default_handler(caught.load(Ordering::Relaxed) as i32)
     }
 
-    /// Reads the table again if that is due, and says whether it was.
-    fn refresh(&mut self) -> bool {
-        let changes = std::iter::from_fn(|| self.watcher.poll().ok().flatten()).take(4_096).count();
-        if changes == 0 && self.read_at.elapsed() < REFRESH {
-            return false;
-        }
-        self.trouble = Board::read(&self.table, self.redact)
-            .map(|board| self.board = board)
-            .err()
-            .map(|e| e.to_string());
-        self.read_at = Instant::now();
-        true
-    }
-
-    fn scroll(&mut self, key: KeyCode, page: usize) {
-        self.scroll = match key {
-            KeyCode::Up | KeyCode::Char('k') => self.scroll.saturating_sub(1),
-            KeyCode::Down | KeyCode::Char('j') => self.scroll.saturating_add(1),
-            KeyCode::PageUp => self.scroll.saturating_sub(page),
-            KeyCode::PageDown | KeyCode::Char(' ') => self.scroll.saturating_add(page),
-            KeyCode::Home | KeyCode::Char('g') => 0,
-            KeyCode::End | KeyCode::Char('G') => usize::MAX,
-            _ => self.scroll,
-        };
-    }
-
-    /// The summary, the titles, as many rows as fit, and the keys.
-    fn frame(&mut self, width: usize, height: usize) -> Vec<String> {
-        let style = if self.board.needs_you() { URGENT } else { BOLD };
-        let mut lines = vec![Line::new(style, self.board.summary())];
-        let mut rows = self.board.lines(width).into_iter();
-        lines.extend(rows.next());
-        if self.board.is_empty() {
-            lines.extend(board::first_step());
-        }
-        let (total, room) = (rows.len(), height.saturating_sub(3));
-        self.scroll = self.scroll.min(total.saturating_sub(room));
-        lines.extend(rows.skip(self.scroll).take(room));
-        lines.resize_with(height.saturating_sub(1).max(1), Line::default);
-        let keys = Line::new(BOLD, "q").and(DIM, " quit");
-        lines.push(match &self.trouble {
-            Some(trouble) => Line::new(BAD, "out of date: ").and(PLAIN, trouble),
-            None if total > room => {
-                let place = format!(" {}-{} of {total}", self.scroll + 1, self.scroll + room);
-                keys.and(BOLD, "  ↑↓").and(DIM, place)
-            }
-            None => keys,
+    /// Each has a thread: the store may be locked, and a read of the terminal can block on half an
+    /// escape sequence, or for good once the terminal has gone.
+    fn listen(&self, watcher: Watcher) -> (Receiver<News>, JoinHandle<()>) {
+        let (sender, news) = mpsc::sync_channel(BACKLOG);
+        let keys = sender.clone();
+        thread::spawn(move || while keys.send(News::Input(event::read())).is_ok() {});
+        let (table, redact, filter) = (self.table.clone(), self.redact, self.filter.clone());
+        let reader = thread::spawn(move || {
+            let mut readings = Readings::new(watcher, || filter.read(&table, redact));
+            _ = readings.try_for_each(|reading| sender.send(News::Board(reading)));
         });
-        let colour = screen::colour();
-        lines.iter().take(height).map(|line| line.render(width, colour)).collect()
+        (news, reader)
     }
-}
 
-fn is_control(key: KeyEvent, letter: char) -> bool {
-    key.code == KeyCode::Char(letter) && key.modifiers.contains(KeyModifiers::CONTROL)
-}
+    fn hear(&mut self, news: News) -> io::Result<Option<Request>> {
+        match news {
+            News::Board(Ok(reading)) => self.dashboard.show(reading),
+            News::Board(Err(error)) => self.dashboard.trouble = Some(self.explain(&error)),
+            News::Input(input) => match input? {
+                Input::Key(key) if !key.is_release() => return Ok(self.dashboard.press(key)),
+                Input::Resize(..) => return Ok(Some(Request::Redraw)),
+                _ => {}
+            },
+        }
+        Ok(None)
+    }
 
-fn quits(key: KeyEvent) -> bool {
-    matches!(key.code, KeyCode::Char('q' | 'Q') | KeyCode::Esc) || is_control(key, 'c')
+    /// An error's message may name the store's folder.
+    fn explain(&self, error: &Error) -> String {
+        if self.redact { error.code().to_string() } else { error.to_string() }
+    }
+
+    /// Does something with the selected session, and says how that went.
+    fn act(&mut self, action: fn(&Self, &Entry) -> Result<(Style, String), Error>) {
+        let answer = self.dashboard.selection().map(|selected| action(self, selected));
+        self.dashboard.notice =
+            answer.map(|answer| answer.unwrap_or_else(|error| (BAD, self.explain(&error))));
+    }
+
+    fn mark_seen(&self, selected: &Entry) -> Result<(Style, String), Error> {
+        let name = columns::name(selected);
+        if !matches!(selected.attention, Some(Attention::Finished | Attention::Failed)) {
+            return Ok((PLAIN, format!("not newly finished or failed: {name}")));
+        }
+        self.table.mark_seen(&selected.record.session)?;
+        Ok((GOOD, format!("seen: {name}")))
+    }
+
+    fn jump(&self, selected: &Entry) -> Result<(Style, String), Error> {
+        let session = &selected.record.session;
+        // A redacted entry has no terminal. What is said of the whole one may hold paths and titles.
+        Ok(match (jump(&self.table, &entry(&self.table, session)?), self.redact) {
+            (Ok(Landing::Arrived(said)), false) => (GOOD, said),
+            (Ok(Landing::Elsewhere(said)), false) => (BOLD, said),
+            (Err(failure), false) => (BAD, failure.message.unwrap_or_default()),
+            (Ok(Landing::Arrived(_)), true) => {
+                (GOOD, format!("went to {}", columns::name(selected)))
+            }
+            (_, true) => {
+                let id = short_id(session);
+                (BOLD, format!("cannot go there; `presence jump {id}` says where it is"))
+            }
+        })
+    }
 }

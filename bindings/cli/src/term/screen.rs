@@ -16,6 +16,7 @@ pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const FRESH: Style = AnsiColor::Cyan.on_default().bold();
 pub const URGENT: Style = AnsiColor::Yellow.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
@@ -37,18 +38,41 @@ impl Line {
         self
     }
 
+    pub fn then(mut self, other: &Self) -> Self {
+        self.0.extend_from_slice(&other.0);
+        self
+    }
+
+    /// Cut or filled to exactly `width` cells.
+    pub fn padded(&self, width: usize) -> Self {
+        let spans: Vec<_> = self.spans(width).collect();
+        let used: usize = spans.iter().map(|(_, text)| text.width()).sum();
+        Self(spans).and(PLAIN, " ".repeat(width.saturating_sub(used)))
+    }
+
+    /// As one bar in reverse video, which colours would break up.
+    pub fn highlighted(self) -> Self {
+        Self(self.0.into_iter().map(|(_, text)| (PLAIN.invert(), text)).collect())
+    }
+
+    /// Its parts, cut to `width` cells. Spaces at the end are dropped unless they can be seen.
+    pub fn spans(&self, width: usize) -> impl Iterator<Item = (Style, String)> {
+        fn visible((style, text): &(Style, String)) -> &str {
+            if *style == PLAIN.invert() { text } else { text.trim_end() }
+        }
+        let last = self.0.iter().rposition(|span| !visible(span).is_empty()).unwrap_or(0);
+        let mut room = width;
+        self.0.iter().enumerate().take(last + 1).map(move |(index, span)| {
+            let text = cut(if index == last { visible(span) } else { &span.1 }, room);
+            room = room.saturating_sub(text.width());
+            (span.0, text)
+        })
+    }
+
     /// The text, cut to `width` cells.
     pub fn render(&self, width: usize, colour: bool) -> String {
-        let mut out = String::new();
-        let mut room = width;
-        let last = self.0.iter().rposition(|(_, text)| !text.trim_end().is_empty()).unwrap_or(0);
-        for (index, (style, text)) in self.0.iter().enumerate().take(last + 1) {
-            let text = cut(if index == last { text.trim_end() } else { text }, room);
-            room = room.saturating_sub(text.width());
-            let style = if colour { *style } else { PLAIN };
-            out += &format!("{style}{text}{style:#}");
-        }
-        out
+        let paint = |(style, text)| if colour { format!("{style}{text}{style:#}") } else { text };
+        self.spans(width).map(paint).collect()
     }
 }
 
