@@ -7,7 +7,8 @@
 //            a call on a table also PRESENCE_ERR_CLOSED and, if it is shared, PRESENCE_ERR_STORE_*.
 // Text       UTF-8, as pointer and length. Inputs are borrowed for the call. Text that comes
 //            back also ends in a NUL, which its length does not count. Invalid UTF-8 becomes
-//            U+FFFD in a body or an update, and is refused in a key, ref, cursor or name.
+//            U+FFFD in a body, an update, a session's name or a message, and is refused in a
+//            key, ref, cursor or other id.
 // Options    Zero a struct and set `struct_size` to its sizeof. Zero is each field's default, and
 //            a NULL struct is all defaults.
 // Threads    Any thread may use any handle at any time; only a `_free` must not race with another
@@ -65,6 +66,9 @@ static inline presence_str presence_cstr(const char *string) {
 // In presence_options.flags: reads do not look at the files that harnesses keep.
 #define PRESENCE_NO_EVIDENCE 2
 
+// In presence_options.flags: keep no ended session, as a `history_ms` of 0 does elsewhere.
+#define PRESENCE_NO_HISTORY 64
+
 // In presence_session_options.flags: start no thread; the caller uses presence_session_beat.
 #define PRESENCE_NO_HEARTBEAT 8
 
@@ -115,6 +119,12 @@ static inline presence_str presence_cstr(const char *string) {
 // For presence_wait: a proper end, not a death or an expiry.
 #define PRESENCE_UNTIL_DONE 64
 
+// For presence_wait: ended as ok. History answers this too.
+#define PRESENCE_UNTIL_SUCCEEDED 128
+
+// For presence_wait: ended as failed or lost. History answers this too.
+#define PRESENCE_UNTIL_FAILED 256
+
 // What a call that can fail returns. Later releases may add codes.
 enum presence_code
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -147,6 +157,28 @@ enum presence_code
 typedef enum presence_code presence_code;
 #else
 typedef int32_t presence_code;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Why a person should look at a session, most urgent first. presence_alerts takes them or-ed.
+enum presence_attention
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  PRESENCE_ATTENTION_NONE = 0,
+  PRESENCE_ATTENTION_NEEDS_YOU = 1,
+  // It ended as failed or lost, and nobody has looked.
+  PRESENCE_ATTENTION_FAILED = 2,
+  PRESENCE_ATTENTION_BLOCKED = 4,
+  // A turn ended, and nobody has looked.
+  PRESENCE_ATTENTION_FINISHED = 8,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum presence_attention presence_attention;
+#else
+typedef int32_t presence_attention;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -260,6 +292,28 @@ typedef int32_t presence_process;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// How a session ended.
+enum presence_outcome
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // The session is live. As an argument: ok.
+  PRESENCE_OUTCOME_NONE = 0,
+  PRESENCE_OUTCOME_OK = 1,
+  PRESENCE_OUTCOME_FAILED = 2,
+  PRESENCE_OUTCOME_CANCELLED = 3,
+  // Its process died, or it expired, while it was not idle.
+  PRESENCE_OUTCOME_LOST = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum presence_outcome presence_outcome;
+#else
+typedef int32_t presence_outcome;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // Which names a table reads and writes.
 enum presence_dialect
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -296,6 +350,13 @@ typedef int32_t presence_kind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// One reason to look at a session. It never changes. Its getters and those of its entry lend
+// until presence_alert_free, and give zero for NULL.
+typedef struct presence_alert presence_alert;
+
+// A table's alerts as they fall due. One inherited through fork is closed.
+typedef struct presence_alerts_handle presence_alerts_handle;
+
 // One step of the journal. It never changes. Its getters lend until presence_change_free, and
 // give zero for NULL or an index out of range.
 typedef struct presence_change presence_change;
@@ -306,8 +367,8 @@ typedef struct presence_entry presence_entry;
 // Why a call failed. Its getters lend text until presence_error_free, and give zero for NULL.
 typedef struct presence_error presence_error;
 
-// Every entry at one moment, oldest session first. It never changes. Its getters and those of its
-// entries lend until presence_list_free, and give zero for NULL or an index out of range.
+// Entries at one moment. It never changes. Its getters and those of its entries lend until
+// presence_list_free, and give zero for NULL or an index out of range.
 typedef struct presence_list presence_list;
 
 // One session of this process. A forked child never ends its parent's.
@@ -319,6 +380,14 @@ typedef struct presence_table presence_table;
 // A position in a table's journal. One inherited through fork is closed.
 typedef struct presence_watcher presence_watcher;
 
+// Something that only the operator can do.
+typedef struct presence_need {
+  // What to do.
+  presence_str action;
+  // Why the agent cannot, or none.
+  presence_str reason;
+} presence_need;
+
 // Text that the caller owns and frees with presence_text_free. A call overwrites it without
 // freeing what it held. `ptr` is NULL where a call has no result.
 typedef struct presence_text {
@@ -327,14 +396,6 @@ typedef struct presence_text {
   // Private.
   size_t capacity;
 } presence_text;
-
-// Something that only the operator can do.
-typedef struct presence_need {
-  // What to do.
-  presence_str action;
-  // Why the agent cannot, or none.
-  presence_str reason;
-} presence_need;
 
 // What a list shows of a record; the JSON has the rest. Text is none where the JSON has null.
 // The library owns it and may add fields at the end, so use it only through the pointer given.
@@ -375,6 +436,19 @@ typedef struct presence_new_need {
   presence_str reason;
 } presence_new_need;
 
+// Where an agent is. A process's environment supplied the text, and any of it may be none. The
+// library owns it and may add fields at the end, so use it only through the pointer given.
+typedef struct presence_terminal {
+  // The terminal's device.
+  presence_str tty;
+  // "tmux", "wezterm", "kitty" or "zellij"; none exactly when `pane` is.
+  presence_str program;
+  // How to reach that program: its socket, or Zellij's session name.
+  presence_str socket;
+  // That program's id of the pane.
+  presence_str pane;
+} presence_terminal;
+
 // What a hook's payload may not tell.
 typedef struct presence_hook_options {
   size_t struct_size;
@@ -403,6 +477,10 @@ typedef struct presence_session_options {
   uint32_t flags;
   // Must be zero.
   uint32_t reserved;
+  // What lists call it: one line, cut at 256 code points. Default: $ARCANE_PRESENCE_NAME.
+  presence_str name;
+  // The ref of the session that started it. Default: the nearest ancestor process's.
+  presence_str parent;
 } presence_session_options;
 
 // What to change. A field left zero keeps its value, but moving to working or idle clears the
@@ -432,7 +510,7 @@ typedef struct presence_options {
   presence_str store;
   // A presence_dialect.
   int32_t dialect;
-  // PRESENCE_NO_AUTO_SWEEP and PRESENCE_NO_EVIDENCE.
+  // PRESENCE_NO_AUTO_SWEEP, PRESENCE_NO_EVIDENCE and PRESENCE_NO_HISTORY.
   uint32_t flags;
   // The silence after which a session is stale. Default: 90,000.
   uint64_t stale_after_ms;
@@ -449,6 +527,8 @@ typedef struct presence_options {
   int32_t (*mint)(void *userdata, char *buffer, size_t capacity);
   // Passed to the callbacks. It must outlive the table, its watchers and its sessions.
   void *userdata;
+  // How long an ended session stays in history. Default: a week. PRESENCE_NO_HISTORY keeps none.
+  uint64_t history_ms;
 } presence_options;
 
 // What travels beside a report.
@@ -481,6 +561,81 @@ extern "C" {
 
 // The library's version, such as "0.1.0". Static; do not free it.
 const char *presence_version(void);
+
+// Alerts once for each of the PRESENCE_ATTENTION_* kinds or-ed in `on` that has lasted `settle_ms`
+// (the other languages default to 2,000), starting with those that are open now. `flags` is 0 or
+// PRESENCE_REDACT. Free it with presence_alerts_free.
+presence_code presence_alerts(const struct presence_table *table,
+                              uint32_t on,
+                              uint64_t settle_ms,
+                              uint32_t flags,
+                              struct presence_alerts_handle **out,
+                              struct presence_error **error);
+
+// Takes the next alert, to free with presence_alert_free. It blocks for up to `timeout_ms` (0: not
+// at all; or PRESENCE_FOREVER), and gives PRESENCE_ERR_TIMEOUT if none is due by then.
+presence_code presence_alerts_next(const struct presence_alerts_handle *alerts,
+                                   int64_t timeout_ms,
+                                   struct presence_alert **out,
+                                   struct presence_error **error);
+
+// A descriptor that is readable while presence_alerts_next is worth calling, on the terms of
+// presence_watcher_fd. The handle owns it until presence_alerts_free.
+presence_code presence_alerts_fd(const struct presence_alerts_handle *alerts,
+                                 int *out,
+                                 struct presence_error **error);
+
+// Wakes a thread in presence_alerts_next, which gives PRESENCE_ERR_CLOSED from now on. Repeatable.
+void presence_alerts_close(const struct presence_alerts_handle *alerts);
+
+// Frees the handle and closes its descriptor, unless it was inherited through fork. Alerts taken
+// from it stay valid.
+void presence_alerts_free(struct presence_alerts_handle *alerts);
+
+// Why it was sent.
+presence_attention presence_alert_kind(const struct presence_alert *alert);
+
+// The session when the alert fired.
+const struct presence_entry *presence_alert_entry(const struct presence_alert *alert);
+
+// The need, for PRESENCE_ATTENTION_NEEDS_YOU; otherwise NULL.
+const struct presence_need *presence_alert_need(const struct presence_alert *alert);
+
+// The whole alert: {session, action, reason, record, kind, entry}.
+presence_code presence_alert_json(const struct presence_alert *alert,
+                                  struct presence_text *out,
+                                  struct presence_error **error);
+
+// Frees an alert, and all that was lent from it.
+void presence_alert_free(struct presence_alert *alert);
+
+// The array of entries that a list shows, most urgent first: the live ones, and the failures that
+// nobody has seen. `flags` is 0 or PRESENCE_REDACT. presence_list_board gives it without JSON.
+presence_code presence_board(const struct presence_table *table,
+                             uint32_t flags,
+                             struct presence_text *out,
+                             struct presence_error **error);
+
+// The array of entries that ended at or after `since_ms` (epoch milliseconds; 0 for all), newest
+// first. `flags` is 0 or PRESENCE_REDACT. presence_list_history gives it without JSON.
+presence_code presence_history(const struct presence_table *table,
+                               int64_t since_ms,
+                               uint32_t flags,
+                               struct presence_text *out,
+                               struct presence_error **error);
+
+// Clears the failed or finished attention of the session with this ref, live or ended. Fails with
+// PRESENCE_ERR_NOT_FOUND.
+presence_code presence_mark_seen(const struct presence_table *table,
+                                 presence_str session,
+                                 struct presence_error **error);
+
+// Names the session with this ref: one line, cut at 256 code points. None or a blank name clears
+// it. Fails with PRESENCE_ERR_NOT_FOUND.
+presence_code presence_rename(const struct presence_table *table,
+                              presence_str session,
+                              presence_str name,
+                              struct presence_error **error);
 
 // Checks a report in a presence_dialect. `out` (or NULL) receives the normalized body.
 // Fails with the first fault: one of the codes from PRESENCE_ERR_UNKNOWN_FIELD to _TOO_LARGE.
@@ -541,6 +696,54 @@ presence_code presence_change_json(const struct presence_change *change,
 // Frees a change, and all that was lent from it.
 void presence_change_free(struct presence_change *change);
 
+// The session.
+const struct presence_record *presence_entry_record(const struct presence_entry *entry);
+
+// The reporter's key; none when the checkout's path is the key.
+presence_str presence_entry_key(const struct presence_entry *entry);
+
+// The process that it is tied to, or 0.
+uint32_t presence_entry_pid(const struct presence_entry *entry);
+
+// Whether that process still runs.
+presence_process presence_entry_process(const struct presence_entry *entry);
+
+// Starts at 1 and grows with each report and beat.
+uint64_t presence_entry_revision(const struct presence_entry *entry);
+
+// When its oldest open need first appeared, in epoch milliseconds; -1 without one, or for NULL.
+int64_t presence_entry_needs_since(const struct presence_entry *entry);
+
+// The status to show: a stale session is never working.
+presence_session_status presence_entry_display_status(const struct presence_entry *entry);
+
+// The name given, else the harness's own title unless redacted; or none.
+presence_str presence_entry_name(const struct presence_entry *entry);
+
+// The harness's real name, such as "gemini", where the record must say "other".
+presence_str presence_entry_harness(const struct presence_entry *entry);
+
+// The ref of the session that started it, or none.
+presence_str presence_entry_parent(const struct presence_entry *entry);
+
+// Where the agent is; NULL when unknown or redacted.
+const struct presence_terminal *presence_entry_terminal(const struct presence_entry *entry);
+
+// When its status began or it ended, in epoch milliseconds; -1 for NULL.
+int64_t presence_entry_status_since(const struct presence_entry *entry);
+
+// Its total time in a presence_session_status: working, waiting, blocked or idle. Else 0.
+uint64_t presence_entry_time_ms(const struct presence_entry *entry, int32_t status);
+
+// Why a person should look at it, if at all.
+presence_attention presence_entry_attention(const struct presence_entry *entry);
+
+// How it ended, if it has.
+presence_outcome presence_entry_outcome(const struct presence_entry *entry);
+
+// The machine that it runs on; none for this one.
+presence_str presence_entry_machine(const struct presence_entry *entry);
+
 // The code that the call returned.
 presence_code presence_error_code(const struct presence_error *error);
 
@@ -575,6 +778,19 @@ presence_code presence_list_new(const struct presence_table *table,
                                 struct presence_list **out,
                                 struct presence_error **error);
 
+// Reads what presence_board does. Free it with presence_list_free.
+presence_code presence_list_board(const struct presence_table *table,
+                                  uint32_t flags,
+                                  struct presence_list **out,
+                                  struct presence_error **error);
+
+// Reads what presence_history does. Free it with presence_list_free.
+presence_code presence_list_history(const struct presence_table *table,
+                                    int64_t since_ms,
+                                    uint32_t flags,
+                                    struct presence_list **out,
+                                    struct presence_error **error);
+
 // How many entries it has.
 size_t presence_list_count(const struct presence_list *list);
 
@@ -583,27 +799,6 @@ const struct presence_entry *presence_list_entry(const struct presence_list *lis
 
 // Frees a list, and all that was lent from it.
 void presence_list_free(struct presence_list *list);
-
-// The session.
-const struct presence_record *presence_entry_record(const struct presence_entry *entry);
-
-// The reporter's key; none when the checkout's path is the key.
-presence_str presence_entry_key(const struct presence_entry *entry);
-
-// The process that it is tied to, or 0.
-uint32_t presence_entry_pid(const struct presence_entry *entry);
-
-// Whether that process still runs.
-presence_process presence_entry_process(const struct presence_entry *entry);
-
-// Starts at 1 and grows with each report and beat.
-uint64_t presence_entry_revision(const struct presence_entry *entry);
-
-// When its oldest open need first appeared, in epoch milliseconds; -1 without one, or for NULL.
-int64_t presence_entry_needs_since(const struct presence_entry *entry);
-
-// The status to show: a stale session is never working.
-presence_session_status presence_entry_display_status(const struct presence_entry *entry);
 
 // A presence_code as the other languages spell it, such as "too_large"; also "ok" and "panic".
 // Like every `_name`, it gives a static string, or NULL for a number that has no name.
@@ -624,9 +819,15 @@ const char *presence_cause_name(int32_t cause);
 // A presence_process as documents spell it, such as "alive".
 const char *presence_process_name(int32_t process);
 
+// A presence_attention as documents spell it, such as "needs_you".
+const char *presence_attention_name(int32_t attention);
+
+// A presence_outcome as documents spell it, such as "failed".
+const char *presence_outcome_name(int32_t outcome);
+
 // Discovers the checkout and reports `first` (by default, working). A thread keeps the session
 // fresh, unless the table has an injected clock. Free it with presence_session_free. Fails as
-// presence_report does.
+// presence_report does, or with PRESENCE_ERR_NOT_FOUND for an unknown `parent`.
 presence_code presence_session(const struct presence_table *table,
                                const struct presence_session_options *options,
                                const struct presence_update *first,
@@ -635,6 +836,9 @@ presence_code presence_session(const struct presence_table *table,
 
 // The session's ref, lent until presence_session_free; none for NULL.
 presence_str presence_session_ref(const struct presence_session_handle *session);
+
+// The session's key, given or made up, lent until presence_session_free; none for NULL.
+presence_str presence_session_key(const struct presence_session_handle *session);
 
 // Reports a change. `out` (or NULL) receives the record. Fails as presence_report does, with
 // PRESENCE_ERR_SESSION_GONE once the session has ended.
@@ -648,12 +852,22 @@ presence_code presence_session_beat(const struct presence_session_handle *sessio
                                     struct presence_text *out,
                                     struct presence_error **error);
 
-// Ends the session. `out` (or NULL) receives the record, or a NULL `ptr` if it had already ended.
+// Ends the session as ok. `out` (or NULL) receives the record, or a NULL `ptr` if it had already
+// ended.
 presence_code presence_session_end(const struct presence_session_handle *session,
                                    struct presence_text *out,
                                    struct presence_error **error);
 
-// Ends the session if it is still open, and frees the handle.
+// Ends the session with a presence_outcome and a last `message` (or none). If its process has died
+// meanwhile, this corrects the outcome in history. Only the handle's first end counts. `out` (or
+// NULL) receives the record, or a NULL `ptr` if nothing changed.
+presence_code presence_session_end_as(const struct presence_session_handle *session,
+                                      int32_t outcome,
+                                      presence_str message,
+                                      struct presence_text *out,
+                                      struct presence_error **error);
+
+// Ends the session as ok if it is still open, and frees the handle.
 void presence_session_free(struct presence_session_handle *session);
 
 // Makes a private table, in memory. Free it with presence_free.
@@ -704,6 +918,17 @@ presence_code presence_end_session(const struct presence_table *table,
                                    struct presence_text *out,
                                    struct presence_error **error);
 
+// As presence_end_session, with a presence_outcome and a last `message` (or none). It also corrects
+// a session in history whose outcome nobody has stated, such as one whose process died.
+presence_code presence_end_session_as(const struct presence_table *table,
+                                      presence_str session,
+                                      presence_str key,
+                                      uint64_t if_revision,
+                                      int32_t outcome,
+                                      presence_str message,
+                                      struct presence_text *out,
+                                      struct presence_error **error);
+
 // Lists the stale sessions that have been silent for over `stale_for_ms` or whose checkout is
 // gone, unless their process is alive. `flags` is 0 or PRESENCE_APPLY. `out` (or NULL) receives
 // {stale_for_ms, sessions}. Those that it ended before a store error stay ended.
@@ -730,8 +955,8 @@ presence_code presence_snapshot(const struct presence_table *table,
                                 struct presence_text *out,
                                 struct presence_error **error);
 
-// An array of {record, key, pid, process, revision, needs_since, display_status}. `flags` is 0
-// or PRESENCE_REDACT. presence_list_new gives the same without JSON.
+// The array of live entries, oldest session first. `flags` is 0 or PRESENCE_REDACT.
+// presence_list_new gives the same without JSON.
 presence_code presence_entries(const struct presence_table *table,
                                uint32_t flags,
                                struct presence_text *out,

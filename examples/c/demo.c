@@ -43,7 +43,8 @@ int main(void) {
   presence_session_handle *me;
   presence_update start = {.struct_size = sizeof start,
                            .task = presence_cstr("Migrate the orders table")};
-  check(presence_session(table, NULL, &start, &me, &error));
+  presence_session_options who = {.struct_size = sizeof who, .name = presence_cstr("migrator")};
+  check(presence_session(table, &who, &start, &me, &error));
   print_changes(watcher);
 
   presence_need need = {presence_cstr("Approve the plan"), presence_cstr("it drops a column")};
@@ -61,8 +62,17 @@ int main(void) {
   check(presence_session_update(me, &resume, NULL, &error));
   print_changes(watcher);
 
-  check(presence_session_end(me, NULL, &error));
+  check(presence_session_end_as(me, PRESENCE_OUTCOME_OK, presence_cstr("12,000 rows moved"), NULL,
+                                &error));
   print_changes(watcher);
+
+  presence_list *history;
+  check(presence_list_history(table, 0, 0, &history, &error));
+  const presence_entry *ended = presence_list_entry(history, 0);
+  printf("%s ended %s, after %d s of waiting for you\n", presence_entry_name(ended).ptr,
+         presence_outcome_name(presence_entry_outcome(ended)),
+         (int)(presence_entry_time_ms(ended, PRESENCE_STATUS_WAITING) / 1000));
+  presence_list_free(history);
 
   presence_session_free(me);
   presence_watcher_free(watcher);

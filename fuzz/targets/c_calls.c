@@ -9,7 +9,7 @@
 
 #include "presence.h"
 
-enum { SLOTS = 2, MOST_CALLS = 48, MOST_NEEDS = 22 };
+enum { SLOTS = 2, KINDS = 7, MOST_CALLS = 48, MOST_NEEDS = 22 };
 
 static const uint8_t *input, *input_end;
 static const char *good_report;
@@ -24,6 +24,8 @@ static presence_watcher *watchers[SLOTS];
 static presence_session_handle *sessions[SLOTS];
 static presence_change *changes[SLOTS];
 static presence_list *lists[SLOTS];
+static presence_alerts_handle *alerters[SLOTS];
+static presence_alert *alerts[SLOTS];
 
 static uint8_t byte(void) { return input < input_end ? *input++ : 0; }
 static bool rarely(void) { return byte() % 16 == 15; }
@@ -148,7 +150,8 @@ static void make_table(presence_table **slot) {
     presence_options options = SIZED(presence_options);
     bool shared = rarely();
     options.dialect = (int32_t)number(2);
-    options.flags = flag(PRESENCE_NO_AUTO_SWEEP);
+    options.flags = flag(PRESENCE_NO_AUTO_SWEEP) | (rarely() ? PRESENCE_NO_HISTORY : 0);
+    options.history_ms = number(4) * 5000;
     options.stale_after_ms = number(4) * 1000;
     options.expire_after_ms = number(4) * 5000;
     options.max_sessions = (size_t)number(4);
@@ -191,12 +194,15 @@ static void make_session(presence_session_handle **slot) {
     options.cwd = folder();
     options.key = text();
     options.agent = text();
+    options.name = text();
+    if (byte() % 4 == 3) options.parent = text();
     options.harness = (int32_t)number(7);
     options.flags = flag(PRESENCE_NO_HEARTBEAT);
     presence_session_free(*slot);
     *slot = NULL;
     check(presence_session(ANY(tables), OR_NULL(&options), update(), OR_NULL(slot), &error));
     remember(last_ref, presence_session_ref(*slot));
+    touch(presence_session_key(*slot));
 }
 
 static void report(void) {
@@ -214,7 +220,8 @@ static void wait_once(void) {
     options.key = text();
     if (rarely()) options.checkout = folder();
     options.after = text();
-    check(presence_wait(ANY(tables), (uint32_t)number(128), OR_NULL(&options), 0, RESULT));
+    uint32_t ended = flag(PRESENCE_UNTIL_SUCCEEDED) | flag(PRESENCE_UNTIL_FAILED);
+    check(presence_wait(ANY(tables), (uint32_t)number(128) | ended, OR_NULL(&options), 0, RESULT));
 }
 
 static void read_change(const presence_change *change) {
@@ -232,16 +239,47 @@ static void read_change(const presence_change *change) {
     check(presence_change_json(change, RESULT));
 }
 
-static void read_list(const presence_list *list) {
-    size_t index = (size_t)number(3);
-    const presence_entry *entry = presence_list_entry(list, index);
-    assert((entry != NULL) == (index < presence_list_count(list)));
+static void read_entry(const presence_entry *entry) {
     assert((entry != NULL) == (presence_entry_revision(entry) > 0));
     assert(presence_entry_pid(entry) == 0 || presence_process_name(presence_entry_process(entry)));
     assert(presence_entry_needs_since(entry) >= -1);
     presence_status_name(presence_entry_display_status(entry));
     touch(presence_entry_key(entry));
-    touch_record(presence_entry_record(entry));
+    touch(presence_entry_name(entry));
+    touch(presence_entry_harness(entry));
+    touch(presence_entry_parent(entry));
+    touch(presence_entry_machine(entry));
+    assert((entry != NULL) == (presence_entry_status_since(entry) >= 0));
+    presence_entry_time_ms(entry, (int32_t)number(7));
+    presence_attention_name(presence_entry_attention(entry));
+    const presence_record *record = presence_entry_record(entry);
+    bool ended = record && record->ended_at >= 0;
+    assert(ended == (presence_outcome_name(presence_entry_outcome(entry)) != NULL));
+    touch_record(record);
+    const presence_terminal *terminal = presence_entry_terminal(entry);
+    if (!terminal) return;
+    touch(terminal->tty);
+    touch(terminal->program);
+    touch(terminal->socket);
+    touch(terminal->pane);
+}
+
+static void read_list(const presence_list *list) {
+    size_t index = (size_t)number(3);
+    const presence_entry *entry = presence_list_entry(list, index);
+    assert((entry != NULL) == (index < presence_list_count(list)));
+    read_entry(entry);
+}
+
+static void read_alert(const presence_alert *alert) {
+    const presence_need *need = presence_alert_need(alert);
+    assert((need != NULL) == (presence_alert_kind(alert) == PRESENCE_ATTENTION_NEEDS_YOU));
+    if (need) {
+        touch(need->action);
+        touch(need->reason);
+    }
+    read_entry(presence_alert_entry(alert));
+    check(presence_alert_json(alert, RESULT));
 }
 
 #define FREE(function, slots) (function(slots[slot]), slots[slot] = NULL)
@@ -252,14 +290,18 @@ static void free_one(int kind, int slot) {
     case 1: FREE(presence_watcher_free, watchers); break;
     case 2: FREE(presence_session_free, sessions); break;
     case 3: FREE(presence_change_free, changes); break;
-    default: FREE(presence_list_free, lists); break;
+    case 4: FREE(presence_list_free, lists); break;
+    case 5: FREE(presence_alerts_free, alerters); break;
+    default: FREE(presence_alert_free, alerts); break;
     }
 }
+
+static int64_t since(void) { return byte() % 2 ? now : (int64_t)number(2); }
 
 static void call(void) {
     int slot = byte() % SLOTS, fd;
     presence_table *table = tables[slot];
-    switch (byte() % 32) {
+    switch (byte() % 48) {
     case 0: make_table(&tables[slot]); break;
     case 1: make_session(&sessions[slot]); break;
     case 2: check(presence_session_update(sessions[slot], update(), RESULT)); break;
@@ -294,7 +336,7 @@ static void call(void) {
     case 22: now = (int64_t)((uint64_t)now + (number(200) - 20) * 1000); break;
     case 23: now = rarely() ? (int64_t)number(2) : now + (now < INT64_MAX / 2) * 86400000ll; break;
     case 24: presence_close(table); break;
-    case 25: free_one(byte() % 5, slot); break;
+    case 25: free_one(byte() % KINDS, slot); break;
     case 26: check(presence_validate_report(body(), (int32_t)number(2), RESULT)); break;
     case 27: check(presence_validate_end(body(), RESULT)); break;
     case 28:
@@ -303,6 +345,37 @@ static void call(void) {
     case 29: check(presence_discover(folder(), (int32_t)number(7), text(), RESULT)); break;
     /* Only of our own sessions: a patched body may name any path. */
     case 30: check(presence_drift(table, presence_session_ref(ANY(sessions)), RESULT)); break;
+    case 32: check(presence_board(table, flag(PRESENCE_REDACT), RESULT)); break;
+    case 33: check(presence_history(table, since(), flag(PRESENCE_REDACT), RESULT)); break;
+    case 34:
+        free_one(4, slot);
+        check(presence_list_board(ANY(tables), flag(PRESENCE_REDACT), &lists[slot], &error));
+        break;
+    case 35:
+        free_one(4, slot);
+        check(presence_list_history(ANY(tables), since(), 0, &lists[slot], &error));
+        break;
+    case 36: check(presence_mark_seen(table, text(), &error)); break;
+    case 37: check(presence_rename(table, text(), text(), &error)); break;
+    case 38:
+        check(presence_session_end_as(sessions[slot], (int32_t)number(5), text(), RESULT));
+        break;
+    case 39:
+        check(presence_end_session_as(table, text(), text(), number(3), (int32_t)number(5), text(),
+                                      RESULT));
+        break;
+    case 40:
+        free_one(5, slot);
+        check(presence_alerts(ANY(tables), (uint32_t)number(16), number(3) * 1000,
+                              flag(PRESENCE_REDACT), &alerters[slot], &error));
+        break;
+    case 41:
+        free_one(6, slot);
+        check(presence_alerts_next(ANY(alerters), 0, OR_NULL(&alerts[slot]), &error));
+        break;
+    case 42: check(presence_alerts_fd(alerters[slot], OR_NULL(&fd), &error)); break;
+    case 43: presence_alerts_close(alerters[slot]); break;
+    case 44: read_alert(alerts[slot]); break;
     default: report(); break;
     }
 }
@@ -316,6 +389,6 @@ void run_calls(const uint8_t *bytes, size_t length, const char *sound_report) {
     last_ref[0] = last_cursor[0] = 0;
     make_table(&tables[0]);
     for (int calls = 0; calls < MOST_CALLS && input < input_end; calls++) call();
-    for (int kind = 0; kind < 5; kind++)
+    for (int kind = 0; kind < KINDS; kind++)
         for (int slot = 0; slot < SLOTS; slot++) free_one(kind, slot);
 }

@@ -7,8 +7,11 @@
 //! check cannot be forgotten.
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
+mod alerts;
+mod board;
 mod bodies;
 mod change;
+mod entry;
 mod error;
 mod guard;
 mod hook;

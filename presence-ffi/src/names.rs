@@ -7,7 +7,8 @@ use std::{
 
 use presence_host::{
     __private::{Named, invalid_argument},
-    BodyKind, Cause, Code, Dialect, DisplayStatus, Event, Harness, Liveness, Result, Status,
+    Attention, BodyKind, Cause, Code, Dialect, DisplayStatus, Event, Harness, Liveness, Outcome,
+    Result, Status,
 };
 
 /// What a call that can fail returns. Later releases may add codes.
@@ -125,6 +126,34 @@ pub enum presence_process {
     PRESENCE_PROCESS_UNKNOWN = 0,
     PRESENCE_PROCESS_ALIVE = 1,
     PRESENCE_PROCESS_DEAD = 2,
+}
+
+/// Why a person should look at a session, most urgent first. presence_alerts takes them or-ed.
+#[repr(i32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum presence_attention {
+    #[default]
+    PRESENCE_ATTENTION_NONE = 0,
+    PRESENCE_ATTENTION_NEEDS_YOU = 1,
+    /// It ended as failed or lost, and nobody has looked.
+    PRESENCE_ATTENTION_FAILED = 2,
+    PRESENCE_ATTENTION_BLOCKED = 4,
+    /// A turn ended, and nobody has looked.
+    PRESENCE_ATTENTION_FINISHED = 8,
+}
+
+/// How a session ended.
+#[repr(i32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum presence_outcome {
+    /// The session is live. As an argument: ok.
+    #[default]
+    PRESENCE_OUTCOME_NONE = 0,
+    PRESENCE_OUTCOME_OK = 1,
+    PRESENCE_OUTCOME_FAILED = 2,
+    PRESENCE_OUTCOME_CANCELLED = 3,
+    /// Its process died, or it expired, while it was not idle.
+    PRESENCE_OUTCOME_LOST = 4,
 }
 
 /// An enum of the core whose every value has a number in C.
@@ -251,6 +280,24 @@ pairs!(Liveness => presence_process {
     Dead = PRESENCE_PROCESS_DEAD,
 });
 
+pairs!(Attention => presence_attention {
+    NeedsYou = PRESENCE_ATTENTION_NEEDS_YOU,
+    Failed = PRESENCE_ATTENTION_FAILED,
+    Blocked = PRESENCE_ATTENTION_BLOCKED,
+    Finished = PRESENCE_ATTENTION_FINISHED,
+});
+
+pairs!(Outcome => presence_outcome {
+    Ok = PRESENCE_OUTCOME_OK,
+    Failed = PRESENCE_OUTCOME_FAILED,
+    Cancelled = PRESENCE_OUTCOME_CANCELLED,
+    Lost = PRESENCE_OUTCOME_LOST,
+});
+
+pub fn outcome_or_ok(number: i32) -> Result<Outcome> {
+    Ok(Outcome::optional(number, "outcome")?.unwrap_or(Outcome::Ok))
+}
+
 fn name<T: Numbered>(number: i32, name: fn(T) -> &'static CStr) -> *const c_char {
     T::find(number).map_or(ptr::null(), |value| name(value).as_ptr())
 }
@@ -297,4 +344,16 @@ pub extern "C" fn presence_cause_name(cause: i32) -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_process_name(process: i32) -> *const c_char {
     name(process, Liveness::c_name)
+}
+
+/// A presence_attention as documents spell it, such as "needs_you".
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_attention_name(attention: i32) -> *const c_char {
+    name(attention, Attention::c_name)
+}
+
+/// A presence_outcome as documents spell it, such as "failed".
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_outcome_name(outcome: i32) -> *const c_char {
+    name(outcome, Outcome::c_name)
 }

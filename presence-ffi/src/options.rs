@@ -68,6 +68,8 @@ pub fn timeout(millis: i64) -> Option<Duration> {
 pub const PRESENCE_NO_AUTO_SWEEP: u32 = 1;
 /// In presence_options.flags: reads do not look at the files that harnesses keep.
 pub const PRESENCE_NO_EVIDENCE: u32 = 2;
+/// In presence_options.flags: keep no ended session, as a `history_ms` of 0 does elsewhere.
+pub const PRESENCE_NO_HISTORY: u32 = 64;
 
 /// How a table behaves. The callbacks run on the thread that made a call, with no lock held, so
 /// several threads may be in them at once. They must return: no longjmp, no exception.
@@ -78,7 +80,7 @@ pub struct presence_options {
     store: presence_str,
     /// A presence_dialect.
     dialect: i32,
-    /// PRESENCE_NO_AUTO_SWEEP and PRESENCE_NO_EVIDENCE.
+    /// PRESENCE_NO_AUTO_SWEEP, PRESENCE_NO_EVIDENCE and PRESENCE_NO_HISTORY.
     flags: u32,
     /// The silence after which a session is stale. Default: 90,000.
     stale_after_ms: u64,
@@ -97,6 +99,8 @@ pub struct presence_options {
     >,
     /// Passed to the callbacks. It must outlive the table, its watchers and its sessions.
     userdata: *mut c_void,
+    /// How long an ended session stays in history. Default: a week. PRESENCE_NO_HISTORY keeps none.
+    history_ms: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -115,7 +119,13 @@ impl Userdata {
 
 impl presence_options {
     pub fn convert(&self) -> Result<Options> {
-        let flags = check_bits(self.flags, PRESENCE_NO_AUTO_SWEEP | PRESENCE_NO_EVIDENCE, "flags")?;
+        let known = PRESENCE_NO_AUTO_SWEEP | PRESENCE_NO_EVIDENCE | PRESENCE_NO_HISTORY;
+        let flags = check_bits(self.flags, known, "flags")?;
+        let history_ms = match (flags & PRESENCE_NO_HISTORY, self.history_ms) {
+            (0, given) => nonzero(given),
+            (_, 0) => Some(0),
+            _ => return Err(invalid_argument("history_ms", "must be 0 with PRESENCE_NO_HISTORY")),
+        };
         let mut options = Options::new()
             .binding("c")
             .dialect(Dialect::from_c(self.dialect, "dialect")?)
@@ -126,6 +136,7 @@ impl presence_options {
         options = with(options, nonzero(self.expire_after_ms), Options::expire_after_ms);
         options = with(options, nonzero(self.busy_timeout_ms), Options::busy_timeout_ms);
         options = with(options, nonzero(self.max_sessions), Options::max_sessions);
+        options = with(options, history_ms, Options::history_ms);
         let userdata = Userdata(self.userdata);
         if let Some(clock) = self.clock {
             // SAFETY: the caller keeps the callback and its data valid.

@@ -16,6 +16,12 @@ pub struct presence_need {
     pub reason: presence_str,
 }
 
+impl presence_need {
+    pub fn new(need: &Need, strings: &mut Strings) -> Self {
+        Self { action: strings.keep(&need.action), reason: strings.maybe(need.reason.as_deref()) }
+    }
+}
+
 /// What a list shows of a record; the JSON has the rest. Text is none where the JSON has null.
 /// The library owns it and may add fields at the end, so use it only through the pointer given.
 #[repr(C)]
@@ -61,11 +67,8 @@ pub struct Arena {
 impl Arena {
     pub fn record(&mut self, record: &Record) -> presence_record {
         let strings = &mut self.strings;
-        let need = |need: &Need| presence_need {
-            action: strings.keep(&need.action),
-            reason: strings.maybe(need.reason.as_deref()),
-        };
-        let needs: Vec<_> = record.needs.iter().map(need).collect();
+        let needs: Vec<_> =
+            record.needs.iter().map(|need| presence_need::new(need, strings)).collect();
         let Record { agent, repository, checkout, .. } = record;
         let view = presence_record {
             session: strings.keep(&record.session),

@@ -10,7 +10,7 @@ use presence_host::{
 use crate::{
     error::presence_error,
     guard::{Guarded, Opaque, call_on, free, offer, read},
-    names::{Numbered, presence_code},
+    names::{Numbered, outcome_or_ok, presence_code},
     options::{check_bits, nonzero, read_struct, with},
     record::presence_need,
     table::presence_table,
@@ -21,6 +21,7 @@ use crate::{
 pub struct presence_session_handle {
     session: Guarded<Session>,
     reference: presence_str,
+    key: presence_str,
     _strings: Strings,
 }
 
@@ -53,6 +54,10 @@ pub struct presence_session_options {
     flags: u32,
     /// Must be zero.
     reserved: u32,
+    /// What lists call it: one line, cut at 256 code points. Default: $ARCANE_PRESENCE_NAME.
+    name: presence_str,
+    /// The ref of the session that started it. Default: the nearest ancestor process's.
+    parent: presence_str,
 }
 
 impl presence_session_options {
@@ -63,6 +68,8 @@ impl presence_session_options {
         options = with(options, self.cwd.path("cwd")?, SessionOptions::cwd);
         options = with(options, self.key.text("key")?, SessionOptions::key);
         options = with(options, self.agent.text("agent")?, SessionOptions::agent);
+        options = with(options, self.name.label("name")?, SessionOptions::name);
+        options = with(options, self.parent.text("parent")?, SessionOptions::parent);
         options = with(options, nonzero(self.pid), SessionOptions::pid);
         Ok(with(options, Harness::optional(self.harness, "harness")?, SessionOptions::harness))
     }
@@ -144,7 +151,7 @@ impl presence_update {
 
 /// Discovers the checkout and reports `first` (by default, working). A thread keeps the session
 /// fresh, unless the table has an injected clock. Free it with presence_session_free. Fails as
-/// presence_report does.
+/// presence_report does, or with PRESENCE_ERR_NOT_FOUND for an unknown `parent`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn presence_session(
     table: Option<&presence_table>,
@@ -159,9 +166,9 @@ pub unsafe extern "C" fn presence_session(
             unsafe { (read_struct(options, "options")?, read_struct(first, "first")?) };
         let session = table.session(options.convert()?, first.convert()?)?;
         let mut strings = Strings::default();
-        let reference = strings.keep(session.reference());
+        let (reference, key) = (strings.keep(session.reference()), strings.keep(session.key()));
         let session = Guarded::new(session);
-        Ok(Box::new(presence_session_handle { session, reference, _strings: strings }))
+        Ok(Box::new(presence_session_handle { session, reference, key, _strings: strings }))
     })
 }
 
@@ -169,6 +176,12 @@ pub unsafe extern "C" fn presence_session(
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_session_ref(session: Option<&presence_session_handle>) -> presence_str {
     session.map(|session| session.reference).unwrap_or_default()
+}
+
+/// The session's key, given or made up, lent until presence_session_free; none for NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_session_key(session: Option<&presence_session_handle>) -> presence_str {
+    session.map(|session| session.key).unwrap_or_default()
 }
 
 /// Reports a change. `out` (or NULL) receives the record. Fails as presence_report does, with
@@ -197,7 +210,8 @@ pub extern "C" fn presence_session_beat(
     call_on(session, error, |session| offer(out, session.beat()?))
 }
 
-/// Ends the session. `out` (or NULL) receives the record, or a NULL `ptr` if it had already ended.
+/// Ends the session as ok. `out` (or NULL) receives the record, or a NULL `ptr` if it had already
+/// ended.
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_session_end(
     session: Option<&presence_session_handle>,
@@ -207,7 +221,23 @@ pub extern "C" fn presence_session_end(
     call_on(session, error, |session| offer(out, session.end()?))
 }
 
-/// Ends the session if it is still open, and frees the handle.
+/// Ends the session with a presence_outcome and a last `message` (or none). If its process has died
+/// meanwhile, this corrects the outcome in history. Only the handle's first end counts. `out` (or
+/// NULL) receives the record, or a NULL `ptr` if nothing changed.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_session_end_as(
+    session: Option<&presence_session_handle>,
+    outcome: i32,
+    message: presence_str,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    call_on(session, error, |session| {
+        offer(out, session.end_as(outcome_or_ok(outcome)?, message.label("message")?.as_deref())?)
+    })
+}
+
+/// Ends the session as ok if it is still open, and frees the handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_session_free(session: Option<Box<presence_session_handle>>) {
     free(session);

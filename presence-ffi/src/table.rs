@@ -10,7 +10,7 @@ use presence_host::{
 use crate::{
     error::presence_error,
     guard::{Guarded, Opaque, call, call_on, free, offer, put, read},
-    names::presence_code,
+    names::{outcome_or_ok, presence_code},
     options::{check_bits, nonzero, presence_options, read_struct},
     text::{presence_str, presence_text, required},
 };
@@ -167,6 +167,27 @@ pub extern "C" fn presence_end_session(
     })
 }
 
+/// As presence_end_session, with a presence_outcome and a last `message` (or none). It also corrects
+/// a session in history whose outcome nobody has stated, such as one whose process died.
+#[unsafe(no_mangle)]
+pub extern "C" fn presence_end_session_as(
+    table: Option<&presence_table>,
+    session: presence_str,
+    key: presence_str,
+    if_revision: u64,
+    outcome: i32,
+    message: presence_str,
+    out: Option<&mut MaybeUninit<presence_text>>,
+    error: Option<&mut MaybeUninit<Box<presence_error>>>,
+) -> presence_code {
+    call_on(table, error, |table| {
+        let target = required_target(session.text("session")?, key.text("key")?)?;
+        let (outcome, message) = (outcome_or_ok(outcome)?, message.label("message")?);
+        let ended = table.end_session_as(target, nonzero(if_revision), outcome, message.as_deref());
+        offer(out, Some(ended?))
+    })
+}
+
 /// In the `flags` of presence_prune: end the sessions that it lists.
 pub const PRESENCE_APPLY: u32 = 32;
 
@@ -229,8 +250,8 @@ pub extern "C" fn presence_snapshot(
     read(table, out, error, |table| presence_text::json(&view_with(table, flags)?.snapshot()?))
 }
 
-/// An array of {record, key, pid, process, revision, needs_since, display_status}. `flags` is 0
-/// or PRESENCE_REDACT. presence_list_new gives the same without JSON.
+/// The array of live entries, oldest session first. `flags` is 0 or PRESENCE_REDACT.
+/// presence_list_new gives the same without JSON.
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_entries(
     table: Option<&presence_table>,

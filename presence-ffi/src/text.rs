@@ -60,7 +60,12 @@ impl presence_str {
         }
     }
 
-    /// A key, ref, cursor or name. It is not mended, as two different ones would become the same.
+    /// A session's name or last message, which is only shown, and so is mended.
+    pub fn label(&self, name: &str) -> Result<Option<Cow<'_, str>>> {
+        Ok(self.short(name)?.map(String::from_utf8_lossy))
+    }
+
+    /// A key, ref, cursor or id. It is not mended, as two different ones would become the same.
     pub fn text(&self, name: &str) -> Result<Option<&str>> {
         let text = self.short(name)?.map(str::from_utf8).transpose();
         text.map_err(|_| invalid_argument(name, "must be valid UTF-8"))

@@ -3,8 +3,8 @@
 use std::{ffi::c_int, mem::MaybeUninit, time::Duration};
 
 use presence_host::{
-    __private::{optional_target, signal},
-    Code, Error, Until, Watcher,
+    __private::{Signal, optional_target, signal},
+    Code, Error, Result, Until, Watcher,
 };
 
 use crate::{
@@ -71,12 +71,14 @@ pub extern "C" fn presence_watcher_fd(
     out: Option<&mut MaybeUninit<c_int>>,
     error: Option<&mut MaybeUninit<Box<presence_error>>>,
 ) -> presence_code {
-    read(watcher, out, error, |watcher| {
-        signal(watcher).fd().ok_or_else(|| {
-            let message =
-                "the system gave no descriptor: call presence_watcher_next with a timeout";
-            Error::new(Code::Internal, None, message)
-        })
+    read(watcher, out, error, |watcher| descriptor(&signal(watcher), "presence_watcher_next"))
+}
+
+/// `next` is the call that can wait without one.
+pub fn descriptor(signal: &Signal, next: &str) -> Result<c_int> {
+    signal.fd().ok_or_else(|| {
+        let message = format!("the system gave no descriptor: call {next} with a timeout");
+        Error::new(Code::Internal, None, message)
     })
 }
 
@@ -111,6 +113,10 @@ pub const PRESENCE_UNTIL_NEEDS_YOU: u32 = 16;
 pub const PRESENCE_UNTIL_STALE: u32 = 32;
 /// For presence_wait: a proper end, not a death or an expiry.
 pub const PRESENCE_UNTIL_DONE: u32 = 64;
+/// For presence_wait: ended as ok. History answers this too.
+pub const PRESENCE_UNTIL_SUCCEEDED: u32 = 128;
+/// For presence_wait: ended as failed or lost. History answers this too.
+pub const PRESENCE_UNTIL_FAILED: u32 = 256;
 
 const UNTIL: [(u32, Until); Until::ALL.len()] = [
     (PRESENCE_UNTIL_WORKING, Until::Working),
@@ -120,6 +126,8 @@ const UNTIL: [(u32, Until); Until::ALL.len()] = [
     (PRESENCE_UNTIL_NEEDS_YOU, Until::NeedsYou),
     (PRESENCE_UNTIL_STALE, Until::Stale),
     (PRESENCE_UNTIL_DONE, Until::Done),
+    (PRESENCE_UNTIL_SUCCEEDED, Until::Succeeded),
+    (PRESENCE_UNTIL_FAILED, Until::Failed),
 ];
 
 /// Whom to wait for: at most one of `session`, `key` and `checkout`. Default: any session.

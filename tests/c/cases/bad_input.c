@@ -9,6 +9,8 @@ static presence_watcher *watcher;
 static presence_session_handle *me;
 static presence_change *change;
 static presence_list *list;
+static presence_alerts_handle *alerts;
+static presence_alert *alert;
 
 static void begin(void) {
   table = new_table();
@@ -19,7 +21,7 @@ static void begin(void) {
 
 static void expect_no_change(void) {
   FAILS(presence_watcher_next(watcher, 0, &change, &error), TIMEOUT, NULL);
-  CHECK(count_sessions(table) == 1 && !change && !list);
+  CHECK(count_sessions(table) == 1 && !change && !list && !alerts && !alert);
   presence_session_free(me);
   presence_watcher_free(watcher);
   presence_free(table);
@@ -42,6 +44,18 @@ TEST(null_handles) {
   REFUSES(presence_watch(NULL, PRESENCE_NONE, 0, &watcher, &error), "table");
   REFUSES(presence_wait(NULL, PRESENCE_UNTIL_DONE, NULL, 0, &out, &error), "table");
   REFUSES(presence_session(NULL, NULL, NULL, &me, &error), "table");
+  REFUSES(presence_board(NULL, 0, &out, &error), "table");
+  REFUSES(presence_history(NULL, 0, 0, &out, &error), "table");
+  REFUSES(presence_list_board(NULL, 0, &list, &error), "table");
+  REFUSES(presence_list_history(NULL, 0, 0, &list, &error), "table");
+  REFUSES(presence_mark_seen(NULL, S("a"), &error), "table");
+  REFUSES(presence_rename(NULL, S("a"), S("b"), &error), "table");
+  REFUSES(presence_end_session_as(NULL, S("a"), PRESENCE_NONE, 0, 0, S("b"), &out, &error), "table");
+  REFUSES(presence_alerts(NULL, 1, 0, 0, &alerts, &error), "table");
+  REFUSES(presence_alerts_next(NULL, 0, &alert, &error), "alerts");
+  REFUSES(presence_alerts_fd(NULL, &fd, &error), "alerts");
+  REFUSES(presence_alert_json(NULL, &out, &error), "alert");
+  REFUSES(presence_session_end_as(NULL, 0, PRESENCE_NONE, &out, &error), "session");
   REFUSES(presence_watcher_next(NULL, 0, &change, &error), "watcher");
   REFUSES(presence_watcher_fd(NULL, &fd, &error), "watcher");
   REFUSES(presence_session_update(NULL, NULL, &out, &error), "session");
@@ -60,6 +74,9 @@ TEST(null_is_harmless_where_nothing_can_fail) {
   presence_session_free(NULL);
   presence_change_free(NULL);
   presence_list_free(NULL);
+  presence_alerts_close(NULL);
+  presence_alerts_free(NULL);
+  presence_alert_free(NULL);
   presence_error_free(NULL);
   presence_text_free(NULL);
   presence_text_free(&out);
@@ -74,6 +91,12 @@ TEST(null_is_harmless_where_nothing_can_fail) {
   CHECK(!presence_entry_record(NULL) && !presence_entry_key(NULL).ptr && !presence_entry_pid(NULL));
   CHECK(!presence_entry_process(NULL) && !presence_entry_revision(NULL));
   CHECK(presence_entry_needs_since(NULL) == -1 && !presence_entry_display_status(NULL));
+  CHECK(!presence_entry_name(NULL).ptr && !presence_entry_harness(NULL).ptr);
+  CHECK(!presence_entry_parent(NULL).ptr && !presence_entry_machine(NULL).ptr);
+  CHECK(presence_entry_status_since(NULL) == -1 && !presence_entry_time_ms(NULL, 1));
+  CHECK(!presence_entry_terminal(NULL) && !presence_entry_attention(NULL));
+  CHECK(!presence_entry_outcome(NULL) && !presence_session_key(NULL).ptr);
+  CHECK(!presence_alert_kind(NULL) && !presence_alert_entry(NULL) && !presence_alert_need(NULL));
 }
 
 TEST(null_outputs) {
@@ -86,6 +109,11 @@ TEST(null_outputs) {
   REFUSES(presence_snapshot(table, 0, NULL, &error), "out");
   REFUSES(presence_entries(table, 0, NULL, &error), "out");
   REFUSES(presence_list_new(table, 0, NULL, &error), "out");
+  REFUSES(presence_board(table, 0, NULL, &error), "out");
+  REFUSES(presence_history(table, 0, 0, NULL, &error), "out");
+  REFUSES(presence_list_board(table, 0, NULL, &error), "out");
+  REFUSES(presence_list_history(table, 0, 0, NULL, &error), "out");
+  REFUSES(presence_alerts(table, 1, 0, 0, NULL, &error), "out");
   REFUSES(presence_health(table, NULL, &error), "out");
   REFUSES(presence_status(table, NULL, &error), "out");
   REFUSES(presence_cursor(table, NULL, &error), "out");
@@ -110,6 +138,8 @@ TEST(null_text_and_impossible_lengths) {
     REFUSES(presence_get(table, bad[i], &out, &error), "session");
     REFUSES(presence_drift(table, bad[i], &out, &error), "session");
     REFUSES(presence_end_session(table, bad[i], PRESENCE_NONE, 0, &out, &error), "session");
+    REFUSES(presence_mark_seen(table, bad[i], &error), "session");
+    REFUSES(presence_rename(table, bad[i], S("a"), &error), "session");
     presence_need need = {bad[i], PRESENCE_NONE};
     REFUSES(presence_session_update(me, SIZED(presence_update, .needs = &need, .need_count = 1),
                                     &out, &error),
@@ -119,6 +149,8 @@ TEST(null_text_and_impossible_lengths) {
           "needs");
   REFUSES(presence_session_update(me, SIZED(presence_update, .task = bad[1]), &out, &error),
           "task");
+  REFUSES(presence_rename(table, presence_session_ref(me), bad[1], &error), "name");
+  REFUSES(presence_session_end_as(me, 0, bad[1], &out, &error), "message");
   REFUSES(presence_watch(table, bad[1], 0, &watcher, &error), "cursor");
   REFUSES(presence_open(SIZED(presence_options, .store = bad[1]), &table, &error), "store");
   expect_no_change();
@@ -142,6 +174,14 @@ TEST(numbers_out_of_range) {
     REFUSES(presence_entries(table, bits, &out, &error), "flags");
     REFUSES(presence_list_new(table, bits, &list, &error), "flags");
     REFUSES(presence_watch(table, PRESENCE_NONE, bits, &watcher, &error), "flags");
+    REFUSES(presence_board(table, bits, &out, &error), "flags");
+    REFUSES(presence_history(table, 0, bits, &out, &error), "flags");
+    REFUSES(presence_alerts(table, 1, 0, bits, &alerts, &error), "flags");
+    REFUSES(presence_alerts(table, bits, 0, 0, &alerts, &error), "on");
+    REFUSES(presence_session_end_as(me, bad[i], PRESENCE_NONE, &out, &error), "outcome");
+    REFUSES(presence_end_session_as(table, presence_session_ref(me), PRESENCE_NONE, 0, bad[i],
+                                    PRESENCE_NONE, &out, &error),
+            "outcome");
     REFUSES(presence_wait(table, bits, NULL, 0, &out, &error), "until");
     REFUSES(presence_session(table, SIZED(presence_session_options, .harness = bad[i]), NULL, &me,
                              &error),
@@ -157,6 +197,11 @@ TEST(numbers_out_of_range) {
     REFUSES(presence_session_update(me, SIZED(presence_update, .clear = bits), &out, &error),
             "clear");
   }
+  REFUSES(presence_alerts(table, 0, 0, 0, &alerts, &error), "on");
+  REFUSES(presence_history(table, -1, 0, &out, &error), "since_ms");
+  REFUSES(presence_list_history(table, INT64_MAX, 0, &list, &error), "since_ms");
+  REFUSES(try_table((presence_options){.flags = PRESENCE_NO_HISTORY, .history_ms = 1}, &table),
+          "history_ms");
   REFUSES(presence_wait(table, 0, NULL, 0, &out, &error), "until");
   REFUSES(presence_report(table, WORKING, SIZED(presence_report_options, .pid = UINT32_MAX), &out,
                           &error),
@@ -172,6 +217,23 @@ TEST(numbers_out_of_range) {
   FAILS(presence_session_update(me, SIZED(presence_update, .needs = needs, .need_count = SIZE_MAX),
                                 &out, &error),
         TOO_MANY_LINES, "needs_you");
+  expect_no_change();
+}
+
+static presence_code quotes_nobody(presence_code code) {
+  CHECK(error && strstr(presence_error_message(error).ptr, "nobody"));
+  return code;
+}
+
+TEST(an_unknown_ref_is_quoted) {
+  begin();
+  FAILS(quotes_nobody(presence_mark_seen(table, S("nobody"), &error)), NOT_FOUND, "session");
+  FAILS(quotes_nobody(presence_rename(table, S("nobody"), S("a"), &error)), NOT_FOUND, "session");
+  FAILS(quotes_nobody(presence_end_session_as(table, S("nobody"), PRESENCE_NONE, 0,
+                                              PRESENCE_OUTCOME_FAILED, S("a"), &out, &error)),
+        NOT_FOUND, "session");
+  presence_session_options *orphan = SIZED(presence_session_options, .parent = S("nobody"));
+  FAILS(quotes_nobody(presence_session(table, orphan, NULL, &me, &error)), NOT_FOUND, "parent");
   expect_no_change();
 }
 
@@ -324,6 +386,11 @@ static void refuse_huge_input(bool capped) {
   REFUSES(presence_end_session(table, PRESENCE_NONE, huge, 0, &out, &error), "key");
   REFUSES(presence_get(table, huge, &out, &error), "session");
   REFUSES(presence_drift(table, huge, &out, &error), "session");
+  REFUSES(presence_mark_seen(table, huge, &error), "session");
+  REFUSES(presence_rename(table, presence_session_ref(me), huge, &error), "name");
+  REFUSES(presence_session_end_as(me, 0, huge, &out, &error), "message");
+  REFUSES(presence_session(table, SIZED(presence_session_options, .name = huge), NULL, &me, &error),
+          "name");
   REFUSES(presence_watch(table, huge, 0, &watcher, &error), "cursor");
   REFUSES(presence_wait(table, PRESENCE_UNTIL_DONE, SIZED(presence_wait_options, .after = huge), 0,
                         &out, &error),

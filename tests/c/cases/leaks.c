@@ -5,7 +5,8 @@
 
 size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
 
-enum { CALLS_A_ROUND = 20, REMEMBERED = 4096 };
+enum { CALLS_A_ROUND = 26, REMEMBERED = 4096 };
+static const int64_t YEAR_9000 = 221845392000000;
 
 static int open_descriptors(void) {
   int count = 0;
@@ -34,10 +35,20 @@ static void one_round(presence_table *table, presence_watcher *watcher) {
   GIVES(presence_snapshot(table, PRESENCE_REDACT, &out, &error), "risky");
   GIVES(presence_status(table, &out, &error), "warnings");
   CHECK(count_sessions(table) == 2);
+  OK(presence_rename(table, presence_session_ref(me), S("Wren"), &error));
+  OK(presence_mark_seen(table, presence_session_ref(me), &error));
+  GIVES(presence_board(table, 0, &out, &error), "Wren");
+  GIVES(presence_history(table, YEAR_9000, 0, &out, &error), "[]");
+  presence_alerts_handle *alerts;
+  presence_alert *alert;
+  OK(presence_alerts(table, PRESENCE_ATTENTION_NEEDS_YOU, 0, 0, &alerts, &error));
+  OK(presence_alerts_next(alerts, PATIENCE_MS, &alert, &error));
+  presence_alerts_free(alerts);
+  presence_alert_free(alert);
   presence_watcher_free(new_watcher(table));
   FAILS(presence_report(table, S("{\"x\":1}"), NULL, &out, &error), UNKNOWN_FIELD, "x");
   GIVES(presence_diagnose(S("{}"), 0, 0, &out, &error), "missing_field");
-  GIVES(presence_session_end(me, &out, &error), "done");
+  GIVES(presence_session_end_as(me, PRESENCE_OUTCOME_CANCELLED, S("why"), &out, &error), "done");
   skip_change(watcher, PRESENCE_EVENT_ENDED);
   presence_session_free(me);
   GIVES(presence_end(table, END, &out, &error), "done");
@@ -47,7 +58,7 @@ static void one_round(presence_table *table, presence_watcher *watcher) {
 TEST(many_calls_leak_nothing) {
   presence_table *table = new_table();
   presence_watcher *watcher = new_watcher(table);
-  // First fill the journal and, where it is in memory, the list of ended keys.
+  // First fill the journal, history and, where it is in memory, the list of ended keys.
   for (int i = 0; i < (shared ? REMEMBERED / 4 : REMEMBERED); i++) one_round(table, watcher);
   size_t bytes = __sanitizer_get_current_allocated_bytes();
   int descriptors = open_descriptors();
