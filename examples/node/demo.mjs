@@ -20,15 +20,18 @@ async function follow() {
 
 try {
   const followed = follow();
-  const me = table.session({ task: "Migrate the orders table" });
+  const me = table.session({ name: "migrator", task: "Migrate the orders table" });
   me.update({ status: "waiting", needs: ["Approve the plan — it drops a column"] });
 
   now += 91_000;
   await table.wait("stale", { session: me.ref });
 
   me.update({ status: "working" });
-  me.end();
+  me.end({ outcome: "ok", message: "12,000 rows moved" });
   await followed;
+
+  for (const { name, outcome, time_ms } of table.history())
+    console.log(`${name} ended ${outcome}, after ${time_ms.waiting / 1000} s of waiting for you`);
 } finally {
   table.close();
 }

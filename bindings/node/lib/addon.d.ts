@@ -9,6 +9,7 @@ export function validateReport(body: Text, dialect: Maybe<string>): string;
 export function validateEnd(body: Text): string;
 export function diagnose(text: Text, kind: string, dialect: Maybe<string>): string;
 export function discover(cwd: string, harness: Maybe<string>, agent: Maybe<string>): string;
+export function unmatchedAgent(cwd: string, agent: string): string | null;
 
 export class NativeTable {
   constructor(shared: boolean, options: object);
@@ -16,16 +17,27 @@ export class NativeTable {
   hook(harness: string, payload: Text, event: Maybe<string>, pid: Maybe<number>): string;
   end(body: Text, join?: boolean): string;
   prune(staleForMs: number, apply: boolean): string;
-  endSession(session: Maybe<string>, key: Maybe<string>, ifRevision: Maybe<number>): string;
+  endSession(
+    session: Maybe<string>,
+    key: Maybe<string>,
+    ifRevision: Maybe<number>,
+    outcome: Maybe<string>,
+    message: Maybe<string>,
+  ): string;
   get(ref: string): string;
   snapshot(redact: boolean): string;
   entries(redact: boolean): string;
+  board(redact: boolean): string;
+  history(since: Maybe<number | string>, redact: boolean): string;
+  markSeen(ref: string): void;
+  rename(ref: string, name: Maybe<string>): void;
   health(): string;
   sweep(): string;
   cursor(): string;
   status(): string;
   drift(ref: string): string;
   watch(cursor: Maybe<string>, redact: boolean): Poller;
+  alerts(on: string[], settleMs: number, redact: boolean): Poller;
   wait(until: string[], options: object): Poller;
   session(identity: object, update: string): Session;
   close(): void;
@@ -39,9 +51,10 @@ export class Poller {
 
 export class Session {
   reference(): string;
+  key(): string;
   update(update: string): string;
   beat(): string;
-  end(): string;
+  end(outcome: Maybe<string>, message: Maybe<string>): string;
 }
 
 export function constants(): string;

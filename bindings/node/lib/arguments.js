@@ -2,6 +2,7 @@
 // Checks the JavaScript type of each argument. Which values are allowed is the addon's business.
 
 const { fileURLToPath } = require("node:url");
+const { isDate } = require("node:util").types;
 const { badArgument, describe, messageOf } = require("./error.js");
 const { MAX_BODY_BYTES } = require("./native.js");
 
@@ -72,9 +73,23 @@ function shortString(value, name) {
 /** @type {Check<string>} */
 function string(value, name) {
   const text = shortString(value, name);
-  // Unlike a body's text, a name is not mended: two different ones would become the same.
+  // Unlike a body's text, an id is not mended: two different ones would become the same.
   if (!text.isWellFormed()) throw badArgument(name, "must not contain a lone surrogate");
   return text;
+}
+
+/** @type {Check<string[]>} */
+function oneOrMore(value, name) {
+  return Array.from(Array.isArray(value) ? value : [value], (item) => string(item, name));
+}
+
+/** @type {Check<number>} */
+const millis = kind("a valid Date, epoch milliseconds or a document's time", Number.isFinite);
+
+/** @type {Check<number | string>} */
+function time(value, name) {
+  if (typeof value === "string") return shortString(value, name);
+  return millis(isDate(value) ? value.getTime() : value, name);
 }
 
 /** @type {Check<string>} */
@@ -147,12 +162,15 @@ module.exports = {
   duration,
   isObject,
   object,
+  oneOrMore,
   optional,
   options,
   path,
   pid,
   shift,
+  shortString,
   signal,
   string,
+  time,
   whole,
 };

@@ -134,6 +134,21 @@ export interface SessionEvent<D extends Dialect = "v1.18"> {
   data: SessionRecord<D>;
 }
 
+/** Why a person should look, most urgent first. `finished` is a turn that nobody has looked at. */
+export type Attention = "needs_you" | "failed" | "blocked" | "finished";
+/** `lost` means that its process died, or it expired, while it was not idle. */
+export type Outcome = "ok" | "failed" | "cancelled" | "lost";
+
+/** Where an agent is. The text came from a process's environment. */
+export interface Terminal {
+  tty: string | null;
+  /** Null exactly when `pane` is. */
+  program: "tmux" | "wezterm" | "kitty" | "zellij" | null;
+  /** How to reach that program: its socket, or Zellij's session name. */
+  socket: string | null;
+  pane: string | null;
+}
+
 /** All that a list needs to show one session. */
 export interface Entry<D extends Dialect = "v1.18"> {
   record: SessionRecord<D>;
@@ -145,7 +160,34 @@ export interface Entry<D extends Dialect = "v1.18"> {
   /** When the oldest open need first appeared. */
   needs_since: string | null;
   display_status: ReportStatus | "unknown";
+  /** The name given, else the harness's own title, which a redacted view leaves out. */
+  name: string | null;
+  /** The real name, such as `gemini`, where the record must say `other`. */
+  harness: string;
+  /** The ref of the session that started it. */
+  parent: string | null;
+  /** Null when unknown or redacted. */
+  terminal: Terminal | null;
+  /** When this status began, or when it ended. */
+  status_since: string;
+  /** The total time in each status. */
+  time_ms: Record<ReportStatus, number>;
+  attention: Attention | null;
+  /** Null while live. */
+  outcome: Outcome | null;
+  /** Null for this one. */
+  machine: string | null;
 }
+
+/** A reason to look at a session that outlasted the settle time. Narrow it by `kind`. */
+export type Alert<D extends Dialect = "v1.18"> = {
+  session: string;
+  record: SessionRecord<D>;
+  entry: Entry<D>;
+} & (
+  | { kind: "needs_you"; action: string; reason: string | null }
+  | { kind: Exclude<Attention, "needs_you">; action: null; reason: null }
+);
 
 /** An abandoned session as it was when it was chosen, and what was done with it. */
 export interface PruneCandidate<D extends Dialect = "v1.18"> {

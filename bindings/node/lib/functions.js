@@ -3,7 +3,7 @@
 
 const check = require("./arguments.js");
 const { clip, isText, sendBody } = require("./body.js");
-const { ask, badArgument, describe } = require("./error.js");
+const { ask, attempt, badArgument, describe } = require("./error.js");
 const native = require("./native.js");
 
 /** @import * as api from "./index.js" */
@@ -35,7 +35,19 @@ function discover(first, rest) {
   const [folder, options] = check.shift(first, rest);
   const cwd = check.optional(check.path, folder, "cwd") ?? ".";
   const { harness, agent } = check.options(options, { harness: check.string, agent: check.string });
-  return ask(() => native.discover(cwd, harness, agent));
+  /** @type {api.Discovery} */
+  const found = ask(() => native.discover(cwd, harness, agent));
+  warnIfUnmatched(cwd, agent);
+  return found;
 }
 
-module.exports = { diagnose, discover, validateEnd, validateReport };
+/**
+ * @param {string} cwd
+ * @param {string | undefined} agent
+ */
+function warnIfUnmatched(cwd, agent) {
+  const warning = agent === undefined ? null : attempt(() => native.unmatchedAgent(cwd, agent));
+  if (warning) process.emitWarning(warning, "PresenceWarning");
+}
+
+module.exports = { diagnose, discover, validateEnd, validateReport, warnIfUnmatched };

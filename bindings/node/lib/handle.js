@@ -17,6 +17,7 @@ const PRIVATE_OPTIONS = {
   autoSweep: check.boolean,
   evidence: check.boolean,
   busyTimeoutMs: check.whole,
+  historyMs: check.whole,
 };
 const SHARED_OPTIONS = { ...PRIVATE_OPTIONS, store: check.path };
 

@@ -1,5 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import type {
+  Alert,
+  Attention,
   Change,
   Dialect,
   Discovery,
@@ -11,6 +13,7 @@ import type {
   Fault,
   Harness,
   Health,
+  Outcome,
   Pruning,
   Report,
   Reported,
@@ -26,8 +29,11 @@ export type * from "./documents.js";
 /** JSON text, as a string or as UTF-8 bytes such as a Buffer. */
 export type JsonText = string | Uint8Array;
 
-/** A state to wait for. A stale session is never `working`, and `done` means a proper end. */
-export type Until = ReportStatus | "needs_you" | "stale" | "done";
+/**
+ * A state to wait for. A stale session is never `working`, and `done` means a proper end.
+ * `succeeded` is the outcome `ok`, `failed` is `failed` or `lost`, and history answers both.
+ */
+export type Until = ReportStatus | "needs_you" | "stale" | "done" | "succeeded" | "failed";
 
 export interface Options<D extends Dialect = "v1.18"> {
   /** `v1.18` by default. */
@@ -48,6 +54,8 @@ export interface Options<D extends Dialect = "v1.18"> {
   evidence?: boolean | undefined;
   /** How long a call may block for the shared table's lock; 2,000 by default. */
   busyTimeoutMs?: number | undefined;
+  /** How long an ended session stays in history: a week by default, and 0 keeps none. */
+  historyMs?: number | undefined;
 }
 
 export interface OpenOptions<D extends Dialect = "v1.18"> extends Options<D> {
@@ -84,13 +92,20 @@ export interface PruneOptions {
   apply?: boolean | undefined;
 }
 
+export interface OutcomeOptions {
+  /** `ok` by default. */
+  outcome?: Outcome | undefined;
+  /** Replaces the record's message. */
+  message?: string | null | undefined;
+}
+
 export type EndSessionOptions = (
   | { session: string; key?: undefined }
   | { key: string; session?: undefined }
 ) & {
   /** End it only if it has not reported since this revision. */
   ifRevision?: number | undefined;
-};
+} & OutcomeOptions;
 
 export interface ViewOptions {
   /** Replace local paths with pseudonyms and drop the remote. */
@@ -100,6 +115,16 @@ export interface ViewOptions {
 export interface WatchOptions extends ViewOptions {
   /** Closes the watcher; the iteration then rejects with the signal's reason. */
   signal?: AbortSignal | undefined;
+}
+
+export interface HistoryOptions extends ViewOptions {
+  /** Only what ended at or after this: a Date, epoch milliseconds or a document's time. */
+  since?: Date | number | string | null | undefined;
+}
+
+export interface AlertsOptions extends WatchOptions {
+  /** How long a reason must last before it alerts; 2,000 by default. */
+  settleMs?: number | undefined;
 }
 
 /** At most one of `session`, `key` and `checkout`; with none, any session will do. */
@@ -118,7 +143,7 @@ export interface WaitOptions {
 export interface DiscoverOptions {
   /** Detected from the environment by default. */
   harness?: Harness | undefined;
-  /** A slug or alias in the roster; its orchestrator by default. */
+  /** A slug or alias in the roster; its orchestrator by default. An unknown one emits a warning. */
   agent?: string | undefined;
 }
 
@@ -137,6 +162,10 @@ export interface Update {
 export interface SessionOptions extends ReportOptions, DiscoverOptions, Update {
   /** Whether it beats by itself, every third of `staleAfterMs`; true by default. */
   heartbeat?: boolean | undefined;
+  /** What lists call it: one line, cut at 256 code points. `$ARCANE_PRESENCE_NAME` by default. */
+  name?: string | null | undefined;
+  /** A ref; by default the nearest ancestor process's session. An unknown one is `not_found`. */
+  parent?: string | null | undefined;
 }
 
 /** What a listener for each event is given. */
@@ -174,15 +203,37 @@ export interface Watcher<D extends Dialect = "v1.18"> {
   [Symbol.dispose](): void;
 }
 
+/** Follows a table's alerts, as a {@link Watcher} does its changes. */
+export interface Alerts<D extends Dialect = "v1.18"> {
+  /** The next alert that is due, or null. Fails with `closed` once closed. */
+  poll(): Alert<D> | null;
+  /** Done once it or its table is closed. */
+  next(): Promise<IteratorResult<Alert<D>, undefined>>;
+  return(): Promise<IteratorResult<Alert<D>, undefined>>;
+  [Symbol.asyncIterator](): this;
+  /** Keeps the process alive even while nothing awaits it. */
+  ref(): this;
+  /** Lets the process end even while something awaits it. */
+  unref(): this;
+  close(): void;
+  [Symbol.dispose](): void;
+}
+
 /** One agent's session. It lasts until it is ended or its process exits. */
 export interface Session<D extends Dialect = "v1.18"> {
   readonly ref: string;
+  /** The key given, or the one made up for it. */
+  readonly key: string;
   /** Fails with `session_gone` once the session has ended. */
   update(update?: Update): SessionRecord<D>;
   /** Refreshes `reported_at`; null once the session has ended. */
   beat(): SessionRecord<D> | null;
-  /** Null when it had already ended. */
-  end(): SessionRecord<D> | null;
+  /**
+   * Only the first call counts. Null when it had already ended, unless its process died and this
+   * gives the `outcome` or `message` that history lacked.
+   */
+  end(options?: OutcomeOptions): SessionRecord<D> | null;
+  /** Ends it as `ok`. It cannot see an exception, so catch that and call `end` first. */
   [Symbol.dispose](): void;
 }
 
@@ -208,11 +259,22 @@ export class Presence<D extends Dialect = "v1.18"> {
   end(body: End | JsonText, options?: JoinOptions): SessionRecord<D>;
   /** Lists the abandoned sessions, and with `apply` ends them. A live process's is never one. */
   prune(options: PruneOptions): Pruning<D>;
-  /** Fails with `not_found` or `revision_conflict`. */
+  /**
+   * Fails with `not_found` or `revision_conflict`. With an `outcome` or `message`, it also corrects
+   * a session in history whose outcome nobody has stated.
+   */
   endSession(options: EndSessionOptions): SessionRecord<D>;
   get(ref: string): SessionRecord<D> | null;
   snapshot(options?: ViewOptions): Snapshot<D>;
   entries(options?: ViewOptions): Entry<D>[];
+  /** What a list shows, most urgent first: the live entries, and failures that nobody has seen. */
+  board(options?: ViewOptions): Entry<D>[];
+  /** The ended sessions, newest first. */
+  history(options?: HistoryOptions): Entry<D>[];
+  /** Clears a live or ended session's `failed` or `finished`. Fails with `not_found`. */
+  markSeen(ref: string): void;
+  /** One line, cut at 256 code points; null or a blank name clears it. Fails with `not_found`. */
+  rename(ref: string, name: string | null): void;
   health(): Health;
   /** Ages the table now, and gives the events that this caused. */
   sweep(): SessionEvent<D>[];
@@ -221,6 +283,9 @@ export class Presence<D extends Dialect = "v1.18"> {
   /** Follows changes after `cursor`. Without one, or after a gap, `server.hello` comes first. */
   watch(options?: WatchOptions): Watcher<D>;
   watch(cursor: string | null | undefined, options?: WatchOptions): Watcher<D>;
+  /** Alerts once for each reason in `on`, `needs_you` by default, starting with those now open. */
+  alerts(options?: AlertsOptions): Alerts<D>;
+  alerts(on: Attention | readonly Attention[] | undefined, options?: AlertsOptions): Alerts<D>;
   /**
    * The first record that is or becomes one of `until`. Rejects with `timeout`, `session_gone`, or
    * `store_busy` if a lock kept it from looking.

@@ -1,5 +1,5 @@
 "use strict";
-// Reads a watcher or a wait in the addon, and sleeps between reads.
+// Reads a watcher, alerts or a wait in the addon, and sleeps between reads.
 
 const { ask, attempt } = require("./error.js");
 const { KeepAlive } = require("./keep-alive.js");

@@ -8,7 +8,7 @@ const { ask, attempt } = require("./error.js");
 const { Poller } = require("./poller.js");
 const { unflatten } = require("./flat.js");
 const { Handle } = require("./handle.js");
-const { Session } = require("./session.js");
+const { PARTING, Session } = require("./session.js");
 const { Watcher } = require("./watcher.js");
 
 /** @import * as api from "./index.js" */
@@ -17,9 +17,16 @@ const END = { join: check.boolean };
 const REPORT = { key: check.string, pid: check.pid, ...END };
 const HOOK = { event: check.string, pid: check.pid };
 const PRUNE = { staleForMs: check.whole, apply: check.boolean };
-const END_SESSION = { session: check.string, key: check.string, ifRevision: check.whole };
+const END_SESSION = {
+  session: check.string,
+  key: check.string,
+  ifRevision: check.whole,
+  ...PARTING,
+};
 const VIEW = { redact: check.boolean };
 const WATCH = { ...VIEW, signal: check.signal };
+const HISTORY = { ...VIEW, since: check.time };
+const ALERTS = { ...WATCH, settleMs: check.whole };
 const WAIT = {
   session: check.string,
   key: check.string,
@@ -73,8 +80,8 @@ class Presence extends ChangeEmitter {
 
   /** @type {api.Presence["endSession"]} */
   endSession(options) {
-    const { session, key, ifRevision } = check.options(options, END_SESSION);
-    return ask(() => this.#handle.use().endSession(session, key, ifRevision));
+    const { session, key, ifRevision, outcome, message } = check.options(options, END_SESSION);
+    return ask(() => this.#handle.use().endSession(session, key, ifRevision, outcome, message));
   }
 
   /** @type {api.Presence["get"]} */
@@ -94,6 +101,30 @@ class Presence extends ChangeEmitter {
     return ask(() => this.#handle.use().entries(redact));
   }
 
+  /** @type {api.Presence["board"]} */
+  board(options) {
+    const { redact = false } = check.options(options, VIEW);
+    return ask(() => this.#handle.use().board(redact));
+  }
+
+  /** @type {api.Presence["history"]} */
+  history(options) {
+    const { since, redact = false } = check.options(options, HISTORY);
+    return ask(() => this.#handle.use().history(since, redact));
+  }
+
+  /** @type {api.Presence["markSeen"]} */
+  markSeen(ref) {
+    attempt(() => this.#handle.use().markSeen(check.string(ref, "ref")));
+  }
+
+  /** @type {api.Presence["rename"]} */
+  rename(ref, name) {
+    // Only null clears it, so that a forgotten argument does not.
+    const text = name === null ? undefined : check.shortString(name, "name");
+    attempt(() => this.#handle.use().rename(check.string(ref, "ref"), text));
+  }
+
   /** @type {api.Presence["health"]} */
   health() {
     return ask(() => this.#handle.use().health());
@@ -111,6 +142,7 @@ class Presence extends ChangeEmitter {
   /**
    * @param {unknown} [first]
    * @param {unknown} [rest]
+   * @returns {api.Watcher}
    */
   watch(first, rest) {
     const [position, options] = check.shift(first, rest);
@@ -119,11 +151,23 @@ class Presence extends ChangeEmitter {
     return new Watcher(new Poller(this.#handle, (table) => table.watch(cursor, redact), signal));
   }
 
+  /**
+   * @param {unknown} [first]
+   * @param {unknown} [rest]
+   * @returns {api.Alerts}
+   */
+  alerts(first, rest) {
+    const [kinds, options] = check.shift(first, rest);
+    const on = check.optional(check.oneOrMore, kinds, "on") ?? ["needs_you"];
+    const { settleMs = 2000, redact = false, signal } = check.options(options, ALERTS);
+    return new Watcher(
+      new Poller(this.#handle, (table) => table.alerts(on, settleMs, redact), signal),
+    );
+  }
+
   /** @type {api.Presence["wait"]} */
   async wait(until, options) {
-    const names = Array.from(Array.isArray(until) ? until : [until], (name) =>
-      check.string(name, "until"),
-    );
+    const names = check.oneOrMore(until, "until");
     const { signal, ...target } = check.options(options, WAIT);
     /** @type {Poller<api.SessionRecord>} */
     const poller = new Poller(this.#handle, (table) => table.wait(names, target), signal);

@@ -4,6 +4,7 @@
 const check = require("./arguments.js");
 const { sendValue } = require("./body.js");
 const { ask, hasCode } = require("./error.js");
+const { warnIfUnmatched } = require("./functions.js");
 
 /** @import * as api from "./index.js" */
 /** @import { Handle } from "./handle.js" */
@@ -14,7 +15,10 @@ const IDENTITY = {
   heartbeat: check.boolean,
   harness: check.string,
   agent: check.string,
+  name: check.shortString,
+  parent: check.string,
 };
+const PARTING = { outcome: check.string, message: check.shortString };
 /** The addon checks the fields of an update, as it does a body. */
 const unchecked = () => undefined;
 const UPDATE = {
@@ -24,6 +28,15 @@ const UPDATE = {
   message: unchecked,
   needs: unchecked,
 };
+
+/**
+ * A bound `end` may be a listener, and is then given an exit code, a signal's name or an event.
+ * Any other string is taken, to be refused, so that `end("failed")` never passes for a success.
+ * @param {unknown} value
+ */
+function meantAsOptions(value) {
+  return typeof value === "string" ? !value.startsWith("SIG") : check.isObject(value);
+}
 
 /** @implements {api.Session} */
 class Session {
@@ -45,6 +58,9 @@ class Session {
     );
     /** @readonly */
     this.ref = this.#native.reference();
+    /** @readonly */
+    this.key = this.#native.key();
+    warnIfUnmatched(cwd ?? ".", identity.agent);
   }
 
   #use() {
@@ -66,9 +82,13 @@ class Session {
     return ask(() => this.#use().beat());
   }
 
-  /** @returns {api.SessionRecord | null} */
-  end() {
-    return ask(() => this.#use().end());
+  /**
+   * @param {api.OutcomeOptions} [options]
+   * @returns {api.SessionRecord | null}
+   */
+  end(options) {
+    const { outcome, message } = check.options(meantAsOptions(options) ? options : null, PARTING);
+    return ask(() => this.#use().end(outcome, message));
   }
 
   [Symbol.dispose]() {
@@ -80,4 +100,4 @@ class Session {
   }
 }
 
-module.exports = { Session };
+module.exports = { PARTING, Session };

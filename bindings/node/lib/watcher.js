@@ -1,12 +1,11 @@
 "use strict";
-// The Watcher class.
+// The Watcher class, which gives changes or alerts.
 
 const { hasCode } = require("./error.js");
 
-/** @import * as api from "./index.js" */
 /** @import { Poller } from "./poller.js" */
 
-/** @implements {api.Watcher} */
+/** @template T */
 class Watcher {
   #poller;
   /**
@@ -16,7 +15,7 @@ class Watcher {
   #turn = Promise.resolve();
   #finished = false;
 
-  /** @param {Poller<api.Change>} poller */
+  /** @param {Poller<T>} poller */
   constructor(poller) {
     this.#poller = poller;
   }
@@ -31,7 +30,7 @@ class Watcher {
     return result;
   }
 
-  /** @returns {Promise<IteratorResult<api.Change, undefined>>} */
+  /** @returns {Promise<IteratorResult<T, undefined>>} */
   async #read() {
     try {
       if (!this.#finished) return { done: false, value: await this.#poller.next() };
@@ -43,7 +42,7 @@ class Watcher {
     return { done: true, value: undefined };
   }
 
-  /** @returns {Promise<IteratorResult<api.Change, undefined>>} */
+  /** @returns {Promise<IteratorResult<T, undefined>>} */
   async return() {
     this.close();
     return { done: true, value: undefined };

@@ -47,6 +47,10 @@ fn parse<T: std::str::FromStr<Err = Error>>(name: Option<String>) -> host::Resul
     name.map(|name| name.parse()).transpose()
 }
 
+fn parse_all<T: std::str::FromStr<Err = Error>>(names: &[String]) -> host::Result<Vec<T>> {
+    names.iter().map(|name| name.parse()).collect()
+}
+
 fn dialect_or_default(name: Option<String>) -> host::Result<Dialect> {
     Ok(parse(name)?.unwrap_or_default())
 }
@@ -77,4 +81,10 @@ pub fn discover(
     agent: Option<String>,
 ) -> napi::Result<String> {
     answer(|| host::discover_as(cwd, parse(harness)?, agent.as_deref()))
+}
+
+/// The warning for an `agent` that the roster of `cwd` lacks.
+#[napi(catch_unwind)]
+pub fn unmatched_agent(cwd: String, agent: String) -> Option<String> {
+    host::__private::unmatched_agent(cwd.as_ref(), &agent, "name")
 }

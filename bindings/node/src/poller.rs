@@ -1,12 +1,12 @@
-//! A watcher or a wait: read on the JavaScript thread, woken by a thread that only signals.
+//! A watcher, alerts or a wait: read on the JavaScript thread, woken by a thread that only signals.
 
 use std::{cell::RefCell, rc::Rc, sync::mpsc, thread};
 
 use napi::{bindgen_prelude::Function, threadsafe_function::ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use presence_host::{
-    __private::{Signal, Waiter, closed, poll_patiently, signal, spawn_thread},
-    Watcher,
+    __private::{Signal, Waiter, alerts_signal, closed, poll_patiently, signal, spawn_thread},
+    Alerts, Watcher,
 };
 
 use crate::{answer, attempt};
@@ -15,6 +15,7 @@ const STACK_BYTES: usize = 256 << 10;
 
 pub enum Polled {
     Watcher(Watcher),
+    Alerts(Box<Alerts>),
     Waiter(Box<Waiter>),
 }
 
@@ -71,13 +72,14 @@ impl Poller {
 
 #[napi]
 impl Poller {
-    /// The next change or the awaited record, or `null`. A `patient` watcher waits for the store's
-    /// lock as any call does, so its `null` is the journal's end.
+    /// The next change or alert or the awaited record, or `null`. A `patient` watcher waits for the
+    /// store's lock as any call does, so its `null` is the journal's end.
     #[napi(catch_unwind)]
     pub fn poll(&self, patient: bool) -> napi::Result<String> {
         match &*self.source()? {
             Polled::Watcher(watcher) if patient => answer(|| poll_patiently(watcher)),
             Polled::Watcher(watcher) => answer(|| watcher.poll()),
+            Polled::Alerts(alerts) => answer(|| alerts.poll()),
             Polled::Waiter(waiter) => answer(|| waiter.poll()),
         }
     }
@@ -90,6 +92,7 @@ impl Poller {
             Some(waker) => waker,
             None => match &*self.source()? {
                 Polled::Watcher(watcher) => Waker::start(signal(watcher), &wake)?,
+                Polled::Alerts(alerts) => Waker::start(alerts_signal(alerts), &wake)?,
                 Polled::Waiter(waiter) => Waker::start(waiter.signal(), &wake)?,
             },
         };
@@ -100,8 +103,10 @@ impl Poller {
     /// Frees the thread and descriptors now, without waiting for garbage collection.
     #[napi(catch_unwind)]
     pub fn close(&self) {
-        if let Some(Polled::Watcher(watcher)) = self.source.take().as_deref() {
-            watcher.close();
+        match self.source.take().as_deref() {
+            Some(Polled::Watcher(watcher)) => watcher.close(),
+            Some(Polled::Alerts(alerts)) => alerts.close(),
+            Some(Polled::Waiter(_)) | None => {}
         }
         self.waker.take();
     }

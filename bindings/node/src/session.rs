@@ -5,9 +5,10 @@ use napi_derive::napi;
 use presence_host::{
     self as host,
     __private::{Heartbeat, keep_on_drop, validate_update},
+    Outcome,
 };
 
-use crate::answer;
+use crate::{answer, parse};
 
 /// A session that garbage collection does not end.
 #[napi]
@@ -42,6 +43,11 @@ impl Session {
     }
 
     #[napi(catch_unwind)]
+    pub fn key(&self) -> &str {
+        self.0.key()
+    }
+
+    #[napi(catch_unwind)]
     pub fn update(&self, update: String) -> napi::Result<String> {
         answer(|| self.0.update(validate_update(update)?))
     }
@@ -52,7 +58,10 @@ impl Session {
     }
 
     #[napi(catch_unwind)]
-    pub fn end(&self) -> napi::Result<String> {
-        answer(|| self.0.end())
+    pub fn end(&self, outcome: Option<String>, message: Option<String>) -> napi::Result<String> {
+        answer(|| match (parse(outcome)?, message.as_deref()) {
+            (None, None) => self.0.end(),
+            (outcome, message) => self.0.end_as(outcome.unwrap_or(Outcome::Ok), message),
+        })
     }
 }

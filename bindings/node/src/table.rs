@@ -2,11 +2,14 @@
 
 use std::{path::Path, time::Duration};
 
-use napi::Env;
+use napi::{Either, Env};
 use napi_derive::napi;
 use presence_host::{
-    __private::{BindingOptions, optional_target, required_target, validate_update, view, waiter},
-    HookOptions, Options, Presence, SessionOptions, Until,
+    __private::{
+        BindingOptions, Parting, end_target, invalid_argument, optional_target, required_target,
+        validate_update, view, waiter,
+    },
+    HookOptions, Options, Presence, SessionOptions, Timestamp,
 };
 
 use crate::{
@@ -14,7 +17,7 @@ use crate::{
     callback::{Unfailing, callback},
     dialect_or_default,
     flat::Flat,
-    parse,
+    parse, parse_all,
     poller::{Polled, Poller},
     session::Session,
 };
@@ -32,6 +35,7 @@ pub struct TableOptions {
     pub auto_sweep: Option<bool>,
     pub evidence: Option<bool>,
     pub busy_timeout_ms: Option<f64>,
+    pub history_ms: Option<f64>,
 }
 
 /// The options of a wait.
@@ -53,6 +57,8 @@ pub struct SessionIdentity {
     pub heartbeat: Option<bool>,
     pub harness: Option<String>,
     pub agent: Option<String>,
+    pub name: Option<String>,
+    pub parent: Option<String>,
 }
 
 /// Applies a builder's method when there is a value for it.
@@ -90,6 +96,7 @@ impl NativeTable {
                 .with(given.max_sessions.map(|most| most as usize), Options::max_sessions)
                 .with(given.auto_sweep, Options::auto_sweep)
                 .with(given.evidence, Options::evidence)
+                .with(whole(given.history_ms), Options::history_ms)
                 .with(whole(given.busy_timeout_ms), Options::busy_timeout_ms);
             if shared { Presence::open(options) } else { Presence::new(options) }.map(Self)
         })
@@ -137,10 +144,13 @@ impl NativeTable {
         session: Option<String>,
         key: Option<String>,
         if_revision: Option<f64>,
+        outcome: Option<String>,
+        message: Option<String>,
     ) -> napi::Result<String> {
         answer(|| {
             let target = required_target(session.as_deref(), key.as_deref())?;
-            self.0.end_session(target, if_revision.map(|revision| revision as u64))
+            let parting = Parting { outcome: parse(outcome)?, message: message.as_deref() };
+            end_target(&self.0, target, if_revision.map(|revision| revision as u64), parting)
         })
     }
 
@@ -157,6 +167,30 @@ impl NativeTable {
     #[napi(catch_unwind)]
     pub fn entries(&self, redact: bool) -> napi::Result<String> {
         answer(|| view(&self.0, redact).entries())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn board(&self, redact: bool) -> napi::Result<String> {
+        answer(|| view(&self.0, redact).board())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn history(
+        &self,
+        since: Option<Either<f64, String>>,
+        redact: bool,
+    ) -> napi::Result<String> {
+        answer(|| view(&self.0, redact).history(since.map(timestamp).transpose()?))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn mark_seen(&self, reference: String) -> napi::Result<()> {
+        attempt(|| self.0.mark_seen(&reference))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn rename(&self, reference: String, name: Option<String>) -> napi::Result<()> {
+        attempt(|| self.0.rename(&reference, name.as_deref()))
     }
 
     #[napi(catch_unwind)]
@@ -192,9 +226,16 @@ impl NativeTable {
     }
 
     #[napi(catch_unwind)]
+    pub fn alerts(&self, on: Vec<String>, settle_ms: f64, redact: bool) -> napi::Result<Poller> {
+        let settle = Duration::from_millis(settle_ms as u64);
+        attempt(|| view(&self.0, redact).alerts(&parse_all(&on)?, None, settle))
+            .map(|alerts| Poller::new(Polled::Alerts(Box::new(alerts))))
+    }
+
+    #[napi(catch_unwind)]
     pub fn wait(&self, until: Vec<String>, given: WaitOptions) -> napi::Result<Poller> {
         attempt(|| {
-            let until = until.iter().map(|name| name.parse()).collect::<Result<Vec<Until>, _>>()?;
+            let until = parse_all(&until)?;
             let checkout = given.checkout.as_deref().map(Path::new);
             let target = optional_target(given.session.as_deref(), given.key.as_deref(), checkout)?;
             // A time too long to represent, such as Infinity, is no limit.
@@ -219,7 +260,9 @@ impl NativeTable {
                 .with(given.pid, SessionOptions::pid)
                 .with(given.heartbeat, SessionOptions::heartbeat)
                 .with(parse(given.harness)?, SessionOptions::harness)
-                .with(given.agent, SessionOptions::agent);
+                .with(given.agent, SessionOptions::agent)
+                .with(given.name, SessionOptions::name)
+                .with(given.parent, SessionOptions::parent);
             self.0.session(options, validate_update(update)?)
         })?;
         Session::new(env, session)
@@ -229,6 +272,16 @@ impl NativeTable {
     pub fn close(&self) {
         self.0.close();
     }
+}
+
+/// Epoch milliseconds, or a time as documents write it.
+fn timestamp(since: Either<f64, String>) -> presence_host::Result<Timestamp> {
+    let time = match since {
+        Either::A(millis) => Timestamp::from_millis(millis as i64),
+        Either::B(text) => text.parse().ok(),
+    };
+    let wanted = "must be a time in the years 1970 to 9999, such as 2027-12-04T03:01:14.731Z";
+    time.ok_or_else(|| invalid_argument("since", wanted))
 }
 
 /// Copies a buffer, since a clock or minter could detach it during the call.

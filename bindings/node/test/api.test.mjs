@@ -45,6 +45,7 @@ test("each handle has the methods that it declares, and no others", () => {
   for (const [name, handle] of Object.entries({
     Presence: table,
     Watcher: table.watch(),
+    Alerts: table.alerts(),
     Session: table.session(),
   })) {
     const [block] = declarations("index").match(new RegExp(`^export \\w+ ${name}<.*?^}`, "ms"));

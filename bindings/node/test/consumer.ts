@@ -31,6 +31,23 @@ export async function use(signal: AbortSignal): Promise<unknown[]> {
   renamed.once("session.action_required", ({ data }) => seen.push(data.required_actions));
   table.on("error", (error) => seen.push(error instanceof PresenceError && error.field?.length));
 
+  for await (const alert of renamed.alerts(["needs_you", "failed"], { settleMs: 0, signal })) {
+    if (alert.kind === "needs_you") seen.push(alert.action.length);
+    else seen.push(alert.entry.outcome, alert.entry.record.required_actions);
+  }
+  using child = table.session({ name: "child", parent: me.ref });
+  table.rename(child.ref, null);
+  table.markSeen(child.ref);
+  table.endSession({ key: child.key, outcome: "cancelled", message: "too slow" });
+  seen.push(table.board()[0]?.terminal?.pane, table.history({ since: 0 })[0]?.time_ms.waiting);
+  seen.push(await table.wait("succeeded"), me.end({ outcome: "failed" }));
+
+  // @ts-expect-error: no such outcome
+  me.end({ outcome: "crashed" });
+  // @ts-expect-error: no such kind
+  table.alerts("idle");
+  // @ts-expect-error: only a need has an action
+  seen.push(table.alerts().poll()?.action.length);
   // @ts-expect-error: done is set by ending
   me.update({ status: "done" });
   // @ts-expect-error: the other dialect's key

@@ -34,6 +34,15 @@ test("100 MB and 100,000 levels are refused at every entry point, under a memory
     for (const call of [discover, (it) => table.get(it), (key) => table.report(body(), { key })]) {
       assert.throws(() => call(text), { code: "invalid_argument" });
     }
+    for (const call of [
+      () => table.rename(session.ref, text),
+      () => table.session({ name: text }),
+      () => table.history({ since: text }),
+      () => table.alerts(text),
+      () => session.end({ message: text }),
+    ]) {
+      assert.throws(call, { code: "invalid_argument" });
+    }
     assert.equal(compat.oneLine(text).length, 256);
     assert.equal(compat.parseRef(text).ok, false);
     const within = body({ task: nest(20_000, (inner) => [inner]) });
@@ -61,7 +70,10 @@ test(`${CALLS} calls leak no memory, thread or descriptor`, (t) => {
           table.report(JSON.stringify(body({ task: `${n}` })));
           table.get(session);
           table.entries();
-          table.endSession({ session });
+          table.rename(session, `${n}`);
+          table.board();
+          table.endSession({ session, outcome: "failed", message: `${n}` });
+          table.markSeen(session);
           while (watcher.poll());
           try {
             validateReport(body({ task: 1n }));
@@ -69,8 +81,11 @@ test(`${CALLS} calls leak no memory, thread or descriptor`, (t) => {
           if (n % 500) continue;
           const other = n % 5000 ? new Presence({ clock: Date.now }) : Presence.open({ store });
           const waited = other.wait("done", { key: "me" });
-          other.session({ key: "me" }).end();
+          const me = other.session({ key: "me", needs: ["Look"] });
+          await other.alerts({ settleMs: 1 }).next();
+          me.end();
           await waited;
+          other.history();
           other.close();
           await sleep(0);
         }
@@ -79,7 +94,7 @@ test(`${CALLS} calls leak no memory, thread or descriptor`, (t) => {
         const { rss, heapUsed, heapTotal } = process.memoryUsage();
         return { native: rss - heapTotal, heapUsed, threads, files };
       }
-      // The first part fills the journal.
+      // The first part fills the journal and history.
       console.log(JSON.stringify([await work(30_000), await work(calls)]));
     },
     CALLS,

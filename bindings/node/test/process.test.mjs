@@ -38,6 +38,9 @@ async function holds({ Presence }, _, source) {
 for (const [source, expected] of [
   ["table.wait('idle').catch(() => {})", "alive"],
   ["watcher.next()", "alive"],
+  ["table.alerts().next()", "alive"],
+  ["table.session({ needs: ['Look'] }); table.alerts().poll()", ""],
+  ["table.session({ needs: ['Look'] }); table.alerts().unref().next()", ""],
   ["table.ref()", "alive"],
   ["watcher.ref()", "alive"],
   ["watcher.unref().next(); table.wait('idle').catch(() => {})", "alive"],
