@@ -3,7 +3,7 @@
 use std::{path::Path, time::Duration};
 
 use clap::builder::styling::Style;
-use presence_host::{Attention, DisplayStatus, Entry, Outcome, Timestamp};
+use presence_host::{Attention, DisplayStatus, Entry, Liveness, Outcome, Timestamp};
 
 use super::{
     describe,
@@ -173,7 +173,8 @@ impl Row<'_> {
     }
 
     pub fn how_it_ended(&self) -> String {
-        let cause = if self.entry.pid.is_some() { "its process died" } else { "it went silent" };
+        let has_died = self.entry.process == Liveness::Dead;
+        let cause = if has_died { "its process died" } else { "it broke off or went silent" };
         let cause = (self.entry.outcome == Some(Outcome::Lost)).then_some(cause);
         joined([cause, self.entry.record.message.as_deref()])
     }

@@ -48,6 +48,7 @@ fn facts(row: Row, board: &[Entry]) -> Vec<(&'static str, String)> {
         ("time", times(row)),
         ("parent", parent.unwrap_or_default()),
         ("session", joined([Some(short_id(&record.session))].into_iter().chain(who))),
+        ("key", entry.key.clone().unwrap_or_default()),
     ]);
     let name = facts[0].1.clone();
     facts.retain(|(label, text)| *label != "task" || *text != name);

@@ -14,6 +14,7 @@ use ratatui::{
     style::{Color, Modifier, Style},
     text::{self, Span},
 };
+use unicode_width::UnicodeWidthStr;
 
 use super::screen::{self, Line};
 
@@ -66,7 +67,8 @@ impl FullScreen {
             let lines = frame(area.width.into(), area.height.into());
             for (line, row) in lines.iter().zip(area.rows()) {
                 let spans = line.spans(area.width.into());
-                let spans = spans.map(|(style, text)| Span::styled(text, convert(style, colour)));
+                let spans =
+                    spans.map(|(style, text)| Span::styled(steady(&text), convert(style, colour)));
                 screen.render_widget(spans.collect::<text::Line>(), row);
             }
         })?;
@@ -92,6 +94,14 @@ fn give_back() {
         );
         let _ = terminal::disable_raw_mode();
     }
+}
+
+/// Terminals disagree on the width of a symbol that asks to be an emoji, such as ⚠️, and a wrong
+/// guess would shift the rest of its line. As a plain symbol it has one cell everywhere.
+fn steady(text: &str) -> String {
+    let plain = text.replace('\u{fe0f}', "");
+    let lost = text.width().saturating_sub(plain.width());
+    plain + &" ".repeat(lost)
 }
 
 fn convert(style: styling::Style, colour: bool) -> Style {

@@ -58,11 +58,11 @@ impl Dashboard {
         let entries = &self.reading.entries;
         let needs_you = entries.first().is_some_and(|entry| group(entry) == Group::NeedsYou);
         let summary = Line::new(if needs_you { URGENT } else { BOLD }, board::summary(entries));
-        if !overflows {
+        let place = format!("  {} of {}", self.selected + 1, self.listed.len());
+        if !overflows || self.width < 2 * place.len() {
             return summary;
         }
-        let place = format!("  {} of {}", self.selected + 1, self.listed.len());
-        summary.padded(self.width.saturating_sub(place.len())).and(DIM, place)
+        summary.padded(self.width - place.len()).and(DIM, place)
     }
 
     /// Where the selected row's lines start and end.
