@@ -1,13 +1,14 @@
-//! `ls` and `top`.
+//! `ls`, `seen` and `rename`.
 
-use std::os::unix::process::ExitStatusExt;
+use std::{collections::HashSet, fs};
 
-use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
     checks::{body, conforms, needing},
-    support::{Scratch, run, without_descriptors},
+    rows::short,
+    support::{Scratch, run},
     terminal::Terminal,
 };
 
@@ -50,15 +51,17 @@ fn the_list_fits_any_width_with_wide_characters() {
     let long = "注文テーブルを移行する 👩‍💻 ".repeat(8);
     let mut wide = needing("/work/在庫管理システム", &[&long]);
     wide["task"] = long.as_str().into();
-    scratch.table().report(wide).unwrap();
-    scratch.reported(&["--status", "working", "--task", "Plain"]);
+    let wide = scratch.table().report(wide).unwrap().record.session.clone();
+    let plain = scratch.start("Plain", &[]);
+    let ids = [short(&wide), short(&plain)];
     for width in [1, 2, 9, 20, 33, 47, 60, 80, 121] {
-        let listing = run(scratch.command(&["ls"]).env("COLUMNS", width.to_string()), b"").ok();
+        let listing = scratch.list_within(width);
         assert_eq!(listing.lines().count(), 4, "{listing}");
         assert!(listing.lines().all(|line| line.width() <= width), "{width}:\n{listing}");
-        let starts = listing.lines().filter_map(|line| Some(line.split_once("main")?.0.width()));
-        let starts: Vec<_> = starts.collect();
-        assert!(width < 33 || (starts.len() == 2 && starts[0] == starts[1]), "{listing}");
+        if width >= 60 {
+            let start = |id| listing.lines().find_map(|line| Some(line.split_once(id)?.0.width()));
+            assert!(start("ID").is_some() && ids.iter().all(|id| start(id) == start("ID")));
+        }
     }
     assert_eq!(scratch.ok(&["ls"]).matches(long.trim()).count(), 2, "a pipe gets all of it");
 }
@@ -84,7 +87,7 @@ fn a_new_user_is_led_to_hooks_and_sees_their_harness() {
     Terminal::start(&scratch.command(&["ls"]), 80, 9).shows("presence hooks install");
     let payload = br#"{"session_id": "s", "hook_event_name": "BeforeAgent"}"#;
     run(&mut scratch.command(&["hook", "gemini"]), payload).ok();
-    assert!(scratch.ok(&["ls"]).contains("working  gemini "));
+    assert!(scratch.ok(&["ls"]).contains("working  gemini in shop "));
 }
 
 #[test]
@@ -93,76 +96,171 @@ fn redaction_hides_local_paths() {
     let home = scratch.home.to_str().unwrap();
     scratch.reported(&["--status", "waiting", "--needs-you", &format!("Read {home}/shop/plan.md")]);
     assert!(scratch.ok(&["ls"]).contains(home));
-    let top =
-        Terminal::start(&scratch.command(&["top", "--redact"]), 200, 9).shows("plan.md").contents();
-    for shown in [scratch.ok(&["ls", "--redact"]), scratch.ok(&["ls", "--redact", "--json"]), top] {
+    let top = Terminal::start(&scratch.command(&["top", "--redact"]), 200, 30)
+        .shows("plan.md")
+        .contents();
+    let lists = [&[][..], &["--json"], &["--entries"]];
+    let lists = lists.map(|flags| scratch.ok(&[&["ls", "--redact"], flags].concat()));
+    for shown in lists.into_iter().chain([top]) {
         assert!(shown.contains("plan.md") && !shown.contains(home), "{shown}");
     }
 }
 
 #[test]
-fn top_outlasts_a_lack_of_descriptors() {
-    let scratch = Scratch::new();
-    let top = Terminal::start(&scratch.command(&["top"]), 100, 12);
-    top.shows("no sessions");
-    // Time for it to have opened its input, which it does once.
-    scratch.reported(&["--status", "working", "--task", "Before"]);
-    top.shows("Before");
-    without_descriptors(&top.child, || {
-        scratch.reported(&["--status", "working", "--task", "Meanwhile"]);
-        top.shows("out of date");
-    });
-    top.shows("Meanwhile");
-}
-
-#[test]
-fn top_follows_reports_and_deaths() {
-    let scratch = Scratch::new();
-    let top = Terminal::start(&scratch.command(&["top"]), 100, 12);
-    top.shows("no sessions");
-    let process = scratch.idle_process();
-    let pid = process.child.id().to_string();
-    scratch.reported(&["--status", "waiting", "--needs-you", "Approve the plan", "--pid", &pid]);
-    assert!(top.shows("Approve the plan").contents().starts_with("1 needs you"));
-    drop(process);
-    top.until("the row leaves", |screen| !screen.contents().contains("Approve"));
-}
-
-#[test]
-fn top_scrolls_and_resizes() {
+fn a_row_is_called_by_its_name_else_its_agent_else_its_task_else_its_place() {
     let scratch = Scratch::new();
     let table = scratch.table();
-    for number in 1..=30 {
-        table.report(body(format!("/work/project-{number:02}"), "idle")).unwrap();
-    }
-    let top = Terminal::start(&scratch.command(&["top"]), 100, 10);
-    assert!(top.shows("1-7 of 30").contents().contains("HARNESS"));
-    top.press("j");
-    top.shows("2-8 of 30");
-    top.press("G");
-    top.shows("24-30 of 30");
-    top.resize(30, 40);
-    let screen = top.until("all fit", |screen| screen.contents().matches("project-").count() == 30);
-    assert!(!screen.contents().contains("HARNESS"));
+    let mut report = body("/work/shop", "working");
+    report["checkout"]["path"] = "/work/shop-fix".into();
+    let session = table.report(report.clone()).unwrap().record.session.clone();
+    let called = |name: &str| {
+        let listing = scratch.ok(&["ls"]);
+        assert!(listing.contains(&format!("\nworking  {name}  ")), "{listing}");
+        listing
+    };
+    called("codex in shop-fix");
+    report["task"] = "Fix the cart".into();
+    table.report(report.clone()).unwrap();
+    assert_eq!(called("Fix the cart").matches("Fix the cart").count(), 1);
+    report["agent"]["name"] = "Wren".into();
+    table.report(report).unwrap();
+    assert!(called("Wren").contains("Fix the cart"));
+    assert_eq!(scratch.ok(&["rename", short(&session), "Cart"]), "");
+    assert!(called("Cart").contains("Wren"));
+    scratch.ok(&["rename", &session, ""]);
+    called("Wren");
+    scratch.run(&["rename", "nobody", "Cart"]).fails(1, "nobody");
 }
 
 #[test]
-fn top_gives_the_terminal_back() {
+fn a_name_stays_text() {
     let scratch = Scratch::new();
-    for key in [Some("q"), Some("\x03"), None] {
-        let mut top = Terminal::start(&scratch.command(&["top"]), 80, 24);
-        assert!(top.shows("quit").alternate_screen() && !top.echoes());
-        match key {
-            Some(key) => top.press(key),
-            None => kill_process(Pid::from_child(&top.child), Signal::TERM).unwrap(),
-        }
-        let exit = top.exit();
-        assert_eq!(
-            (exit.code(), exit.signal()),
-            if key.is_some() { (Some(0), None) } else { (None, Some(15)) }
-        );
-        top.until("it is restored", |screen| !screen.alternate_screen() && !screen.hide_cursor());
-        assert!(top.echoes());
+    let session = scratch.start("first", &[]);
+    scratch.ok(&["rename", &session, "a\x1b[2Jb\u{9b}c\u{202e}d\ne"]);
+    scratch.ok(&["end", "--session", &session, "--outcome", "failed", "--message", "\x1b]0;x\x07"]);
+    for (args, lines) in [("ls", 3), ("history", 3), ("ls --entries", 1), ("history --json", 1)] {
+        let text = scratch.ok(&args.split(' ').collect::<Vec<_>>());
+        assert!(!text.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']), "{text:?}");
+        assert_eq!(text.lines().count(), lines, "{text:?}");
     }
-    scratch.run(&["top"]).fails(2, "needs a terminal");
+}
+
+#[test]
+fn no_two_rows_look_alike_and_the_name_stays_longest() {
+    let scratch = Scratch::new();
+    let long = "Migrate the orders table to the new schema, part";
+    for (key, name) in (0..).zip(["Twin", "Twin", &format!("{long} 1"), &format!("{long} 2")]) {
+        scratch.reported(&["--status", "working", "--key", &key.to_string(), "--name", name]);
+    }
+    scratch.start("Fix the flaky cart test", &[]);
+    for width in [8, 14, 20, 30, 40, 50, 60, 80, 140] {
+        let listing = scratch.list_within(width);
+        // Rows that differ only in their age are alike.
+        let ageless = |line: &str| {
+            let is_age = |word: &&str| word.trim_end_matches('s').parse::<u8>().is_ok();
+            line.split("  ").map(str::trim).filter(|word| !is_age(word)).collect::<String>()
+        };
+        let rows: HashSet<_> = listing.lines().skip(1).map(ageless).collect();
+        assert_eq!(rows.len(), 5, "{listing}");
+        assert!(listing.lines().all(|line| line.width() <= width), "{listing}");
+        assert!(width < 20 || listing.contains("Fix the flaky"), "{listing}");
+        assert!(width < 40 || listing.contains("Fix the flaky cart test"), "{listing}");
+    }
+}
+
+#[test]
+fn the_time_is_that_in_the_present_status() {
+    let scratch = Scratch::new();
+    let process = scratch.idle_process();
+    for (minutes, status) in [(50, "working"), (20, "blocked"), (0, "blocked")] {
+        let pid = Some(process.child.id());
+        scratch.table_ago(minutes).report_as(body("/work/shop", status), None, pid).unwrap();
+    }
+    let listing = scratch.ok(&["ls"]);
+    assert!(listing.contains("blocked  ! codex in shop  20m "), "{listing}");
+}
+
+#[test]
+fn a_family_stands_where_its_most_urgent_member_would() {
+    let scratch = Scratch::new();
+    scratch.start("Loner", &["--status", "blocked"]);
+    let parent = scratch.start("Parent", &["--status", "idle"]);
+    scratch.start("Sister", &["--parent", &parent]);
+    let child = scratch.start("Child", &["--parent", &parent]);
+    scratch.start("Grandchild", &["--parent", &child, "--status", "waiting"]);
+    let names = |flags: &[&str]| {
+        let listing = scratch.ok(&[&["ls"], flags].concat());
+        let (from, to) = (listing.find("NAME").unwrap(), listing.find("FOR").unwrap());
+        let name = |line: &str| line.chars().take(to).skip(from).collect::<String>();
+        listing.lines().skip(1).map(|line| name(line).trim_end().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(names(&[]), ["Parent", "└ Child", "  └ Grandchild", "└ Sister", "Loner"]);
+    assert_eq!(names(&["--attention"]), ["Grandchild", "Loner"]);
+    scratch.ok(&["end", "--session", &parent]);
+    assert_eq!(names(&[]), ["Child", "└ Grandchild", "Loner", "Sister"]);
+}
+
+#[test]
+fn what_finished_or_failed_is_marked_until_it_is_seen() {
+    let scratch = Scratch::new();
+    let finished = scratch.start("Tidy", &[]);
+    scratch.start("Tidy", &["--status", "idle"]);
+    let failed = scratch.start("Build", &[]);
+    scratch.ok(&["end", "--session", &failed, "--outcome", "failed", "--message", "Disk full"]);
+    let process = scratch.idle_process();
+    let lost = scratch.start("Crash", &["--pid", &process.child.id().to_string()]);
+    drop(process);
+
+    let listing = scratch.ok(&["ls"]);
+    let parts = [
+        "\nfinished  ✓ Tidy ",
+        "\nfailed    ✗ Build ",
+        "\n  failed: Disk full\n",
+        "\nfailed    ✗ Crash ",
+        "\n  lost: its process died\n",
+    ];
+    assert!(parts.iter().all(|part| listing.contains(part)), "{listing}");
+    assert_eq!(scratch.listed().len(), 1, "the snapshot has only live sessions");
+    let entries = scratch.json(&["ls", "--entries"]);
+    assert_eq!(entries.as_array().unwrap().len(), 3);
+    entries.as_array().unwrap().iter().for_each(|entry| conforms(entry, "entry"));
+
+    scratch.run(&["seen", &finished, "nobody"]).fails(1, "nobody");
+    assert_eq!(scratch.ok(&["ls", "--summary"]), "2 failed, 1 finished\n");
+    assert_eq!(scratch.ok(&["seen", short(&finished), short(&failed), &lost, &lost]), "");
+    assert_eq!(scratch.ok(&["ls", "--summary"]), "1 idle\n");
+}
+
+#[test]
+fn filters_narrow_every_form_of_the_list() {
+    let scratch = Scratch::new();
+    let other = scratch.worktree("other");
+    fs::create_dir(other.join("src")).unwrap();
+    let there = scratch.start("There", &["--cwd", other.to_str().unwrap()]);
+    let asking = scratch.start("Asking", &["--status", "waiting", "--harness", "codex"]);
+    let payload = br#"{"session_id": "s", "hook_event_name": "BeforeAgent"}"#;
+    run(&mut scratch.command(&["hook", "gemini"]), payload).ok();
+    let hooked = scratch.listed().pop().unwrap()["session"].as_str().unwrap().to_owned();
+
+    let cases: [(&[&str], &[&String]); 5] = [
+        (&["--checkout", "../other/src"], &[&there]),
+        (&["--checkout", "."], &[&asking, &hooked]),
+        (&["--harness", "gemini"], &[&hooked]),
+        (&["--attention"], &[&asking]),
+        (&["--attention", "--harness", "gemini"], &[]),
+    ];
+    for (filter, expected) in cases {
+        for redact in [&[][..], &["--redact"]] {
+            let ls = |form: &[&str]| scratch.ok(&[&["ls"], filter, redact, form].concat());
+            for text in [ls(&[]), ls(&["--json"]), ls(&["--entries"])] {
+                let all = [&there, &asking, &hooked];
+                let shown: Vec<_> = all.into_iter().filter(|it| text.contains(short(it))).collect();
+                assert_eq!(shown, expected, "{filter:?} {redact:?}\n{text}");
+            }
+            let snapshot: Value = serde_json::from_str(&ls(&["--json"])).unwrap();
+            conforms(&snapshot, "presence#/$defs/snapshot");
+        }
+    }
+    assert_eq!(scratch.ok(&["ls", "--summary", "--attention"]), "1 needs you\n");
+    scratch.run(&["ls", "--harness", "gemeni"]).fails(2, "gemeni");
 }

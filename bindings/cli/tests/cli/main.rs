@@ -2,15 +2,21 @@
 #![cfg(unix)]
 
 mod checks;
+mod entries;
 mod explain;
 mod files;
+mod history;
 mod hook;
 mod install;
 mod join;
+mod jump;
 mod list;
 mod manners;
 mod manual;
 mod report;
+mod rows;
+mod run;
 mod support;
 mod terminal;
+mod top;
 mod watch;
