@@ -5,6 +5,8 @@ mod commands;
 mod failure;
 mod http;
 mod install;
+mod job;
+mod jump;
 mod mcp;
 mod runtime;
 mod sys;

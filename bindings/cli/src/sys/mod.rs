@@ -1,5 +1,6 @@
 //! What the command alone needs of each system, and every `cfg`. The rest is in the host's `sys`.
 
+pub mod job;
 mod scheduler;
 #[cfg(unix)]
 mod unix;

@@ -3,8 +3,12 @@
 use std::{
     fs::{File, Metadata},
     io,
-    os::unix::fs::{MetadataExt, fchown},
+    os::unix::{
+        fs::{MetadataExt, fchown},
+        process::CommandExt,
+    },
     path::Path,
+    process::Command,
     sync::Arc,
     thread,
 };
@@ -15,11 +19,13 @@ use rustix::{
     io::retry_on_intr,
     process::{Pid, test_kill_process},
 };
-use signal_hook::consts::{SIGTSTP, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGTSTP, SIGXFSZ};
 use tokio::signal::unix::{SignalKind, signal};
 
 /// The signal that Ctrl-Z sends.
 pub const SUSPEND: Option<i32> = Some(SIGTSTP);
+/// The signal that says that the terminal has gone.
+pub const HANG_UP: Option<i32> = Some(SIGHUP);
 
 /// Catches SIGINT and SIGTERM.
 pub fn catch_signals() -> io::Result<impl Future<Output = ()>> {
@@ -58,6 +64,11 @@ pub fn when_stdout_closes(then: impl FnOnce() + Send + 'static) {
 pub fn may_be_running(pid: u32) -> bool {
     let pid = i32::try_from(pid).ok().and_then(Pid::from_raw);
     pid.is_some_and(|pid| test_kill_process(pid).is_ok())
+}
+
+/// Makes this process that program, and so returns only if it cannot.
+pub fn hand_over_to(command: &mut Command) -> io::Result<()> {
+    Err(command.exec())
 }
 
 pub fn copy_owner(from: &Metadata, to: &File) -> io::Result<()> {

@@ -4,9 +4,11 @@ use std::{
     fs::{File, Metadata},
     io,
     path::Path,
+    process::Command,
 };
 
 pub const SUSPEND: Option<i32> = None;
+pub const HANG_UP: Option<i32> = None;
 
 pub fn catch_signals() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
@@ -21,6 +23,10 @@ pub fn when_stdout_closes(_: impl FnOnce() + Send + 'static) {}
 
 pub fn may_be_running(_: u32) -> bool {
     true
+}
+
+pub fn hand_over_to(command: &mut Command) -> io::Result<()> {
+    command.status().map(drop)
 }
 
 pub fn copy_owner(_: &Metadata, _: &File) -> io::Result<()> {
