@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use presence_host::{__private::short_id, Need, Record, Timestamp};
+use presence_host::{
+    __private::short_id, Alert, Attention, Entry, Harness, Need, Outcome, Record, Timestamp,
+};
 
 pub fn agent(record: &Record) -> Option<&str> {
     record.agent.name.as_deref().or(record.agent.slug.as_deref())
@@ -10,19 +12,52 @@ pub fn agent(record: &Record) -> Option<&str> {
 
 /// Such as `codex in shop (main)`.
 pub fn who(record: &Record) -> String {
-    let name = agent(record).unwrap_or(match record.harness {
-        presence_host::Harness::Other => "agent",
-        harness => harness.as_str(),
-    });
+    placed(kind_of(record, record.harness.as_str()).unwrap_or("agent"), record)
+}
+
+/// The same with all that an entry adds, such as `Fix the login (gemini) in shop (main)`.
+pub fn named(entry: &Entry) -> String {
+    let record = &entry.record;
+    match (entry.name.as_deref(), kind_of(record, &entry.harness)) {
+        (Some(name), Some(kind)) => placed(&format!("{name} ({kind})"), record),
+        (name, kind) => placed(name.or(kind).unwrap_or("agent"), record),
+    }
+}
+
+fn kind_of<'a>(record: &'a Record, harness: &'a str) -> Option<&'a str> {
+    agent(record).or(Some(harness).filter(|&harness| harness != Harness::Other.as_str()))
+}
+
+fn placed(name: &str, record: &Record) -> String {
     match &record.checkout.branch {
         Some(branch) => format!("{name} in {} ({branch})", record.repository.name),
         None => format!("{name} in {}", record.repository.name),
     }
 }
 
-/// The title of an alert.
-pub fn calling(record: &Record) -> String {
-    format!("{} needs you", who(record))
+/// An alert's title and its text, which is never empty.
+pub fn alert(Alert { kind, entry, need: raised, .. }: &Alert) -> (String, String) {
+    let [task, message] = [&entry.record.task, &entry.record.message]
+        .map(|text| text.as_deref().filter(|text| !text.is_empty()));
+    let raised = raised.as_ref().map(need);
+    let (verb, text) = match kind {
+        Attention::Failed if entry.outcome == Some(Outcome::Lost) => {
+            ("was lost", "Its process died, or it was silent for too long")
+        }
+        Attention::Failed => ("failed", message.or(task).unwrap_or("It gave no reason")),
+        Attention::Blocked => ("is blocked", message.or(task).unwrap_or("It gave no reason")),
+        Attention::Finished => ("has finished", task.or(message).unwrap_or("Its turn has ended")),
+        _ => ("needs you", raised.as_deref().unwrap_or_default()),
+    };
+    (format!("{} {verb}", named(entry)), text.to_owned())
+}
+
+/// Such as `3f9a1c make in shop (main): failed: exit status 2`. None while it is live.
+pub fn outcome(entry: &Entry) -> Option<String> {
+    let (record, outcome) = (&entry.record, entry.outcome?);
+    let line = format!("{} {}: {}", short_id(&record.session), named(entry), outcome.as_str());
+    let message = record.message.as_ref().filter(|_| outcome != Outcome::Lost);
+    Some(message.into_iter().fold(line, |line, message| format!("{line}: {message}")))
 }
 
 /// The line that `--needs-you` would take.
