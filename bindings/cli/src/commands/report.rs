@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{OsStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
 use presence_host::{
-    __private::report_all, Agent, BodyKind, Harness, Need, Report, Status, discover_as,
-    validate_report,
+    __private::{Reporting, full_ref, report_all, unmatched_agent},
+    BodyKind, Harness, Need, Report, Status, discover_as, validate_report,
 };
 
 use super::flags::{CwdArg, TableArgs, named};
@@ -20,6 +20,7 @@ Examples:
   presence report --status working --task 'Migrate the orders table'
   presence report --status waiting --needs-you 'Approve the plan — it drops a column'
   presence report --status working --key nightly --pid $$
+  presence report --status working --key lint --name 'Lint the docs' --parent 3f9a1c
   presence report --file report.json
 
 Without --key, a report joins the session of the agent that runs it, and else uses the checkout. \
@@ -47,10 +48,16 @@ pub struct Args {
     #[arg(long, visible_alias = "required-action", value_name = "LINE", value_parser = line())]
     #[arg(allow_hyphen_values = true)]
     needs_you: Vec<String>,
-    /// The agent's name in the roster
-    #[arg(long, value_name = "NAME")]
+    /// What lists call the session [default: as last reported, else $ARCANE_PRESENCE_NAME]
+    #[arg(long, value_parser = line())]
+    name: Option<String>,
+    /// List it under the session with this ref, or with this ID from `presence ls`
+    #[arg(long, value_name = "REF")]
+    parent: Option<String>,
+    /// The id of the agent's entry in the roster; for any other name, use --name
+    #[arg(long, value_name = "ID")]
     agent: Option<String>,
-    /// Where the agent runs [default: read from the environment]
+    /// Where the agent runs [default: as last reported with this key, else read from the environment]
     #[arg(long, value_parser = named(Harness::ALL, Harness::as_str))]
     harness: Option<Harness>,
     /// Report the JSON body in this file (- is stdin), or each body of JSON Lines
@@ -58,7 +65,7 @@ pub struct Args {
         "status", "task", "spell", "message", "needs_you", "agent", "harness", "cwd",
     ])]
     file: Option<PathBuf>,
-    /// A name of your own for the session, so that several can share a checkout
+    /// A key of your own for the session, so that several can share a checkout
     #[arg(long)]
     key: Option<String>,
     /// End the session when this process exits
@@ -80,7 +87,7 @@ fn status() -> impl TypedValueParser<Value = Status> {
 }
 
 /// Half an emoji must not lose a report.
-fn line() -> impl TypedValueParser<Value = String> {
+pub fn line() -> impl TypedValueParser<Value = String> {
     OsStringValueParser::new().map(|text| text.to_string_lossy().into_owned())
 }
 
@@ -91,16 +98,27 @@ pub fn run(args: Args) -> Outcome {
         (None, None) => return Err(Failure::usage("give --status or --file")),
     };
     let table = args.table.open()?;
+    let parent = args.parent.clone().map(|id| full_ref(&table, id)).transpose()?;
+    let reporting = Reporting {
+        key: args.key.as_deref(),
+        pid: args.pid,
+        name: args.name.as_deref(),
+        parent: parent.as_deref(),
+        // A body always gives both.
+        keep_harness: args.file.is_none() && args.harness.is_none(),
+        keep_agent: args.file.is_none() && args.agent.is_none(),
+    };
     // Printing comes last, so that a closed pipe cannot stop a file halfway.
-    let reported = report_all(&table, &reports, args.key.as_deref(), args.pid)?;
+    let reported = report_all(&table, &reports, reporting)?;
     if args.table.json() { reported.iter().try_for_each(print_json) } else { Ok(()) }
 }
 
 impl Args {
     fn compose(&self, status: Status) -> Outcome<Report> {
         let found = discover_as(self.cwd.path(), self.harness, self.agent.as_deref())?;
-        if let Some(name) = self.agent.as_ref().filter(|_| found.agent == Agent::default()) {
-            warn(format_args!("warning: --agent is ignored, as no roster here names {name:?}"));
+        let unmatched = |id| unmatched_agent(self.cwd.path(), id, "--name");
+        if let Some(warning) = self.agent.as_deref().and_then(unmatched) {
+            warn(format_args!("warning: {warning}"));
         }
         let report = Report {
             task: self.task.clone().map(Some),

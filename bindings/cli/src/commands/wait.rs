@@ -1,11 +1,11 @@
 //! `presence wait`.
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, str::FromStr, time::Duration};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use presence_host::{
-    __private::{full_ref, optional_target},
-    Until,
+    __private::{entry, full_ref, optional_target},
+    Error, Until,
 };
 
 use super::flags::{TableArgs, parse_span};
@@ -22,15 +22,17 @@ const EXAMPLES: &str = r#"Examples:
   presence wait --until needs_you
   presence wait --until idle,done --checkout ~/shop --timeout 10m
   presence wait --until idle --key nightly --after "$cursor"
+  presence wait --until succeeded --key nightly
 
 It prints the session that matched. With no --session, --key or --checkout, any session can.
-Exit codes: 0 matched, 3 the session is gone, 124 timed out."#;
+Exit codes: 0 matched, 3 the session is gone or ended in another way, 124 timed out."#;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The states to wait for, with commas between them
-    #[arg(long, required = true, value_name = "STATE", value_delimiter = ',', value_parser = state())]
+    #[arg(long, required = true, value_name = "STATE", value_delimiter = ',')]
+    #[arg(value_parser = either_spelling(Until::ALL, Until::as_str))]
     until: Vec<Until>,
     /// Follow the session with this ref, or with this ID from `presence ls`
     #[arg(long, value_name = "REF", group = "target")]
@@ -51,14 +53,18 @@ pub struct Args {
     table: TableArgs,
 }
 
-/// Also takes `needs-you`, as the flags spell it.
-fn state() -> impl TypedValueParser<Value = Until> {
-    let value = |until: &Until| {
-        PossibleValue::new(until.as_str())
-            .aliases((*until == Until::NeedsYou).then_some("needs-you"))
-    };
-    PossibleValuesParser::new(Until::ALL.iter().map(value))
-        .try_map(|name| name.replace('-', "_").parse::<Until>())
+/// Parses one of a vocabulary's names, and also takes `needs-you`, as the flags spell it.
+pub fn either_spelling<T>(
+    values: &[T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + FromStr<Err = Error> + Send + Sync + 'static,
+{
+    let value =
+        |name| PossibleValue::new(name).aliases((name == "needs_you").then_some("needs-you"));
+    PossibleValuesParser::new(values.iter().copied().map(name).map(value))
+        .try_map(|name| name.replace('-', "_").parse::<T>())
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -68,8 +74,11 @@ pub fn run(args: Args) -> Outcome {
         optional_target(session.as_deref(), args.key.as_deref(), args.checkout.as_deref())?;
     let record = table.wait(&args.until, target, args.after.as_deref(), args.timeout)?;
     if args.table.json() {
-        print_json(&record)
-    } else {
-        screen::show(&[Line::plain(describe::session(&record))])
+        return print_json(&record);
     }
+    // A record says `done` whatever the outcome.
+    let asks_how = args.until.iter().any(|until| matches!(until, Until::Succeeded | Until::Failed));
+    let ended = (asks_how && record.ended_at.is_some()).then(|| entry(&table, &record.session));
+    let line = ended.and_then(|entry| describe::outcome(&entry.ok()?));
+    screen::show(&[Line::plain(line.unwrap_or_else(|| describe::session(&record)))])
 }

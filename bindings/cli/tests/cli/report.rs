@@ -2,6 +2,7 @@
 
 use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt};
 
+use presence_host::{Entry, Outcome};
 use serde_json::json;
 
 use crate::{
@@ -72,7 +73,8 @@ fn a_refused_report_names_its_cause_and_changes_nothing() {
 #[test]
 fn an_agent_that_no_roster_names_is_not_dropped_in_silence() {
     let scratch = Scratch::new();
-    scratch.run(&["report", "--status", "idle", "--agent", "lark"]).fails(0, "no roster");
+    let ran = scratch.run(&["report", "--status", "idle", "--agent", "lark"]);
+    ["roster", " id ", "lark", "--name"].iter().for_each(|part| ran.fails(0, part));
     assert_eq!(scratch.listed()[0]["agent"]["name"], json!(null));
 }
 
@@ -89,6 +91,52 @@ fn keys_share_a_checkout_and_end_apart() {
     let reference = left[0]["session"].as_str().unwrap();
     assert_eq!(scratch.ok(&["end", "--session", &reference[reference.len() - 6..]]), "");
     scratch.run(&["end"]).fails(1, "there is no session in");
+}
+
+fn keyed(entries: Vec<Entry>, key: &str) -> Entry {
+    entries.into_iter().find(|entry| entry.key.as_deref() == Some(key)).unwrap()
+}
+
+#[test]
+fn a_keyed_report_keeps_the_name_parent_and_harness_that_it_does_not_give() {
+    let scratch = Scratch::new();
+    let parent = scratch.reported(&["--status", "working", "--key", "lead"])["session"].take();
+    let parent = parent.as_str().unwrap();
+    let report = |more: &[&str]| {
+        scratch.reported(&[&["--status", "idle", "--key", "k"], more].concat());
+        let entry = keyed(scratch.table().entries().unwrap(), "k");
+        assert_eq!(entry.parent.as_deref(), Some(parent));
+        (entry.name.unwrap(), entry.harness)
+    };
+    let first =
+        ["--name", "Lint\ndocs", "--harness", "codex", "--parent", &parent[parent.len() - 6..]];
+    assert_eq!(report(&first), ("Lint docs".into(), "codex".into()));
+    assert_eq!(report(&[]), ("Lint docs".into(), "codex".into()));
+    assert_eq!(report(&["--name", "B", "--harness", "other"]), ("B".into(), "other".into()));
+
+    scratch.run(&["report", "--status", "idle", "--parent", "nobody"]).fails(1, "nobody");
+    assert_eq!(scratch.listed().len(), 2);
+}
+
+#[test]
+fn an_end_states_its_outcome_even_after_the_process_has_died() {
+    let scratch = Scratch::new();
+    let last = || {
+        let entry = scratch.table().history(None).unwrap().remove(0);
+        (entry.outcome.unwrap(), entry.record.message.clone())
+    };
+    scratch.reported(&["--status", "working"]);
+    scratch.run(&["end", "--outcome", "broke"]).fails(2, "'broke'");
+    scratch.ok(&["end", "--outcome", "failed", "--message", "-1 is no index"]);
+    assert_eq!(last(), (Outcome::Failed, Some("-1 is no index".into())));
+
+    let process = scratch.idle_process();
+    let pid = process.child.id().to_string();
+    scratch.reported(&["--status", "working", "--key", "k", "--pid", &pid]);
+    drop(process);
+    assert_eq!(last(), (Outcome::Lost, None));
+    scratch.ok(&["end", "--key", "k", "--outcome", "cancelled"]);
+    assert_eq!(last(), (Outcome::Cancelled, None));
 }
 
 /// Ties a session to this test, which is an ancestor of every command that it runs.
@@ -139,7 +187,7 @@ fn sessions_of_a_deleted_worktree_are_listed_and_can_leave() {
     report(&["--key", "tied", "--pid", &process.child.id().to_string()]);
     scratch.git(&["worktree", "remove", &path]);
 
-    assert_eq!(scratch.ok(&["ls"]).matches(" fix ").count(), 3);
+    assert_eq!(scratch.ok(&["ls"]).lines().filter(|line| line.contains(" fix ")).count(), 3);
     scratch.ok(&["end", "--cwd", &path]);
     scratch.ok(&["end", "--session", keyed["session"].as_str().unwrap()]);
     assert_eq!(scratch.listed().len(), 1);

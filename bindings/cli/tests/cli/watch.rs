@@ -6,6 +6,7 @@ use std::{
     process::Stdio,
 };
 
+use presence_host::HookOptions;
 use serde_json::{Value, json};
 
 use crate::{
@@ -162,6 +163,57 @@ fn the_program_gets_the_record_and_text_but_no_shell_does() {
 }
 
 #[test]
+fn each_kind_of_alert_fires_once_and_only_if_asked_for() {
+    let scratch = Scratch::new();
+    let all = watch(&scratch, &["--on", "finished,blocked,failed", "--needs-you", "--settle", "0"]);
+    let failures = watch(&scratch, &["--on", "failed", "--json", "--settle", "0"]);
+    let report = |status: &str, more: &[&str]| {
+        let flags = ["--key", "k", "--name", "Orders", "--task", "Migrate", "--status", status];
+        // The second must be no alert.
+        (0..2).for_each(|_| drop(scratch.reported(&[&flags, more].concat())));
+    };
+    let says = |end: &str| {
+        let line = all.line();
+        assert!(line.ends_with(&format!(" Orders in shop (main) {end}")), "{line}");
+    };
+    report("working", &[]);
+    report("idle", &[]);
+    says("has finished: Migrate");
+    report("blocked", &["--message", "No network"]);
+    says("is blocked: No network");
+    report("waiting", &["--needs-you", "Approve"]);
+    says("needs you: Approve");
+    scratch.ok(&["end", "--key", "k", "--outcome", "failed", "--message", "Gave up"]);
+    says("failed: Gave up");
+    let alert = parsed(failures.line());
+    conforms(&alert, "alert");
+    assert_eq!((&alert["kind"], &alert["entry"]["name"]), (&json!("failed"), &json!("Orders")));
+
+    let process = scratch.idle_process();
+    report("working", &["--pid", &process.child.id().to_string()]);
+    drop(process);
+    says("was lost: Its process died, or it was silent for too long");
+}
+
+#[test]
+fn the_program_gets_the_kind_the_name_and_the_real_harness() {
+    let scratch = Scratch::new();
+    let script = r#"echo "$PRESENCE_KIND|$PRESENCE_NAME|$PRESENCE_HARNESS|$PRESENCE_TITLE|$PRESENCE_TEXT|$PRESENCE_ACTION""#;
+    let (table, process) = (scratch.table(), scratch.idle_process());
+    let [_, record] = ["BeforeAgent", "AfterAgent"].map(|event| {
+        let payload = json!({"session_id": "a", "cwd": scratch.repo}).to_string();
+        let options = HookOptions::new().event(event).pid(process.child.id());
+        table.hook("gemini", payload, options).unwrap().unwrap()
+    });
+    table.rename(&record.session, Some("Docs")).unwrap();
+    let args = ["watch", "--on", "finished", "--settle", "0", "--exec", "sh", "-c", script];
+    let alerts = Running::start(&mut scratch.command(&args));
+    alerts.line();
+    let title = "Docs (gemini) in shop (main) has finished";
+    assert_eq!(alerts.line(), format!("finished|Docs|gemini|{title}|Its turn has ended|"));
+}
+
+#[test]
 fn a_slow_program_holds_up_no_other_alert() {
     let scratch = Scratch::new();
     // Each run lasts as long as the watch.
@@ -247,6 +299,9 @@ fn a_watch_and_its_alerts_outlast_a_lack_of_descriptors() {
 fn a_wrong_watch_is_refused_at_once() {
     let scratch = Scratch::new();
     scratch.run(&["watch", "--exec", "true"]).fails(2, "--needs-you");
+    scratch.run(&["watch", "--settle", "1s"]).fails(2, "--on");
+    scratch.run(&["watch", "--on", "failed,crashed"]).fails(2, "'crashed'");
+    scratch.run(&["watch", "--entries", "--on", "failed"]).fails(2, "cannot be used with");
     scratch.run(&["watch", "--needs-you", "--settle", "soon"]).fails(2, "such as 500ms");
     scratch.run(&["watch", "--needs-you", "--exec", "echo hi"]).fails(1, "separate words");
 }
@@ -292,4 +347,20 @@ fn wait_tells_a_timeout_from_a_session_that_is_gone() {
     drop(process);
     assert_eq!(waiting.exit_code(), Some(3));
     wait(&["--until", "idle", "--timeout", "9999999years"]).fails(3, "");
+}
+
+#[test]
+fn wait_exits_0_only_for_an_outcome_that_was_asked_for() {
+    let scratch = Scratch::new();
+    let wait =
+        |key, until| scratch.run(&["wait", "--key", key, "--until", until, "--timeout", "60"]);
+    let mut early = Running::start(&mut scratch.command(&["wait", "--until=failed", "--key=bad"]));
+    scratch.ok(&["run", "--key", "good", "true"]);
+    scratch.run(&["run", "--key", "bad", "false"]).fails(1, "");
+    assert!(early.line().ends_with("false in shop (main): failed: exit status 1"));
+    assert_eq!(early.exit_code(), Some(0));
+    assert!(wait("good", "succeeded").ok().ends_with("true in shop (main): ok\n"));
+    assert!(wait("bad", "succeeded,failed").ok().ends_with(": failed: exit status 1\n"));
+    wait("bad", "succeeded").fails(3, "session");
+    wait("good", "failed").fails(3, "session");
 }

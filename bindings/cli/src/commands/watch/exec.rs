@@ -11,7 +11,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use presence_host::__private::Alert;
+use presence_host::Alert;
 
 use crate::{
     failure::{Failure, Outcome},
@@ -21,7 +21,7 @@ use crate::{
     },
 };
 
-/// One slow run must not hold up the next alert, nor a burst start a process for each need.
+/// One slow run must not hold up the next alert, nor a burst start a process for each one.
 const AT_ONCE: usize = 16;
 
 pub struct Notifier(Arc<Program>);
@@ -36,7 +36,7 @@ struct Program {
 #[derive(Default)]
 struct Runs {
     under_way: usize,
-    /// Oldest first. One whose need closes meanwhile is dropped.
+    /// Oldest first. One that closes meanwhile is dropped.
     waiting: VecDeque<Alert>,
 }
 
@@ -92,16 +92,18 @@ impl Program {
 }
 
 fn run(path: &Path, args: &[OsString], alert: &Alert) -> io::Result<ExitStatus> {
-    let record = &alert.record;
-    let (title, text) = (describe::calling(record), describe::need(&alert.need));
+    let (entry, record, need) = (&alert.entry, &alert.entry.record, alert.need.as_ref());
+    let (title, text) = describe::alert(alert);
     let variables = [
-        ("PRESENCE_TITLE", title.as_str()),
+        ("PRESENCE_KIND", alert.kind.as_str()),
+        ("PRESENCE_TITLE", &title),
         ("PRESENCE_TEXT", &text),
-        ("PRESENCE_ACTION", &alert.need.action),
-        ("PRESENCE_REASON", alert.need.reason.as_deref().unwrap_or_default()),
+        ("PRESENCE_ACTION", need.map_or("", |need| &need.action)),
+        ("PRESENCE_REASON", need.and_then(|need| need.reason.as_deref()).unwrap_or_default()),
         ("PRESENCE_SESSION", &record.session),
+        ("PRESENCE_NAME", entry.name.as_deref().unwrap_or_default()),
         ("PRESENCE_AGENT", describe::agent(record).unwrap_or_default()),
-        ("PRESENCE_HARNESS", record.harness.as_str()),
+        ("PRESENCE_HARNESS", &entry.harness),
         ("PRESENCE_REPOSITORY", &record.repository.name),
         ("PRESENCE_BRANCH", record.checkout.branch.as_deref().unwrap_or_default()),
         ("PRESENCE_CHECKOUT", &record.checkout.path),

@@ -1,50 +1,63 @@
 //! `presence watch`.
 
+mod entries;
 mod exec;
 
 use std::{ffi::OsString, time::Duration};
 
 use presence_host::{
-    __private::{Alerts, now, outage::outlast, short_id, view},
-    Cause, Change, ChangeData, Event, Presence, Timestamp, Watcher,
+    __private::{now, outage::outlast, short_id, view},
+    Alerts, Attention, Cause, Change, ChangeData, Event, Presence, Timestamp, Watcher,
 };
 
 use self::exec::Notifier;
-use super::flags::{DialectArg, JsonArg, ViewArgs, parse_span};
+use super::{
+    flags::{DialectArg, JsonArg, ViewArgs, parse_span},
+    wait::either_spelling,
+};
 use crate::{
     failure::Outcome,
     sys::when_stdout_closes,
     term::{
         describe,
         output::{print_json, warn_of_outage},
-        screen::{self, DIM, Line, PLAIN, URGENT},
+        screen::{self, BAD, DIM, GOOD, Line, PLAIN, URGENT},
     },
 };
 
 const EXAMPLES: &str = r#"Examples:
   presence watch
   presence watch --json --cursor "$cursor"
+  presence watch --entries
   presence watch --needs-you --settle 5s
+  presence watch --on needs_you,failed,finished
   presence watch --needs-you --exec sh -c 'notify-send -- "$PRESENCE_TITLE" "$PRESENCE_TEXT"'
 
-The program of --exec is started directly, never through a shell. It gets the session's record on stdin, and these variables: PRESENCE_TITLE, PRESENCE_TEXT, PRESENCE_ACTION, PRESENCE_REASON, PRESENCE_SESSION, PRESENCE_AGENT, PRESENCE_HARNESS, PRESENCE_REPOSITORY, PRESENCE_BRANCH, PRESENCE_CHECKOUT and PRESENCE_TASK."#;
+The program of --exec is started directly, never through a shell. It gets the session's record on stdin, and these variables: PRESENCE_KIND, PRESENCE_TITLE, PRESENCE_TEXT, PRESENCE_ACTION, PRESENCE_REASON, PRESENCE_SESSION, PRESENCE_NAME, PRESENCE_AGENT, PRESENCE_HARNESS, PRESENCE_REPOSITORY, PRESENCE_BRANCH, PRESENCE_CHECKOUT and PRESENCE_TASK."#;
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("alerts").multiple(true))]
 pub struct Args {
     /// Resume after this cursor, from `watch --json` or `status`
     #[arg(long)]
     cursor: Option<String>,
-    /// Print only needs: each one once, if it is still open after the settle time
-    #[arg(long, visible_alias = "required-action")]
+    /// Print the board and then its differences, as JSON
+    #[arg(long, conflicts_with_all = ["cursor", "alerts", "settle", "exec"])]
+    entries: bool,
+    /// Print only alerts of these kinds: each one once, if it is still open after the settle time
+    #[arg(long, value_name = "KIND", value_delimiter = ',', group = "alerts")]
+    #[arg(value_parser = either_spelling(Attention::ALL, Attention::as_str))]
+    on: Vec<Attention>,
+    /// The same as --on needs_you
+    #[arg(long, visible_alias = "required-action", group = "alerts")]
     needs_you: bool,
-    /// How long a need must stay open
-    #[arg(long, value_name = "TIME", default_value = "2s", requires = "needs_you")]
+    /// How long an alert must stay open
+    #[arg(long, value_name = "TIME", default_value = "2s", requires = "alerts")]
     #[arg(value_parser = parse_span)]
     settle: Duration,
-    /// Run this for each need; it takes the rest of the command line
+    /// Run this for each alert; it takes the rest of the command line
     #[arg(long, value_names = ["PROGRAM", "ARG"], num_args = 1.., allow_hyphen_values = true)]
-    #[arg(requires = "needs_you")]
+    #[arg(requires = "alerts")]
     exec: Vec<OsString>,
     #[command(flatten)]
     json: JsonArg,
@@ -58,14 +71,19 @@ pub fn run(args: Args) -> Outcome {
     let notifier =
         args.exec.split_first().map(|(name, rest)| Notifier::find(name, rest)).transpose()?;
     let table = args.view.store.open(args.dialect.dialect)?;
+    if args.entries {
+        return entries::run(&table, args.view.redact);
+    }
     let view = view(&table, args.view.redact);
     let cursor = args.cursor.as_deref();
     // So that `presence watch | head -1` ends at once, not at the next change. It comes after the
     // watcher is made, which would fail on a closed table.
     let closing = table.clone();
     let end_with_stdout = || when_stdout_closes(move || closing.close());
-    if args.needs_you {
-        let alerts = view.alerts(cursor, args.settle)?;
+    let mut on = args.on.clone();
+    on.extend(args.needs_you.then_some(Attention::NeedsYou));
+    if !on.is_empty() {
+        let alerts = view.alerts(&on, cursor, args.settle)?;
         end_with_stdout();
         alert(&args, &table, alerts, notifier)
     } else {
@@ -114,9 +132,14 @@ fn alert(args: &Args, table: &Presence, mut alerts: Alerts, notifier: Option<Not
         if args.json.json {
             print_json(&alert)?;
         } else if let Ok(now) = now(table) {
-            let head = Line::new(DIM, format!("{now} {} ", short_id(&alert.session)));
-            let (title, text) = (describe::calling(&alert.record), describe::need(&alert.need));
-            screen::show(&[head.and(URGENT, title).and(PLAIN, format!(": {text}"))])?;
+            let head = Line::new(DIM, format!("{now} {} ", short_id(&alert.entry.record.session)));
+            let (title, text) = describe::alert(&alert);
+            let style = match alert.kind {
+                Attention::Failed => BAD,
+                Attention::Finished => GOOD,
+                _ => URGENT,
+            };
+            screen::show(&[head.and(style, title).and(PLAIN, format!(": {text}"))])?;
         }
         if let Some(notifier) = &notifier {
             notifier.start(alert);
