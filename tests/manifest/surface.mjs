@@ -21,6 +21,7 @@ const handles = [
   ["Presence", exported.Presence],
   ["Presence", table],
   ["Session", table.session()],
+  ["Alerts", table.alerts()],
   ["Watcher", table.watch()],
 ];
 for (const name of Object.keys(exported)) console.log(name);

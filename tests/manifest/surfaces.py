@@ -22,7 +22,7 @@ def rust():
     """The host's documented functions, and the methods of its handles."""
     listing = (ROOT / "tests/api/rust.txt").read_text("utf-8")
     exported = set(re.findall(r"^(\w+): exported by presence_host$", listing, re.M))
-    methods = re.findall(r"^((?:Presence|Redacted|Session|Watcher)::\w+): fn", listing, re.M)
+    methods = re.findall(r"^((?:Alerts|Presence|Redacted|Session|Watcher)::\w+): fn", listing, re.M)
     return exported.intersection(re.findall(r"^(\w+): fn", listing, re.M)).union(methods)
 
 
@@ -33,7 +33,7 @@ def c():
 
 def python():
     found = set(presence.__all__)
-    for handle in (presence.Presence, presence.Session, presence.Watcher):
+    for handle in (presence.Alerts, presence.Presence, presence.Session, presence.Watcher):
         found |= {f"{handle.__name__}.{name}" for name in dir(handle) if name[0] != "_"}
     return found
 

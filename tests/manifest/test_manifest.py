@@ -1,5 +1,6 @@
 """The manifest is true: of every surface's names, and of its schemas and examples."""
 
+import asyncio
 import contextlib
 import fcntl
 import json
@@ -97,7 +98,7 @@ def scene(example):
 def evaluate(example, at, stdin=""):
     if "command" in example:
         return run("bash", "-euo", "pipefail", "-c", example["command"], input=stdin)
-    return eval(example["python"], {**vars(presence), **vars(at)})
+    return eval(example["python"], {"asyncio": asyncio, **vars(presence), **vars(at)})
 
 
 def result_of(example):
@@ -123,8 +124,8 @@ def is_closed(call):
     return caught.value.code == "closed"
 
 
-def table_made_by(example, at):
-    """The table that the example makes and closes, left open."""
+def made_by(example, at):
+    """The handle that the example makes and closes, left open."""
     assert evaluate(example, at) is None
     return evaluate({"python": example["python"].removesuffix(".close()")}, at)
 
@@ -151,11 +152,11 @@ class Effects:
     """What an example must do, for each operation that has no output schema."""
 
     def new(example, at):
-        with table_made_by(example, at) as table:
+        with made_by(example, at) as table:
             assert table.status()["store"] is None and table.entries() == []
 
     def open(example, at):
-        with table_made_by(example, at) as table:
+        with made_by(example, at) as table:
             assert "required_actions" in table.get(at.ref)
 
     def close(example, at):
@@ -171,6 +172,38 @@ class Effects:
     def watcher_close(example, at):
         evaluate(example, at)
         assert is_closed(at.watcher.poll)
+
+    def alerts_close(example, at):
+        alerts = made_by(example, at)
+        assert alerts.poll() is None
+        alerts.close()
+        assert is_closed(alerts.poll)
+
+    def mark_seen(example, at):
+        at.table.end_session(session=at.ref, outcome="failed")
+        assert at.table.board() != []
+        evaluate(example, at)
+        assert at.table.board() == []
+
+    def rename(example, at):
+        evaluate(example, at)
+        assert at.table.board()[0]["name"] in example["python"]
+
+    def watch_entries(example, at):
+        with running(example, stdout=subprocess.PIPE) as watch:
+            read_until(watch.stdout, rb'"board".*\n')
+            at.table.end_session(session=at.ref)
+            read_until(watch.stdout, rf'"removed":\["{at.ref}"\]'.encode())
+
+    def jump(example, at):
+        # The session has no terminal, so the command says where it works.
+        done = subprocess.run(shlex.split(example["command"]), capture_output=True, text=True)
+        assert at.table.get(at.ref)["checkout"]["path"] in done.stdout + done.stderr
+
+    def run(example, at):
+        evaluate(example, at)
+        [job] = at.table.history()
+        assert job["outcome"] == "ok" and job["name"] in example["command"]
 
     def subscribe(example, at):
         assert evaluate(example, at) is None
@@ -191,7 +224,9 @@ class Effects:
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 120, 0, 0))
         with open(ours, "r+b", 0) as keyboard, open(theirs, "r+b", 0) as terminal:
             with running(example, stdin=terminal, stdout=terminal, start_new_session=True) as top:
-                read_until(keyboard, at.table.get(at.ref)["needs_you"][0]["action"].encode())
+                # Between words it moves the cursor.
+                words = at.table.get(at.ref)["needs_you"][0]["action"].split()
+                read_until(keyboard, ".+".join(words).encode())
                 keyboard.write(b"q")
                 assert top.wait(PATIENCE) == 0
 
@@ -224,6 +259,10 @@ COMMANDS = {
     "end_session": "presence report --status idle --key k && presence end --key k --json",
     "snapshot": "presence ls --json",
     "watch": "head -n 1 <(exec presence watch --json 2>&-); kill $! || true",
+    "watch.entries": "head -n 1 <(exec presence watch --entries 2>&-); kill $! || true",
+    "alerts": "head -n 1 <(exec presence watch --on needs_you --json 2>&-); kill $! || true",
+    "board": "presence ls --entries",
+    "history": "presence run -- true && presence history --json",
     "wait": "presence wait --until needs_you --json",
     "prune": "presence prune --stale-for 2h --json",
     "status": "presence status --json",
@@ -238,7 +277,7 @@ COMMANDS = {
     ids=lambda operation: operation["name"],
 )
 def test_the_command_prints_the_listed_document(operation):
-    command = operation["example"].get("command") or COMMANDS[operation["name"]]
+    command = COMMANDS.get(operation["name"]) or operation["example"]["command"]
     check(json.loads(result_of({"command": command})), operation["schemas"]["command_output"])
 
 
@@ -252,7 +291,7 @@ def test_the_example_in_the_schemas_readme_runs():
 @pytest.mark.parametrize(
     ("old", "new", "field"),
     [
-        ('"key": {', '"name": {', "entry.key"),
+        ('"key": {', '"clef": {', "entry.key"),
         ('"record", "key", ', '"record", ', "entry.key"),
         ('["integer", "null"]', '"integer"', "entry.pid"),
         ('"dead", ', "", "entry.process"),
