@@ -75,6 +75,9 @@ pub fn run(Args { filter, view }: Args) -> Outcome {
     top.run(watcher).map_err(|error| Failure::new(format_args!("cannot use the terminal: {error}")))
 }
 
+/// What to tell the person after a key.
+type Answer = Result<(Style, String), Error>;
+
 enum News {
     Input(io::Result<Input>),
     Board(Result<Reading, Error>),
@@ -159,13 +162,13 @@ impl Top {
     }
 
     /// Does something with the selected session, and says how that went.
-    fn act(&mut self, action: fn(&Self, &Entry) -> Result<(Style, String), Error>) {
+    fn act(&mut self, action: fn(&Self, &Entry) -> Answer) {
         let answer = self.dashboard.selection().map(|selected| action(self, selected));
         self.dashboard.notice =
             answer.map(|answer| answer.unwrap_or_else(|error| (BAD, self.explain(&error))));
     }
 
-    fn mark_seen(&self, selected: &Entry) -> Result<(Style, String), Error> {
+    fn mark_seen(&self, selected: &Entry) -> Answer {
         let name = columns::name(selected);
         if !matches!(selected.attention, Some(Attention::Finished | Attention::Failed)) {
             return Ok((PLAIN, format!("not newly finished or failed: {name}")));
@@ -174,7 +177,7 @@ impl Top {
         Ok((GOOD, format!("seen: {name}")))
     }
 
-    fn jump(&self, selected: &Entry) -> Result<(Style, String), Error> {
+    fn jump(&self, selected: &Entry) -> Answer {
         let session = &selected.record.session;
         // A redacted entry has no terminal. What is said of the whole one may hold paths and titles.
         Ok(match (jump(&self.table, &entry(&self.table, session)?), self.redact) {

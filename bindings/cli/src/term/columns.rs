@@ -4,6 +4,7 @@ use std::{path::Path, time::Duration};
 
 use clap::builder::styling::Style;
 use presence_host::{Attention, DisplayStatus, Entry, Liveness, Outcome, Timestamp};
+use unicode_width::UnicodeWidthStr;
 
 use super::{
     describe,
@@ -64,7 +65,7 @@ impl Column {
 pub fn name(entry: &Entry) -> String {
     let record = &entry.record;
     let given = [entry.name.as_deref(), describe::agent(record), record.task.as_deref()];
-    if let Some(name) = given.into_iter().flatten().find(|name| !name.trim().is_empty()) {
+    if let Some(name) = given.into_iter().flatten().find(|name| name.trim().width() > 0) {
         return name.into();
     }
     // A redacted path has no folder to name.
