@@ -733,6 +733,7 @@ const struct presence_terminal *presence_entry_terminal(const struct presence_en
 int64_t presence_entry_status_since(const struct presence_entry *entry);
 
 // Its total time in a presence_session_status: working, waiting, blocked or idle. Else 0.
+// presence_list_new counts only up to the last report or beat; the others count up to now.
 uint64_t presence_entry_time_ms(const struct presence_entry *entry, int32_t status);
 
 // Why a person should look at it, if at all.

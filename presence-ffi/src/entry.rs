@@ -139,6 +139,7 @@ pub extern "C" fn presence_entry_status_since(entry: Option<&presence_entry>) ->
 }
 
 /// Its total time in a presence_session_status: working, waiting, blocked or idle. Else 0.
+/// presence_list_new counts only up to the last report or beat; the others count up to now.
 #[unsafe(no_mangle)]
 pub extern "C" fn presence_entry_time_ms(entry: Option<&presence_entry>, status: i32) -> u64 {
     match (entry.map(|entry| &entry.source.time_ms), Status::find(status)) {

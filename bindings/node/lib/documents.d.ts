@@ -170,7 +170,7 @@ export interface Entry<D extends Dialect = "v1.18"> {
   terminal: Terminal | null;
   /** When this status began, or when it ended. */
   status_since: string;
-  /** The total time in each status. */
+  /** The total time in each status. `entries()` counts only up to the last report or beat. */
   time_ms: Record<ReportStatus, number>;
   attention: Attention | null;
   /** Null while live. */

@@ -7,7 +7,7 @@ import { body, failure, repository, START, scratch } from "./support.mjs";
 
 /** Each `[call, code, field, message]` must fail so, and leave the table and its journal alone. */
 function refuses(table, rows) {
-  const state = () => [table.cursor(), table.entries().map(({ time_ms, ...rest }) => rest)];
+  const state = () => [table.cursor(), table.entries()];
   const before = state();
   for (const [call, ...expected] of rows) {
     assert.throws(call, failure(...expected), `${call}`);
