@@ -1,4 +1,5 @@
 .PHONY: python-dev wheel-site lint-python check-python check-python-full dist-python demo-python api-python
+.PHONY: demo-orchestrator
 lint: lint-python
 check: check-python
 check-full: check-python-full
@@ -39,6 +40,11 @@ dist-python: $(VENV)/ready
 
 demo-python: python-dev
 	$(VENV)/bin/python examples/python/demo.py
+
+demo-orchestrator: python-dev
+	@echo "An asyncio orchestrator runs eight hooked agents; one fails and one is killed."
+	@scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+		ARCANE_PRESENCE_STORE=$$scratch/store $(VENV)/bin/python examples/orchestrator/orchestrate.py
 
 # Rewrites the committed listing of signatures, after an intended change.
 api-python: $(VENV)/ready

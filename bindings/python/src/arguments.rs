@@ -1,14 +1,20 @@
 //! Reads arguments strictly, so that a wrong one is an `invalid_argument` that names it.
 
-use std::{convert::Infallible, path::PathBuf, str::FromStr, time::Duration};
+use std::{borrow::Cow, convert::Infallible, path::PathBuf, str::FromStr, time::Duration};
 
-use presence_host::{__private::invalid_argument, Error, Result, Until, limits::MAX_BODY_BYTES};
+use presence_host::{
+    __private::invalid_argument, Error, Result, Timestamp, limits::MAX_BODY_BYTES,
+};
 use pyo3::{
     prelude::*,
     types::{PyBool, PyInt, PyString},
 };
 
-use crate::{calls::Object, reenter::call_in};
+use crate::{
+    body::utf8,
+    calls::{Object, Outcome},
+    reenter::call_in,
+};
 
 /// An argument for which `None` differs from leaving it out.
 pub(crate) struct Given<'py>(pub Option<Object<'py>>);
@@ -63,6 +69,12 @@ pub(crate) fn text<'a>(name: &str, value: &'a Object<'_>) -> Result<&'a str> {
     text.to_str().map_err(|_| invalid_argument(name, "must not contain a lone surrogate"))
 }
 
+/// Text for people to read, which is mended as a body's is.
+pub(crate) fn line<'a>(name: &str, value: &'a Object<'_>) -> Result<Cow<'a, str>> {
+    let text = value.cast::<PyString>().map_err(|_| wrong_type(name, "a str or None", value))?;
+    utf8(text, MAX_BODY_BYTES).ok().flatten().ok_or_else(|| invalid_argument(name, "is too long"))
+}
+
 pub(crate) fn choice<T: FromStr<Err = Error>>(name: &str, value: &Object<'_>) -> Result<T> {
     text(name, value)?.parse()
 }
@@ -99,6 +111,25 @@ pub(crate) fn timeout(value: Option<&Object<'_>>) -> Result<Option<Duration>> {
     }
 }
 
+/// A finite time in seconds.
+pub(crate) fn seconds(name: &str, value: &Object<'_>) -> Result<Duration> {
+    let seconds = number(value).ok_or_else(|| wrong_type(name, "a number of seconds", value))?;
+    Duration::try_from_secs_f64(seconds).map_err(|_| match seconds > 0.0 {
+        true => invalid_argument(name, "is too large"),
+        false => invalid_argument(name, format_args!("must be 0 or more, not {seconds}")),
+    })
+}
+
+/// An ISO 8601 time, a `datetime` or epoch milliseconds.
+pub(crate) fn instant(name: &str, value: &Object<'_>) -> Outcome<Timestamp> {
+    let millis = match number(value) {
+        Some(millis) => millis.floor(),
+        None => call_in(value.py(), "presence._time", "milliseconds", (name, value))?.extract()?,
+    };
+    let instant = Timestamp::from_millis(millis as i64).filter(|_| !millis.is_nan());
+    Ok(instant.ok_or_else(|| invalid_argument(name, "must be in the years 1970 to 9999"))?)
+}
+
 pub(crate) fn path(name: &str, value: &Object<'_>) -> Result<PathBuf> {
     let os = |function, path| call_in(value.py(), "os", function, (path,));
     let path = os("fspath", value).map_err(|_| wrong_type(name, "a str or a path", value))?;
@@ -112,15 +143,23 @@ pub(crate) fn path(name: &str, value: &Object<'_>) -> Result<PathBuf> {
     }
 }
 
-/// One state, or an iterable of them.
-pub(crate) fn states(value: &Object<'_>) -> Result<Vec<Until>> {
+/// One choice, or an iterable of them.
+pub(crate) fn choices<T: FromStr<Err = Error>>(name: &str, value: &Object<'_>) -> Result<Vec<T>> {
     const MOST: usize = 64;
+    // The library names a choice by what it is, such as `kind`, and the caller knows the argument.
+    let one = |item: &Object<'_>| {
+        choice(name, item).map_err(|error| match error.field() {
+            Some(field) if field != name => {
+                Error::new(error.code(), Some(name), format!("{name}: each {}", error.message()))
+            }
+            _ => error,
+        })
+    };
     if value.is_instance_of::<PyString>() {
-        return Ok(vec![choice("until", value)?]);
+        return Ok(vec![one(value)?]);
     }
-    let wrong = |_| wrong_type("until", "a str or a list of str", value);
+    let wrong = |_| wrong_type(name, "a str or a list of str", value);
     let items = value.try_iter().map_err(wrong)?.take(MOST + 1);
-    let states: Vec<_> =
-        items.map(|item| choice("until", &item.map_err(wrong)?)).collect::<Result<_>>()?;
-    if states.len() > MOST { Err(invalid_argument("until", "is too long")) } else { Ok(states) }
+    let all: Vec<_> = items.map(|item| one(&item.map_err(wrong)?)).collect::<Result<_>>()?;
+    if all.len() > MOST { Err(invalid_argument(name, "is too long")) } else { Ok(all) }
 }

@@ -73,7 +73,10 @@ pub(crate) fn json_text<'a>(value: &'a Object<'_>, limit: usize) -> Outcome<Opti
 
 /// A string's text with lone surrogates as U+FFFD, or `None` if it is over the limit.
 #[inline]
-fn utf8<'a>(string: &'a Bound<'_, PyString>, limit: usize) -> PyResult<Option<Cow<'a, str>>> {
+pub(crate) fn utf8<'a>(
+    string: &'a Bound<'_, PyString>,
+    limit: usize,
+) -> PyResult<Option<Cow<'a, str>>> {
     if string.code_point_len()? > limit {
         return Ok(None);
     }

@@ -1,6 +1,10 @@
 //! The module's functions, which need no table.
 
-use presence_host::{self as host, BodyKind, Dialect, limits::MAX_BODY_BYTES};
+use std::path::Path;
+
+use presence_host::{
+    self as host, __private::unmatched_agent, BodyKind, Dialect, limits::MAX_BODY_BYTES,
+};
 use pyo3::prelude::*;
 
 use crate::{
@@ -8,6 +12,7 @@ use crate::{
     body::{json_text, with_body},
     calls::{Object, Outcome, run},
     documents::to_python,
+    reenter::call_in,
 };
 
 /// Checks a report and returns it normalized, or raises ValidationError for its first fault.
@@ -42,7 +47,18 @@ pub(crate) fn discover<'py>(
 ) -> Outcome<Object<'py>> {
     let cwd = optional("cwd", cwd, path)?.unwrap_or_else(|| ".".into());
     let (harness, agent) = (optional("harness", harness, choice)?, optional("agent", agent, text)?);
-    to_python(py, &run(py, true, || host::discover_as(cwd, harness, agent))?)
+    let found = run(py, true, || host::discover_as(&cwd, harness, agent))?;
+    warn_of_unmatched(py, &cwd, agent)?;
+    to_python(py, &found)
+}
+
+/// Warns at the caller's line if no roster entry has the id `agent`.
+pub(crate) fn warn_of_unmatched(py: Python<'_>, cwd: &Path, agent: Option<&str>) -> Outcome<()> {
+    let Some(agent) = agent else { return Ok(()) };
+    if let Some(warning) = run(py, true, || Ok(unmatched_agent(cwd, agent, "name=")))? {
+        call_in(py, "warnings", "warn", (warning,))?;
+    }
+    Ok(())
 }
 
 /// Lists every fault in a body's JSON text, each with its line and column.

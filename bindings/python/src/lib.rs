@@ -10,6 +10,7 @@ mod options;
 mod reenter;
 mod session;
 mod table;
+mod waits;
 mod watcher;
 
 // Bodies are read in place, which is sound only under the GIL.
@@ -20,7 +21,7 @@ mod _native {
         functions::{diagnose, discover, validate_end, validate_report},
         session::Session,
         table::Presence,
-        watcher::Watcher,
+        watcher::{Alerts, Watcher},
     };
 
     #[pymodule_export]

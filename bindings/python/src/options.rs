@@ -19,6 +19,7 @@ pub(crate) fn read(keywords: Option<&Bound<'_, PyDict>>) -> Outcome<(Options, Ve
             "dialect" => options.dialect(choice(&name, &value)?),
             "stale_after_ms" => options.stale_after_ms(count(&name, &value)?),
             "expire_after_ms" => options.expire_after_ms(count(&name, &value)?),
+            "history_ms" => options.history_ms(count(&name, &value)?),
             "max_sessions" => options.max_sessions(count(&name, &value)?),
             "evidence" => options.evidence(flag(&name, &value)?),
             "auto_sweep" => options.auto_sweep(flag(&name, &value)?),

@@ -3,14 +3,16 @@
 use presence_host::{self as host, __private::validate_update, Code, Update};
 use pyo3::{
     PyTraverseError, PyVisit,
+    exceptions::PyException,
     prelude::*,
     types::{PyDict, PyTuple},
 };
 
 use crate::{
-    arguments::{Given, OMITTED},
+    arguments::{Given, OMITTED, choice, line, optional},
     body::with_body,
     calls::{Failure, Object, Outcome},
+    reenter::call_in,
     table::Presence,
 };
 
@@ -32,12 +34,28 @@ pub(crate) fn read_update<'py>(py: Python<'py>, values: [Given<'py>; 5]) -> Outc
     with_body(&fields, |json| Ok(validate_update(json)?))
 }
 
+impl Session {
+    /// Ends it as the `exception` that left its block says.
+    fn end_by<'py>(&self, exception: &Object<'py>) -> Outcome<Object<'py>> {
+        let py = exception.py();
+        let (outcome, message): (Object<'py>, Option<Object<'py>>) =
+            call_in(py, "presence._outcome", "outcome_of", (exception,))?.extract()?;
+        self.end(py, Given(Some(outcome)), message.as_ref())
+    }
+}
+
 #[pymethods]
 impl Session {
     /// The session's ref.
     #[getter(r#ref)]
     fn reference(&self) -> &str {
         self.inner.reference()
+    }
+
+    /// The session's key: the one that was given, or one of its own.
+    #[getter]
+    fn key(&self) -> &str {
+        self.inner.key()
     }
 
     /// Reports a change and returns the record. A field left out is kept, and None clears it.
@@ -64,8 +82,22 @@ impl Session {
     }
 
     /// Ends the session and returns its record, or None if it had already ended.
-    fn end<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
-        self.table.get().document(py, || self.inner.end())
+    ///
+    /// The outcome counts even after the tied process has died. Only the first call counts.
+    #[pyo3(signature = (outcome=OMITTED, message=None))]
+    #[pyo3(text_signature = "($self, outcome='ok', message=None)")]
+    fn end<'py>(
+        &self,
+        py: Python<'py>,
+        outcome: Given<'py>,
+        message: Option<&Object<'py>>,
+    ) -> Outcome<Object<'py>> {
+        let outcome = optional("outcome", outcome.0.as_ref(), choice)?;
+        let message = optional("message", message, line)?;
+        self.table.get().document(py, || match (outcome, message.as_deref()) {
+            (None, None) => self.inner.end(),
+            (outcome, message) => self.inner.end_as(outcome.unwrap_or(host::Outcome::Ok), message),
+        })
     }
 
     fn __enter__(slf: Py<Self>) -> Py<Self> {
@@ -73,12 +105,25 @@ impl Session {
     }
 
     #[pyo3(signature = (*_exception))]
-    fn __exit__(&self, _exception: &Bound<'_, PyTuple>) -> Outcome<()> {
-        match self.end(_exception.py()) {
+    fn __exit__(slf: &Bound<'_, Self>, _exception: &Bound<'_, PyTuple>) -> Outcome<()> {
+        let py = _exception.py();
+        let raised = _exception.get_item(1).ok().filter(|it| !it.is_none());
+        let ended = match &raised {
+            Some(exception) => slf.get().end_by(exception),
+            None => slf.get().end(py, OMITTED, None),
+        };
+        let failure = match ended {
+            Ok(_) => return Ok(()),
             // Closing the table is how another thread asks this one to stop.
-            Err(Failure::Library(error)) if error.code() == Code::Closed => Ok(()),
-            ended => ended.map(drop),
+            Err(Failure::Library(error)) if error.code() == Code::Closed => return Ok(()),
+            Err(failure) => PyErr::from(failure),
+        };
+        // Only another Ctrl-C may take the place of the caller's own exception.
+        if raised.is_none() || !failure.is_instance_of::<PyException>(py) {
+            return Err(failure.into());
         }
+        failure.write_unraisable(py, Some(slf.as_any()));
+        Ok(())
     }
 
     fn __repr__(&self) -> String {

@@ -1,9 +1,11 @@
 //! The `Presence` class.
 
+use std::time::Duration;
+
 use presence_host::{
     self as host,
-    __private::{is_shared, keep_on_drop, optional_target, required_target, view, waiter},
-    HookOptions, Result, SessionOptions,
+    __private::{Parting, end_target, is_shared, keep_on_drop, required_target, view},
+    Attention, HookOptions, Result, SessionOptions,
 };
 use pyo3::{
     PyTraverseError, PyVisit,
@@ -13,23 +15,29 @@ use pyo3::{
 use serde::Serialize;
 
 use crate::{
-    arguments::{self, Given, OMITTED, choice, count, optional, path, text, wrong_type},
+    arguments::{
+        self, Given, OMITTED, choice, choices, count, line, optional, path, text, wrong_type,
+    },
     body::{payload_text, with_body},
     callback::Callback,
-    calls::{Object, Outcome, block_on, run},
+    calls::{Object, Outcome, run},
     documents::to_python,
+    functions::warn_of_unmatched,
     options,
     reenter::call_in,
     session::{self, Session},
-    watcher::Watcher,
+    waits::{Waits, Wanted},
+    watcher::{Alerts, Watcher},
 };
+
+const SETTLE: Duration = Duration::from_secs(2);
 
 /// A table of live coding-agent sessions. Threads may share it.
 ///
 /// Presence() is private to this process; Presence.open() is shared by all of a user's processes.
 #[pyclass(frozen, generic, weakref, module = "presence")]
 pub(crate) struct Presence {
-    inner: host::Presence,
+    pub inner: host::Presence,
     callbacks: Vec<Callback>,
 }
 
@@ -58,7 +66,7 @@ impl Presence {
     #[pyo3(signature = (**options))]
     #[pyo3(text_signature = "(*, dialect='v1.18', clock=None, mint=None, stale_after_ms=90000, \
         expire_after_ms=86400000, max_sessions=10000, auto_sweep=True, busy_timeout_ms=2000, \
-        evidence=True)")]
+        evidence=True, history_ms=604800000)")]
     fn new(py: Python<'_>, options: Option<&Bound<'_, PyDict>>) -> Outcome<Self> {
         let (options, callbacks) = options::read(options)?;
         Ok(Self { inner: run(py, false, || host::Presence::new(options))?, callbacks })
@@ -70,7 +78,7 @@ impl Presence {
     #[pyo3(signature = (*, store=None, **options))]
     #[pyo3(text_signature = "(*, store=None, dialect='v1.18', clock=None, mint=None, \
         stale_after_ms=90000, expire_after_ms=86400000, max_sessions=10000, auto_sweep=True, \
-        busy_timeout_ms=2000, evidence=True)")]
+        busy_timeout_ms=2000, evidence=True, history_ms=604800000)")]
     fn open(
         py: Python<'_>,
         store: Option<&Object<'_>>,
@@ -147,18 +155,38 @@ impl Presence {
     }
 
     /// Ends a session by ref or by key; else raises `not_found` or `revision_conflict`.
-    #[pyo3(signature = (*, session=None, key=None, if_revision=None))]
+    ///
+    /// With an `outcome` or a `message`, it also amends an ended session whose outcome nobody stated.
+    #[pyo3(signature = (*, session=None, key=None, if_revision=None, outcome=None, message=None))]
     fn end_session<'py>(
         &self,
         py: Python<'py>,
         session: Option<&Object<'py>>,
         key: Option<&Object<'py>>,
         if_revision: Option<&Object<'py>>,
+        outcome: Option<&Object<'py>>,
+        message: Option<&Object<'py>>,
     ) -> Outcome<Object<'py>> {
         let (session, key) = (optional("session", session, text)?, optional("key", key, text)?);
         let target = required_target(session, key)?;
         let revision = optional("if_revision", if_revision, count)?;
-        self.document(py, || self.inner.end_session(target, revision))
+        let outcome = optional("outcome", outcome, choice)?;
+        let message = optional("message", message, line)?;
+        let parting = Parting { outcome, message: message.as_deref() };
+        self.document(py, || end_target(&self.inner, target, revision, parting))
+    }
+
+    /// Notes that a person has looked at a session, live or ended: it clears `failed` and `finished`.
+    fn mark_seen(&self, r#ref: &Object<'_>) -> Outcome<()> {
+        let reference = text("ref", r#ref)?;
+        self.run(r#ref.py(), || self.inner.mark_seen(reference))
+    }
+
+    /// Gives a session the name that lists show. None takes it away.
+    #[pyo3(signature = (r#ref, name))]
+    fn rename(&self, r#ref: &Object<'_>, name: Option<&Object<'_>>) -> Outcome<()> {
+        let (reference, name) = (text("ref", r#ref)?, optional("name", name, line)?);
+        self.run(r#ref.py(), || self.inner.rename(reference, name.as_deref()))
     }
 
     /// The record with this ref, or None.
@@ -179,6 +207,29 @@ impl Presence {
     fn entries<'py>(&self, py: Python<'py>, redact: Given<'py>) -> Outcome<Object<'py>> {
         let (table, redact) = (&self.inner, redact.flag("redact", false)?);
         self.document(py, || view(table, redact).entries())
+    }
+
+    /// What a list shows, most urgent first: the live entries, and failures that nobody has seen.
+    #[pyo3(signature = (*, redact=OMITTED), text_signature = "($self, *, redact=False)")]
+    fn board<'py>(&self, py: Python<'py>, redact: Given<'py>) -> Outcome<Object<'py>> {
+        let (table, redact) = (&self.inner, redact.flag("redact", false)?);
+        self.document(py, || view(table, redact).board())
+    }
+
+    /// The entries of the sessions that ended at or after `since`, newest first.
+    ///
+    /// `since` is an ISO 8601 time, a datetime or epoch milliseconds.
+    #[pyo3(signature = (*, since=None, redact=OMITTED))]
+    #[pyo3(text_signature = "($self, *, since=None, redact=False)")]
+    fn history<'py>(
+        &self,
+        py: Python<'py>,
+        since: Option<&Object<'py>>,
+        redact: Given<'py>,
+    ) -> Outcome<Object<'py>> {
+        let since = since.map(|since| arguments::instant("since", since)).transpose()?;
+        let (table, redact) = (&self.inner, redact.flag("redact", false)?);
+        self.document(py, || view(table, redact).history(since))
     }
 
     /// The contract's health document.
@@ -221,6 +272,24 @@ impl Presence {
         Ok(Watcher { inner: slf.get().run(slf.py(), watch)?, table: slf.clone().unbind() })
     }
 
+    /// Follows what calls for a person: the kinds in `on`, once each has lasted `settle` seconds.
+    ///
+    /// It starts with what is open now.
+    #[pyo3(signature = (on=OMITTED, *, settle=OMITTED, redact=OMITTED))]
+    #[pyo3(text_signature = "($self, on=['needs_you'], *, settle=2.0, redact=False)")]
+    fn alerts(
+        slf: &Bound<'_, Self>,
+        on: Given<'_>,
+        settle: Given<'_>,
+        redact: Given<'_>,
+    ) -> Outcome<Alerts> {
+        let on = optional("on", on.0.as_ref(), choices)?.unwrap_or(vec![Attention::NeedsYou]);
+        let settle = optional("settle", settle.0.as_ref(), arguments::seconds)?.unwrap_or(SETTLE);
+        let (table, redact) = (&slf.get().inner, redact.flag("redact", false)?);
+        let alerts = || view(table, redact).alerts(&on, None, settle);
+        Ok(Alerts { inner: slf.get().run(slf.py(), alerts)?, table: slf.clone().unbind() })
+    }
+
     /// Calls `fn` with each change of `watch(cursor, redact=redact)`, on a thread of its own.
     ///
     /// Returns a function that stops it, and that waits for a call in progress.
@@ -254,27 +323,38 @@ impl Presence {
         after: Option<&Object<'py>>,
         timeout: Option<&Object<'py>>,
     ) -> Outcome<Object<'py>> {
-        let (py, until) = (until.py(), arguments::states(until)?);
-        let (session, key) = (optional("session", session, text)?, optional("key", key, text)?);
-        let checkout = optional("checkout", checkout, path)?;
-        let target = optional_target(session, key, checkout.as_deref())?;
-        let (after, timeout) = (optional("after", after, text)?, arguments::timeout(timeout)?);
-        let waiter = run(py, true, || waiter(&self.inner, &until, target, after, timeout))?;
-        let record = block_on(py, || waiter.signal(), None, || self.run(py, || waiter.poll()));
-        py.detach(|| drop(waiter));
-        to_python(py, &record?)
+        let wanted = Wanted::read(until, [session, key, checkout, after, timeout])?;
+        to_python(until.py(), &wanted.block(until.py(), self)?)
+    }
+
+    /// `wait` as an asyncio coroutine, which uses no thread and may be cancelled.
+    #[pyo3(signature = (until, *, session=None, key=None, checkout=None, after=None, timeout=None))]
+    fn wait_async<'py>(
+        slf: &Bound<'py, Self>,
+        until: &Object<'py>,
+        session: Option<&Object<'py>>,
+        key: Option<&Object<'py>>,
+        checkout: Option<&Object<'py>>,
+        after: Option<&Object<'py>>,
+        timeout: Option<&Object<'py>>,
+    ) -> Outcome<Object<'py>> {
+        let wanted = Wanted::read(until, [session, key, checkout, after, timeout])?;
+        let waits = slf.py().get_type::<Waits>();
+        Ok(call_in(slf.py(), "presence._waits", "wait_async", (slf, wanted, waits))?)
     }
 
     /// Reports a new session for the checkout at `cwd`, and keeps it fresh until it ends.
     ///
-    /// By default it has a key of its own and is tied to this process.
+    /// By default it has a key of its own and is tied to this process. `name` is what lists show,
+    /// and `parent` is the ref of the session that they show it under.
     #[pyo3(signature = (
         cwd=None, *, key=None, pid=None, heartbeat=OMITTED, status=OMITTED, task=OMITTED,
-        spell=OMITTED, message=OMITTED, needs=OMITTED, harness=None, agent=None,
+        spell=OMITTED, message=OMITTED, needs=OMITTED, harness=None, agent=None, name=None,
+        parent=None,
     ))]
     #[pyo3(text_signature = "($self, cwd=None, *, key=None, pid=None, heartbeat=True, \
         status='working', task=None, spell=None, message=None, needs=None, harness=None, \
-        agent=None)")]
+        agent=None, name=None, parent=None)")]
     #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn session<'py>(
         slf: &Bound<'py, Self>,
@@ -289,16 +369,24 @@ impl Presence {
         needs: Given<'py>,
         harness: Option<&Object<'py>>,
         agent: Option<&Object<'py>>,
+        name: Option<&Object<'py>>,
+        parent: Option<&Object<'py>>,
     ) -> Outcome<Session> {
+        let (cwd, agent) = (optional("cwd", cwd, path)?, optional("agent", agent, text)?);
         let mut options = SessionOptions::new().heartbeat(heartbeat.flag("heartbeat", true)?);
-        options = optional("cwd", cwd, path)?.into_iter().fold(options, SessionOptions::cwd);
+        options = cwd.iter().fold(options, SessionOptions::cwd);
         options = optional("key", key, text)?.into_iter().fold(options, SessionOptions::key);
         options = optional("pid", pid, count)?.into_iter().fold(options, SessionOptions::pid);
-        options = optional("agent", agent, text)?.into_iter().fold(options, SessionOptions::agent);
+        options = agent.into_iter().fold(options, SessionOptions::agent);
+        options = optional("name", name, line)?.into_iter().fold(options, SessionOptions::name);
+        options =
+            optional("parent", parent, text)?.into_iter().fold(options, SessionOptions::parent);
         if let Some(harness) = optional("harness", harness, choice)? {
             options = options.harness(harness);
         }
         let update = session::read_update(slf.py(), [status, task, spell, message, needs])?;
+        // First, so that a warning that is raised leaves no session behind.
+        warn_of_unmatched(slf.py(), cwd.as_deref().unwrap_or(".".as_ref()), agent)?;
         let table = &slf.get().inner;
         let inner = keep_on_drop(run(slf.py(), true, || table.session(options, update))?);
         Ok(Session { inner, table: slf.clone().unbind() })

@@ -11,6 +11,7 @@ def scratch_home(tmp_path, monkeypatch):
     home.mkdir()
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("ARCANE_PRESENCE_STORE", str(tmp_path / "store"))
+    monkeypatch.delenv("ARCANE_PRESENCE_NAME", raising=False)
     monkeypatch.chdir(home)
 
 

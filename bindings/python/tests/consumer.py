@@ -1,5 +1,7 @@
 """Checked by `mypy --strict`, never run. Each `type: ignore` is a mistake that must be caught."""
 
+import asyncio
+from datetime import datetime
 from pathlib import Path
 
 from presence import Presence, PresenceError, diagnose, discover, types, validate_report
@@ -42,6 +44,19 @@ async def follow() -> None:
         async for change in watcher:
             if change["event"] != "server.hello":
                 assert_type(change["data"], types.Record)
+
+
+async def orchestrate(table: Presence) -> None:
+    with table.session(name="n", parent=None) as me, table.alerts("failed", settle=0) as alerts:
+        task = asyncio.create_task(table.wait_async(["succeeded", "failed"], key=me.key))
+        assert_type(await task, types.Record)
+        async for alert in alerts:
+            assert_type(alert["entry"]["outcome"], types.Outcome | None)
+        me.end("cancelled", "Not needed")
+        me.end("crashed")  # type: ignore[arg-type]
+    assert_type(table.history(since=datetime.now())[0]["time_ms"]["waiting"], int)
+    assert_type(table.board()[0]["terminal"], types.Terminal | None)
+    table.alerts(["idle"])  # type: ignore[list-item]
 
 
 def explain(error: PresenceError) -> str:

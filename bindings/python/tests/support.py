@@ -1,5 +1,6 @@
 """What the tests share, besides fixtures."""
 
+import asyncio
 import contextlib
 import json
 import subprocess
@@ -38,6 +39,10 @@ def raises(code, field=..., match=None):
         yield caught
     assert caught.value.code == code, caught.value
     assert field is ... or caught.value.field == field, caught.value
+
+
+def arun(coroutine):
+    return asyncio.run(asyncio.wait_for(coroutine, PATIENCE))
 
 
 def drain(watcher):

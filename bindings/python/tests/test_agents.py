@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import subprocess
 from types import MappingProxyType
 from uuid import uuid4
 
@@ -79,6 +80,20 @@ def test_only_a_joined_report_and_end_reach_the_agent_above(table, repository):
     assert table.end(end, join=True)["session"] == apart
     with raises("invalid_argument", "join"):
         table.report(body, join=1)
+
+
+def test_a_childs_first_hook_in_the_midst_of_session_makes_no_second_row(make_table):
+    def mint():
+        if payloads:
+            table.hook("claude-code", payloads.pop(), pid=child.pid)
+        return str(uuid4())
+
+    table, payloads = make_table(mint=mint), [STOP]
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+        row = table.session(pid=child.pid)
+        assert payloads == []
+        assert table.hook("claude-code", STOP, pid=child.pid)["session"] == row.ref
+        assert len(table.entries()) == 1
 
 
 def test_prune_only_lists_until_it_is_told_to_apply(make_table, tmp_path):

@@ -2,11 +2,12 @@ import copy
 import itertools
 import pickle
 from collections import UserDict
+from datetime import date, datetime
 from pathlib import Path
 
 import pytest
 from presence import Presence, PresenceError, ValidationError, diagnose, discover, validate_report
-from support import START_MS, command, raises, report, run
+from support import START_MS, arun, command, raises, report, run
 
 NAN, HALF = float("nan"), "\ud83d"
 BAD_TEXT = [7, b"bytes", HALF, "x" * 100_000]
@@ -14,6 +15,16 @@ BAD_COUNT = [True, -1, 1.5, "1", 10**30, NAN]
 BAD_FLAG = [1, "yes", None]
 BAD_PATH = [7, "a\0b", HALF, "x" * 100_000]
 BAD_TIMEOUT = [-1, NAN, True, "1", float("-inf")]
+BAD_LINE = [7, b"bytes", "x" * 100_000]
+BAD_END = {"outcome": ["OK", 0], "message": BAD_LINE}
+BAD_TIME = ["yesterday", "", HALF, "x" * 100_000, True, -1, NAN, 1e300, 10**400, b"2027-12-04"]
+BAD_WAIT = {
+    "until": ["Idle", [], [1], None, itertools.repeat("idle")],
+    "session": BAD_TEXT,
+    "checkout": BAD_PATH,
+    "after": BAD_TEXT,
+    "timeout": BAD_TIMEOUT,
+}
 
 
 async def coroutine(_):
@@ -48,6 +59,7 @@ ARGUMENTS = [
             "expire_after_ms": BAD_COUNT,
             "max_sessions": BAD_COUNT,
             "busy_timeout_ms": BAD_COUNT,
+            "history_ms": BAD_COUNT,
             "auto_sweep": BAD_FLAG,
         },
     ),
@@ -71,17 +83,23 @@ ARGUMENTS = [
     (Presence.watch, {}, {"cursor": BAD_TEXT, "redact": BAD_FLAG}),
     (Presence.subscribe, {}, {"fn": [None, "print", coroutine]}),
     (lambda table, **options: table.watch().poll(**options), {}, {"timeout": BAD_TIMEOUT}),
+    (Presence.wait, {"until": "idle", "timeout": 0}, BAD_WAIT),
+    (lambda table, **it: arun(table.wait_async(**it)), {"until": "idle", "timeout": 0}, BAD_WAIT),
+    (Presence.board, {}, {"redact": BAD_FLAG}),
+    (Presence.history, {}, {"since": [*BAD_TIME, date.max, datetime.min], "redact": BAD_FLAG}),
+    (Presence.mark_seen, {}, {"ref": [*BAD_TEXT, None]}),
+    (Presence.rename, {"ref": "r", "name": "n"}, {"ref": BAD_TEXT, "name": BAD_LINE}),
     (
-        Presence.wait,
-        {"until": "idle", "timeout": 0},
+        Presence.alerts,
+        {},
         {
-            "until": ["Idle", [], [1], None, itertools.repeat("idle")],
-            "session": BAD_TEXT,
-            "checkout": BAD_PATH,
-            "after": BAD_TEXT,
-            "timeout": BAD_TIMEOUT,
+            "on": ["idle", [], [1], None, itertools.repeat("failed")],
+            "settle": [*BAD_TIMEOUT, None, float("inf")],
+            "redact": BAD_FLAG,
         },
     ),
+    (Presence.session, {}, {"name": BAD_LINE, "parent": BAD_TEXT}),
+    (Presence.end_session, {"key": "k"}, BAD_END),
     (
         Presence.session,
         {},
@@ -147,6 +165,15 @@ def test_a_bad_update_is_refused(table, fields):
             with pytest.raises(ValidationError, match=next(iter(fields))):
                 call(**fields)
         assert table.cursor() == cursor
+
+
+def test_a_bad_end_leaves_the_session_to_be_ended(table):
+    me = table.session()
+    for name, values in BAD_END.items():
+        for value in values:
+            with raises("invalid_argument", name, match=name):
+                me.end(**{name: value})
+    assert me.end()["status"] == "done"
 
 
 def test_a_dict_that_changes_while_it_is_read():

@@ -11,7 +11,9 @@ EXAMPLES = re.findall(r"```python\n(.*?)```\n(?:```text\n(.*?)```)?", PAGE, re.D
 @pytest.mark.parametrize(("source", "output"), EXAMPLES, ids=range(len(EXAMPLES)))
 def test_an_example_prints_what_the_page_shows(source, output, repository):
     done = run([sys.executable, "-X", "dev", "-c", source], cwd=repository)
-    assert (done.stdout, done.stderr) == (output, "")
+    # On a busy machine, asyncio's debug mode remarks on slow steps.
+    errors = re.sub(r"Executing <.* took [\d.]+ seconds\n", "", done.stderr)
+    assert (done.stdout, errors) == (output, "")
 
 
 def test_the_demo_tells_a_whole_life(repository):

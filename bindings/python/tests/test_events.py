@@ -6,13 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from presence import Presence, WaitTimeoutError, Watcher
-from support import PATIENCE, Clock, command, drain, raises, report, run
+from support import PATIENCE, Clock, arun, command, drain, raises, report, run
 
 NEED = {"action": "Approve", "reason": None}
-
-
-def arun(coroutine):
-    return asyncio.run(asyncio.wait_for(coroutine, PATIENCE))
 
 
 def test_poll_gives_a_hello_then_changes_then_none(table):

@@ -65,3 +65,19 @@ def test_async_for_needs_no_spare_descriptor():
         asyncio.run(main())
     """
     assert output(source) == "session.started\n"
+
+
+def test_wait_async_needs_no_spare_descriptor():
+    source = """
+        import asyncio
+
+        async def main():
+            table = Presence()
+            await table.wait_async("working", key=table.session(heartbeat=False).key)
+            asyncio.get_running_loop().call_later(0.1, table.report, {**BODY, "status": "idle"})
+            with no_descriptors():
+                print((await table.wait_async("idle"))["status"])
+
+        asyncio.run(main())
+    """
+    assert output(source) == "idle\n"

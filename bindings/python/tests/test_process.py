@@ -48,7 +48,14 @@ def interrupt(statement, before=lambda: None):
 
 @pytest.mark.parametrize(
     "statement",
-    ["list(watcher)", "watcher.poll(None)", "table.wait('idle')", "asyncio.run(follow())"],
+    [
+        "list(watcher)",
+        "watcher.poll(None)",
+        "table.wait('idle')",
+        "asyncio.run(follow())",
+        "list(table.alerts())",
+        "asyncio.run(table.wait_async('idle'))",
+    ],
 )
 def test_ctrl_c_interrupts_a_wait(statement):
     assert interrupt(statement) == "interrupted\n"

@@ -41,7 +41,9 @@ def fits(value, kind, record):
     )
 
 
-def test_documents_are_of_their_declared_types(make_table, repository):
+def test_documents_are_of_their_declared_types(make_table, repository, monkeypatch):
+    monkeypatch.setenv("TMUX", "/tmp/tmux-1/default,1,0")
+    monkeypatch.setenv("TMUX_PANE", "%3")
     for dialect, key, body_type, record_type in [
         ("v1.18", "needs_you", types.Report, types.Record),
         ("v1.23", "required_actions", types.ReportV123, types.RecordV123),
@@ -65,7 +67,10 @@ def test_documents_are_of_their_declared_types(make_table, repository):
             (table.status(), types.TableStatus),
             (table.drift(me.ref), types.Drift),
             (table.drift(reported["record"]["session"]), types.Drift),
+            (table.board(), list[types.Entry]),
+            (drain(table.alerts(settle=0)), list[types.Alert]),
             (me.end(), record_type),
+            (table.history(), list[types.Entry]),
             (drain(watcher), list[types.Change]),
         ]:
             assert value and fits(value, kind, record_type), (kind, json.dumps(value))

@@ -14,7 +14,12 @@ use presence_core::{
     Change, Code, Error, Result, Timestamp,
 };
 
-use crate::{handle::Handle, signal::Signal, sqlite::store::POLL_WAIT, sys::random::jitter};
+use crate::{
+    handle::Handle,
+    signal::Signal,
+    sqlite::store::POLL_WAIT,
+    sys::{Pollable, random::jitter},
+};
 
 /// Finds deaths within a second, and the writes of a process that died before it could ring.
 const SLOW_POLL: Duration = Duration::from_millis(800);
@@ -26,9 +31,11 @@ const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 const LONGEST_BACKOFF: Duration = Duration::from_millis(100);
 
 pub(super) struct Follower {
-    handle: Arc<Handle>,
+    pub handle: Arc<Handle>,
     pub signal: Signal,
     redact: bool,
+    /// Whether outcomes that were stated late count as changes.
+    pub amendments: bool,
     /// When the signal must turn ready in any case.
     pub deadline: Option<Instant>,
     closed: AtomicBool,
@@ -44,6 +51,8 @@ struct Bookmark {
     /// Zero unless a lock was in the way of the last read.
     backoff: Duration,
     held_up: Option<Error>,
+    /// When the signal will turn ready by itself.
+    armed: Option<Instant>,
     recall: Box<Recall>,
 }
 
@@ -63,6 +72,7 @@ impl Follower {
             handle: Arc::clone(handle),
             signal: handle.bell.watcher(doorbell),
             redact,
+            amendments: false,
             deadline: None,
             closed: AtomicBool::new(false),
             place: Mutex::new(Bookmark {
@@ -72,6 +82,7 @@ impl Follower {
                 looked_for_deaths: Instant::now(),
                 backoff: Duration::ZERO,
                 held_up: None,
+                armed: None,
                 recall: Box::default(),
             }),
         }
@@ -99,12 +110,56 @@ impl Follower {
         Ok(Next { change, caught_up, held_up: place.held_up.clone() })
     }
 
-    /// Reads ahead, so that the follower starts from the table as it is now.
-    pub fn start(&self) -> Result<()> {
-        if !self.read(Patience::Full)?.unread.is_empty() {
-            self.signal.notify();
+    /// Has the signal turn ready by then, unless the journal is read first.
+    pub fn wake_at(&self, mut due: Instant) {
+        let (mut place, now) = (self.place(), Instant::now());
+        if self.handle.clock_is_injected {
+            due = due.min(now + INJECTED_CLOCK_POLL);
         }
-        Ok(())
+        if place.armed.is_none_or(|armed| due < armed) {
+            place.armed = Some(due);
+            self.signal.arm(Some(due.saturating_duration_since(now)));
+        }
+    }
+
+    /// A follower that has read ahead, or that has a cursor to read from once the store is free.
+    pub fn started(self) -> Result<Self> {
+        let has_cursor = self.place().cursor.is_some();
+        let has_news = self.read(Patience::Full).map(|place| !place.unread.is_empty());
+        match has_news {
+            Ok(true) => self.signal.notify(),
+            Err(error) if error.code() != Code::StoreBusy || !has_cursor => return Err(error),
+            _ => {}
+        }
+        Ok(self)
+    }
+
+    /// Calls `poll` whenever that is worthwhile, until it gives something or `timeout` has passed.
+    pub fn next_timeout<T>(
+        &self,
+        timeout: Duration,
+        poll: impl Fn() -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let start = Instant::now();
+        loop {
+            let (next, left) = (poll()?, timeout.saturating_sub(start.elapsed()));
+            if next.is_some() || left.is_zero() || !self.signal.wait(Some(left)) {
+                return Ok(next);
+            }
+        }
+    }
+
+    pub fn fd(&self) -> Result<Pollable<'_>> {
+        self.check_open()?;
+        self.signal.lend().ok_or_else(|| {
+            Error::new(Code::Internal, None, "the system gave no descriptor: use next_timeout")
+        })
+    }
+
+    /// Whether the two have given the same changes, and have none in hand.
+    pub fn is_level_with(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.place(), other.place());
+        ours.unread.is_empty() && theirs.unread.is_empty() && ours.cursor == theirs.cursor
     }
 
     pub fn seek(&self, cursor: String) {
@@ -151,7 +206,9 @@ impl Follower {
             }
         };
         let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        self.signal.arm(delay.into_iter().chain(left).min());
+        let delay = delay.into_iter().chain(left).min();
+        place.armed = delay.and_then(|delay| Instant::now().checked_add(delay));
+        self.signal.arm(delay);
         // Clearing the signal may have swallowed a close, which other threads must hear too.
         self.check_open().inspect_err(|_| self.signal.notify())?;
         read.map(|_| place)
@@ -166,7 +223,8 @@ impl Follower {
     ) -> Result<Option<Duration>> {
         let look_for_deaths = place.looked_for_deaths.elapsed() >= EVIDENCE_POLL;
         let cursor = place.cursor.as_deref();
-        let fetch = Fetch { now, cursor, patience, redact: self.redact, look_for_deaths };
+        let Self { redact, amendments, .. } = *self;
+        let fetch = Fetch { now, cursor, patience, redact, look_for_deaths, amendments };
         let Batch { changes, cursor, caught_up, next_due, any_tied, any_hooked, held_up } =
             self.handle.engine()?.follow(fetch, &mut place.recall)?;
         if look_for_deaths {
@@ -183,5 +241,13 @@ impl Follower {
         let poll = (any_tied || self.handle.shared.is_some())
             .then(|| every.saturating_sub(place.looked_for_deaths.elapsed()));
         Ok(deadline.map(|deadline| deadline.min(LONGEST_SLEEP)).into_iter().chain(poll).min())
+    }
+}
+
+/// An iterator's item, and its end once the follower is closed.
+pub(super) fn until_closed<T>(next: Result<Option<T>>) -> Option<Result<T>> {
+    match next {
+        Err(error) if error.code() == Code::Closed => None,
+        next => next.transpose(),
     }
 }

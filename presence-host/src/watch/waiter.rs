@@ -5,25 +5,18 @@ use std::{
     time::{Duration, Instant},
 };
 
-use presence_core::{
-    __private::{Awaited, invalid_argument, store::Patience},
-    Code, Error, Record, Result, Until,
-};
+use presence_core::{__private::store::Patience, Code, Error, Record, Result, Until};
 
-use super::follower::Follower;
+use super::{
+    follower::Follower,
+    progress::{Progress, follower_for_waits},
+};
 use crate::{handle::Handle, signal::Signal, sqlite::store::POLL_WAIT, target::Target};
 
 /// Poll it whenever its signal is ready.
 pub struct Waiter {
     follower: Follower,
     progress: Mutex<Progress>,
-}
-
-struct Progress {
-    awaited: Awaited,
-    /// The cursor to go back to, once a hello has shown which sessions there are to follow.
-    after: Option<String>,
-    found: Option<Arc<Record>>,
 }
 
 impl Waiter {
@@ -35,17 +28,9 @@ impl Waiter {
         timeout: Option<Duration>,
     ) -> Result<Self> {
         handle.table()?;
-        // An unset variable would otherwise bring back the very race that `after` is for.
-        if after == Some("") {
-            return Err(invalid_argument("after", "must be a cursor, not empty"));
-        }
-        let awaited = match target {
-            Some(target) => target.resolve(|lookup| Awaited::new(until, Some(lookup))),
-            None => Awaited::new(until, None),
-        }?;
-        let mut follower = Follower::new(handle, None, false);
-        follower.deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let progress = Progress { awaited, after: after.map(str::to_owned), found: None };
+        let progress = Progress::new(until, target, after, timeout)?;
+        let mut follower = follower_for_waits(handle);
+        follower.deadline = progress.deadline;
         let waiter = Self { follower, progress: Mutex::new(progress) };
         // A single check must see the table; a longer wait outlasts a busy store.
         let once = timeout == Some(Duration::ZERO);
@@ -88,27 +73,11 @@ impl Waiter {
         }
     }
 
-    fn progress(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    fn advance(&self, patience: Patience) -> Result<Option<Error>> {
+        self.progress().advance(&self.follower, patience)
     }
 
-    /// Reads until the record is found or the journal ends, and gives any lock that holds up more.
-    fn advance(&self, patience: Patience) -> Result<Option<Error>> {
-        while self.progress().found.is_none() {
-            let step = self.follower.step(patience)?;
-            let mut progress = self.progress();
-            let found = step.change.and_then(|change| progress.awaited.see(&change));
-            if let Some(after) = progress.after.take() {
-                self.follower.seek(after);
-            } else if found.is_some() {
-                progress.found = found;
-            } else if step.caught_up {
-                return match step.held_up {
-                    None => progress.awaited.check_not_gone().map(|()| None),
-                    held_up => Ok(held_up),
-                };
-            }
-        }
-        Ok(None)
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -8,11 +8,21 @@ Documents are plain dicts; `presence.types` has their static types.
 
 from . import _native, types
 from ._errors import PresenceError, StoreError, ValidationError, WaitTimeoutError
-from ._native import Presence, Session, Watcher, diagnose, discover, validate_end, validate_report
+from ._native import (
+    Alerts,
+    Presence,
+    Session,
+    Watcher,
+    diagnose,
+    discover,
+    validate_end,
+    validate_report,
+)
 
 __version__: str = _native.VERSION
 
 __all__ = [
+    "Alerts",
     "Presence",
     "PresenceError",
     "Session",

@@ -1,36 +1,42 @@
-"""`async for` over a watcher. Imported on first use, because asyncio is slow to import."""
+"""`async for` over a watcher or alerts. Imported on first use, as asyncio is slow to import."""
 
 import asyncio
 import os
+from typing import Protocol, TypeVar
 
 from ._errors import PresenceError
-from ._native import Watcher
-from .types import _R, Change
 
-_POLL_SECONDS = 0.05
+POLL_SECONDS = 0.05
+
+_Item = TypeVar("_Item", covariant=True)
 
 
-async def next_change(watcher: Watcher[_R]) -> Change[_R]:
+class _Follower(Protocol[_Item]):
+    def poll(self) -> _Item | None: ...
+    def _descriptor(self) -> int | None: ...
+
+
+async def next_item(watcher: _Follower[_Item]) -> _Item:
     # Every await comes before the poll, so a cancelled call has taken nothing.
     await asyncio.sleep(0)  # A backlog must not starve other tasks.
     while True:
         try:
-            change = watcher.poll()
+            item = watcher.poll()
         except PresenceError as error:
             if error.code == "closed":
                 raise StopAsyncIteration from None
             raise
-        if change is not None:
-            return change
+        if item is not None:
+            return item
         await _ready(watcher)
 
 
-async def _ready(watcher: Watcher[_R]) -> None:
+async def _ready(watcher: _Follower[object]) -> None:
     """Waits until another poll is worthwhile."""
     loop, ready, pid = asyncio.get_running_loop(), asyncio.Event(), os.getpid()
     copy = _copy(watcher._descriptor())
     if copy is None:
-        await asyncio.sleep(_POLL_SECONDS)
+        await asyncio.sleep(POLL_SECONDS)
         return
     try:
         loop.add_reader(copy, ready.set)

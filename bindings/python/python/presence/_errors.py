@@ -45,7 +45,7 @@ class StoreError(PresenceError):
 
 
 class WaitTimeoutError(PresenceError, TimeoutError):
-    """`wait` ran out of time."""
+    """`wait` or `wait_async` ran out of time."""
 
     __module__ = "presence"
 

@@ -21,7 +21,10 @@ HookHarness: TypeAlias = Literal["claude-code", "codex", "copilot", "cursor", "g
 ReportStatus: TypeAlias = Literal["working", "waiting", "blocked", "idle"]
 Status: TypeAlias = Literal[ReportStatus, "done"]
 DisplayStatus: TypeAlias = Literal[ReportStatus, "unknown"]
-Until: TypeAlias = Literal[Status, "needs_you", "stale"]
+Until: TypeAlias = Literal[Status, "needs_you", "stale", "succeeded", "failed"]
+Attention: TypeAlias = Literal["needs_you", "failed", "blocked", "finished"]
+Outcome: TypeAlias = Literal["ok", "failed", "cancelled", "lost"]
+TerminalProgram: TypeAlias = Literal["tmux", "wezterm", "kitty", "zellij"]
 EventName: TypeAlias = Literal[
     "session.started",
     "session.updated",
@@ -172,6 +175,24 @@ class Reported(TypedDict, Generic[_R]):
     event: EventName
 
 
+class Terminal(TypedDict):
+    """Where an agent is. The values come from its environment, so never pass them to a shell."""
+
+    tty: str | None
+    program: TerminalProgram | None
+    socket: str | None
+    pane: str | None
+
+
+class StatusTimes(TypedDict):
+    """The milliseconds that a session has spent in each status."""
+
+    working: int
+    waiting: int
+    blocked: int
+    idle: int
+
+
 class Entry(TypedDict, Generic[_R]):
     """All that a list needs to show one session."""
 
@@ -182,6 +203,26 @@ class Entry(TypedDict, Generic[_R]):
     revision: int
     needs_since: str | None
     display_status: DisplayStatus
+    name: str | None
+    harness: str
+    parent: str | None
+    terminal: Terminal | None
+    status_since: str
+    time_ms: StatusTimes
+    attention: Attention | None
+    outcome: Outcome | None
+    machine: str | None
+
+
+class Alert(TypedDict, Generic[_R]):
+    """Something that calls for a person. Only the kind `needs_you` has an `action`."""
+
+    session: str
+    action: str | None
+    reason: str | None
+    record: _R
+    kind: Attention
+    entry: Entry[_R]
 
 
 class PruneCandidate(TypedDict, Generic[_R]):
