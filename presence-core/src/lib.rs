@@ -52,8 +52,9 @@ pub use contract::{
     error::{Error, Result},
     limits,
     names::{
-        AliasContext, BodyKind, Cause, Code, Dialect, DisplayStatus, Event, Harness, Liveness,
-        Origin, Provider, PruneOutcome, PruneReason, Status, Until,
+        AliasContext, Attention, BodyKind, Cause, Code, Dialect, DisplayStatus, Event, Harness,
+        Liveness, Origin, Outcome, Provider, PruneOutcome, PruneReason, Status, TerminalProgram,
+        Until,
     },
     timestamp::Timestamp,
     update::Update,

@@ -4,9 +4,11 @@ pub use crate::{
     adapter::{Adapter, Program, Settings},
     clues::Clues,
     decide::{Whereabouts, beside_dialogs, decide},
+    describe::describe,
     examine::{examine, troubles},
-    harnesses::{ADAPTERS, find, names, real_name},
+    harnesses::{ADAPTERS, find, names},
     hook::{Hook, sender},
+    introduce::{NAME_VARIABLE, Subject, introduce, name_here},
     naming::{Names, is_sandboxed, may_be_sandbox, sandbox_advice},
     payload::{Collector, Payload},
     reading::{

@@ -34,6 +34,8 @@ pub struct Adapter {
     pub(crate) refine: fn(&mut Told, &Payload) -> bool,
     /// Its own files, if we read any.
     pub(crate) evidence: Option<Evidence>,
+    /// Where its own title for a session may be, best first.
+    pub(crate) titles: &'static [Title],
     /// What it wants on stdout.
     pub reply: &'static str,
     /// Its process.
@@ -83,6 +85,16 @@ pub(crate) struct Evidence {
     pub approval: Option<Approval>,
     /// How a file shows which process runs a session, whatever its program is called.
     pub claim: Option<Claim>,
+}
+
+/// A file that may hold a session's title.
+pub(crate) struct Title {
+    /// Its path, from the session's [`Evidence::file`] and perhaps its transcript.
+    pub file: fn(&Path, Option<&Path>) -> Option<PathBuf>,
+    /// How many of its last bytes are read.
+    pub most: u64,
+    /// The title in them of the session with this id.
+    pub read: fn(&[u8], &str) -> Option<String>,
 }
 
 /// Where a session's file may be.

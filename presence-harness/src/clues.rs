@@ -1,13 +1,17 @@
 //! What a hook notes about its surroundings, for whoever reads its row later.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
-use presence_core::__private::{Sender, store::Tie};
+use presence_core::{
+    __private::{Naming, Sender, store::Tie},
+    Harness,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     adapter::Leads,
     hook::Hook,
+    introduce::{Subject, introduce, name_here},
     owner::{Owner, find_owner},
     reading::tail::Question,
     step::Step,
@@ -25,7 +29,9 @@ const START_UP: i64 = 1_000;
 pub struct Clues {
     /// The file of the agent or subagent that the hook is about.
     pub(crate) file: Option<String>,
-    /// Whether that is the whole session's.
+    /// The main agent's transcript, if only a title is read from it.
+    pub(crate) transcript: Option<String>,
+    /// Whether `file` is the whole session's.
     pub(crate) is_shared_file: bool,
     pub(crate) worker: Option<Tie>,
     /// The processes that the person may be typing to, if the hook looked.
@@ -52,10 +58,12 @@ impl Hook {
     ) -> (Sender, Clues) {
         let (adapter, leads) = (self.adapter, self.leads(world));
         let owner = find_owner(adapter, &leads, worker, world);
+        let is_given = worker.is_some();
         let worker = worker.or(owner.as_ref().map(|owner| owner.tie));
         let launchers = owner.iter().flat_map(|owner| &owner.launchers).map(|it| it.tie).collect();
-        let sender = Sender { key: self.key.clone(), tie: worker, launchers };
-        let words = owner.as_ref().map_or(&[][..], |owner| &owner.command.words);
+        // A host that gives its own pid has flags of its own, and its `-p` is not the harness's.
+        let harness = owner.as_ref().filter(|it| !is_given || it.command.is(&adapter.program));
+        let words = harness.map_or(&[][..], |owner| &owner.command.words);
         // Variables are passed on, so those of another process of this harness say nothing here.
         let declared = adapter.program.pid_variable.and_then(|name| world.variable(name));
         let is_own = declared.is_none_or(|pid| worker.is_some_and(|it| it.pid.to_string() == pid));
@@ -69,6 +77,14 @@ impl Hook {
             is_fresh: self.is_fresh && self.transcript.is_some(),
             ticks: world.ticks(),
             ..Clues::default()
+        };
+        let sender = Sender {
+            key: self.key.clone(),
+            tie: worker,
+            launchers,
+            naming: self.naming(&clues, is_given, world).map(Arc::new),
+            is_prompt: self.is_prompt(),
+            is_abrupt: self.ends_session() && (self.is_abrupt || clues.is_unattended),
         };
         let Some(evidence) = &adapter.evidence else { return (sender, clues) };
         let file = (evidence.file)(&leads, worker.map(|tie| tie.pid)).filter(|it| it.is_absolute());
@@ -91,7 +107,42 @@ impl Hook {
         let file = file.and_then(|file| file.into_os_string().into_string().ok());
         clues.file = file.filter(|file| file.len() <= MAX_PATH_BYTES);
         clues.is_shared_file = evidence.is_status || evidence.lists_dialogs;
+        let is_wanted = evidence.is_status && self.happening.subagent.is_none();
+        clues.transcript =
+            self.transcript.clone().filter(|it| is_wanted && it.len() <= MAX_PATH_BYTES);
         (sender, clues)
+    }
+
+    /// Most hooks are tool calls, which are spared the look at every ancestor.
+    fn naming(&self, clues: &Clues, is_given: bool, world: &impl World) -> Option<Naming> {
+        if matches!(
+            self.happening.step,
+            Step::ToolStart | Step::Call(_) | Step::ToolEnd(_) | Step::Settled | Step::End
+        ) {
+            return None;
+        }
+        let may_be_served = self.adapter.program.shared_server.is_some();
+        let mut naming = match (clues.worker, clues.clients.as_deref()) {
+            // Which client is this session's may become clear only later, so `describe` finds its terminal.
+            (_, Some(&[client])) if clues.is_served => {
+                Naming { given: Default::default(), ..introduce(Subject::Far(client.pid), world) }
+            }
+            (Some(worker), _) if !clues.is_served => {
+                let is_near = !may_be_served && (!is_given || worker.pid == world.own_pid());
+                introduce(
+                    if is_near { Subject::Near(worker.pid) } else { Subject::Far(worker.pid) },
+                    world,
+                )
+            }
+            (None, _) if !may_be_served => introduce(Subject::Near(world.own_pid()), world),
+            _ => Naming::default(),
+        };
+        if !clues.is_served {
+            naming.default_name = naming.default_name.or_else(|| name_here(world));
+        }
+        naming.given.harness =
+            (self.adapter.harness == Harness::Other).then(|| self.adapter.name.into());
+        Some(naming)
     }
 
     fn leads(&self, world: &impl World) -> Leads<'_> {
@@ -120,7 +171,7 @@ impl Hook {
         let program = &self.adapter.program;
         let mut clients: Vec<_> =
             world.pids().into_iter().filter_map(|pid| world.process(pid)).collect();
-        clients.retain(|process| process.has_terminal && program.is_called(&process.name));
+        clients.retain(|process| process.tty.is_some() && program.is_called(&process.name));
         clients.retain(|process| {
             let Some(command) = world.command(process.tie.pid) else { return false };
             let is_here = || {

@@ -66,6 +66,7 @@ pub(crate) fn edit(
     if moves_in {
         // Whoever listed the process could only assume that it works.
         after.rest(None, now);
+        after.is_cut_short = true;
     }
     after.apply(&Moment { hook, clues, evidence, now, secret: current.secret });
     // A subagent may work in a worktree of its own, which does not move the session.
@@ -93,9 +94,10 @@ pub(crate) fn edit(
     patch.into()
 }
 
-fn patch(place: &Discovery, State { status, needs, message, .. }: State, extra: Extra) -> Patch {
+fn patch(place: &Discovery, state: State, extra: Extra) -> Patch {
+    let State { status, needs, message, is_cut_short, .. } = state;
     let report = Report { needs: Some(needs), message: Some(message), ..place.report(status) };
-    Patch { extra: Some(extra), ..Patch::report(report, place.commit.clone()) }
+    Patch { extra: Some(extra), is_cut_short, ..Patch::report(report, place.commit.clone()) }
 }
 
 /// The same for a row that stays where and who it is.
@@ -141,6 +143,7 @@ pub(crate) fn release(record: &Record, extra: &Extra) -> Edit {
     let mut state = State::new(Some(record), Some(extra));
     state.clear(|raised| !raised.is_failure);
     state.settle(if state.was() == Status::Blocked { Status::Blocked } else { Status::Idle });
+    state.is_cut_short = true;
     let mut extra = State::removed_from(extra);
     extra.remove(GUEST);
     in_place(record, state, extra)

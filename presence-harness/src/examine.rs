@@ -152,7 +152,9 @@ impl<'a> Case<'a> {
             // A status trails the hook that told of a failure, so there it is no recovery.
             Some((Turn::Began, _)) if is_status && state.was() == Status::Blocked => {}
             Some((Turn::Began, at)) if at > rested_at && state.trail.rests => state.begin(at),
-            Some((turn @ (Turn::Over | Turn::Planned | Turn::Failed(_)), at)) if at > began_at => {
+            Some((Turn::Began | Turn::GoesOn, _)) => {}
+            Some((turn, at)) if at > began_at => {
+                state.is_cut_short = matches!(turn, Turn::Cut) && !state.trail.rests;
                 if is_status {
                     state.answer(|_| true);
                     state.memory.busy = false;
@@ -175,6 +177,7 @@ impl<'a> Case<'a> {
             && !state.memory.has_dialog()
         {
             state.rest(None, said.written_at);
+            state.is_cut_short = true;
         }
         if let Some((action, at)) = said.asking
             // A status that flickered between two dialogs has closed the second as well.
@@ -207,7 +210,8 @@ impl<'a> Case<'a> {
         match (&self.evidence.approval, &raised.call, trail.worker) {
             (Some(Approval::Variable(name)), Some(call), _) => {
                 let (setting, later) = (format!("{name}={call}"), world.processes(asked));
-                later.iter().any(|process| world.was_given(process.tie.pid, &setting))
+                let mut given = later.iter().map(|process| world.environment(process.tie.pid));
+                given.any(|all| all.split(|&byte| byte == 0).any(|it| it == setting.as_bytes()))
             }
             (Some(Approval::Child { mark, between: (before, after) }), _, Some(worker)) => {
                 let is_it = |script: &str| {

@@ -24,6 +24,7 @@ pub struct Hook {
     pub(crate) transcript: Option<String>,
     /// Whether it is the first of a session that was not resumed.
     pub(crate) is_fresh: bool,
+    pub(crate) is_abrupt: bool,
 }
 
 impl Hook {
@@ -48,7 +49,10 @@ impl Hook {
             Error::new(Code::MissingField, field, "the payload has no session id")
         })?;
         let subagent = payload.text(&["agent_id"]).map(one_line);
-        let happening = Happening { subagent, step, running: None, replaces: false };
+        let happening =
+            Happening { subagent, step, running: None, replaces: false, is_interruption: false };
+        // `other` is what a signal gives, and the rest are the words for an error.
+        let is_abrupt = matches!(payload.word("reason"), "other" | "error" | "timeout");
         let mut told = Told { session: session.to_owned(), happening, is_fresh: false };
         if !(adapter.refine)(&mut told, payload) {
             return Ok(None);
@@ -67,6 +71,7 @@ impl Hook {
             happening,
             transcript: payload.text(&["transcript_path", "transcriptPath"]).map(str::to_owned),
             is_fresh,
+            is_abrupt,
         }))
     }
 

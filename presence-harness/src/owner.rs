@@ -111,7 +111,7 @@ fn by_claim(adapter: &Adapter, leads: &Leads<'_>, world: &impl World) -> Option<
 
 impl Program {
     /// Whether a file has this program's name, or what a packager made of it.
-    pub(crate) fn is_called(&self, file: &str) -> bool {
+    pub fn is_called(&self, file: &str) -> bool {
         let name = base_name(file).trim_start_matches('.');
         let Some(rest) = name.strip_prefix(self.name) else { return false };
         let is_version =
@@ -140,7 +140,7 @@ impl Command {
         programs.contains(&first) || programs.contains(&self.name.as_str())
     }
 
-    fn is(&self, program: &Program) -> bool {
+    pub(crate) fn is(&self, program: &Program) -> bool {
         program.is_called(&self.name)
             || self.files().next().is_some_and(|first| program.is_called(first))
             || self.is_one_of(INTERPRETERS) && self.runs_script_of(program)

@@ -25,11 +25,17 @@ pub struct State {
     pub message: Option<String>,
     pub memory: HookMemory,
     pub trail: Trail,
+    /// Whether it has just come to rest without finishing a turn. It is not stored.
+    pub is_cut_short: bool,
 }
 
 /// Whether hooks keep the row that has this `extra`.
 pub fn is_hooked(extra: Option<&Extra>) -> bool {
     extra.is_some_and(|extra| extra.contains_key(MEMORY))
+}
+
+pub(crate) fn trail_of(row: &Row) -> Option<Trail> {
+    stored(row.extra.as_deref()?, TRAIL)
 }
 
 fn stored<'a, T: Deserialize<'a>>(extra: &'a Extra, name: &str) -> Option<T> {
@@ -51,7 +57,8 @@ impl State {
         let mut memory: HookMemory = extra.and_then(|it| stored(it, MEMORY)).unwrap_or_default();
         let Some(Record { status, needs, message, reported_at, .. }) = record.cloned() else {
             trail.rests = true;
-            return Self { status: Status::Idle, needs: Vec::new(), message: None, memory, trail };
+            let (needs, message, is_cut_short) = Default::default();
+            return Self { status: Status::Idle, needs, message, memory, trail, is_cut_short };
         };
         // The agent's own report replaces the needs and leaves this memory behind.
         let known = memory.needs.len();
@@ -66,7 +73,7 @@ impl State {
             let at = reported_at.as_millis();
             (trail.began_at, trail.rested_at, trail.heard_at) = (at, at, at);
         }
-        Self { status, needs, message, memory, trail }
+        Self { status, needs, message, memory, trail, is_cut_short: false }
     }
 
     /// A row's `extra` with this state in it.

@@ -35,6 +35,9 @@ pub struct Happening {
     /// Whether its session takes the place of another, which is not told to end.
     #[serde(default, skip_serializing_if = "is_default")]
     pub replaces: bool,
+    /// Whether the person stopped the turn that it ends.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_interruption: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

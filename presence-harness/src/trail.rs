@@ -11,6 +11,9 @@ use crate::sparse::is_default;
 pub struct Trail {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// The transcript, if that is another file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transcript: Option<String>,
     /// The process that runs the session.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worker: Option<Tie>,

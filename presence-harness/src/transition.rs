@@ -94,6 +94,7 @@ impl State {
                     self.clear(|raised| raised.request.owner.as_ref().is_some_and(is_over));
                 }
                 self.trail.heard_at = now;
+                self.is_cut_short = hook.is_interruption;
                 self.rest(*busy, now);
             }
             (Step::Fail(why, need), None) => {
@@ -132,6 +133,9 @@ impl State {
         }
         if clues.file.is_some() && (hook.subagent.is_none() || clues.is_shared_file) {
             trail.file.clone_from(&clues.file);
+        }
+        if clues.transcript.is_some() {
+            trail.transcript.clone_from(&clues.transcript);
         }
         if hook.replaces || clues.is_fresh && clues.is_served {
             trail.cleared_at = Some(now);

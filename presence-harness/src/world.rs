@@ -1,6 +1,9 @@
 //! The machine, as far as this crate may ask about it. The host answers.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use presence_core::{__private::store::Tie, Liveness};
 
@@ -18,8 +21,8 @@ pub struct Process {
     pub parent: u32,
     /// The name that the system has for it.
     pub name: String,
-    /// Whether it has a terminal.
-    pub has_terminal: bool,
+    /// Its terminal's device.
+    pub tty: Option<String>,
     /// Whether Ctrl-Z or a signal holds it.
     pub is_stopped: bool,
 }
@@ -39,6 +42,8 @@ pub trait World {
     fn variable(&self, name: &str) -> Option<String>;
     /// The home folder.
     fn home(&self) -> Option<PathBuf>;
+    /// This process's pid.
+    fn own_pid(&self) -> u32;
     /// This process's ancestors, nearest first.
     fn lineage(&self) -> impl Iterator<Item = u32>;
 
@@ -58,13 +63,15 @@ pub trait World {
     fn command(&self, pid: u32) -> Option<Command>;
     /// A process's current folder.
     fn folder_of(&self, pid: u32) -> Option<PathBuf>;
-    /// Whether a process was started with this `NAME=VALUE`.
-    fn was_given(&self, pid: u32, setting: &str) -> bool;
+    /// Each `NAME=VALUE` that a process was started with, ended by a zero.
+    fn environment(&self, pid: u32) -> Vec<u8>;
 
     /// Whether there is such a file.
     fn exists(&self, path: &Path) -> bool;
     /// The process that holds a lock on it.
     fn lock_holder(&self, path: &Path) -> Option<u32>;
+    /// At most the last `most` bytes of a regular file.
+    fn tail(&self, path: &Path, most: u64) -> Option<Arc<[u8]>>;
     /// What the end of a file says.
     fn read(&self, path: &Path, question: &Question<'_>) -> Result<Verdict, Trouble>;
 }

@@ -4,31 +4,45 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
 pub use presence_core::__private::{
-    Alert, Named, attention, closed, invalid_argument, json, one_line, refs, validate_update,
+    Named, attention, check_key, closed, invalid_argument, json, one_line, refs, validate_update,
     write_record,
 };
 use presence_core::{
-    __private::{Engine, store::Store},
-    Change, Dialect, Pruning, Record, Report, Reported, Result, Timestamp, Until,
+    __private::{
+        Engine, not_found,
+        store::{Lookup, Store},
+    },
+    Change, Dialect, Entry, Pruning, Record, Report, Reported, Result, Timestamp, Until,
 };
 use presence_harness::__private::Hook;
+pub use presence_harness::__private::NAME_VARIABLE;
 
 pub use crate::{
     discover::{
-        checkout::checkout_path,
+        checkout::{checkout_path, unmatched_agent},
         drift::{SharedCheckout, shared_checkouts},
     },
     options::BindingOptions,
-    session::{caller::Meta, own::Heartbeat, proxy::Proxy, relay::Relay},
+    session::{
+        caller::Meta,
+        join::{Parting, Reporting},
+        own::Heartbeat,
+        proxy::Proxy,
+        relay::Relay,
+    },
     signal::Signal,
-    sqlite::{folder::store_folder, notes::note_hook_failure},
+    sqlite::{
+        folder::{STORE_VARIABLE, store_folder},
+        notes::note_hook_failure,
+    },
     sys::{
-        HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from, subprocess::output_of,
+        HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from,
+        subprocess::{output_of, output_up_to},
         thread::spawn_thread,
     },
     target::{optional_target, required_target, short_id},
     view::View,
-    watch::{alerts::Alerts, outage, waiter::Waiter},
+    watch::{board, outage, waiter::Waiter, waits::Waits},
 };
 use crate::{
     options::Options,
@@ -37,7 +51,7 @@ use crate::{
     sqlite::store::SharedStore,
     status::Warning,
     target::{self, Target},
-    watch::watcher::Watcher,
+    watch::{alerts::Alerts, watcher::Watcher},
 };
 
 /// The parsers of git's files and the roster, for fuzzing.
@@ -88,9 +102,34 @@ pub fn waiter(
     Waiter::new(&table.0, until, target, after, timeout)
 }
 
+/// Many waits, for a host with one event loop.
+pub fn waits(table: &Presence) -> Waits {
+    Waits::new(&table.0)
+}
+
 /// Turns ready when the watcher is worth polling.
 pub fn signal(watcher: &Watcher) -> Signal {
     watcher.signal()
+}
+
+/// Turns ready when the alerts are worth polling.
+pub fn alerts_signal(alerts: &Alerts) -> Signal {
+    alerts.signal()
+}
+
+/// The entry of a live or ended session.
+pub fn entry(table: &Presence, session: &str) -> Result<Entry> {
+    table.0.engine()?.entry(session, true)?.ok_or_else(|| not_found(Lookup::Session(session)))
+}
+
+/// `Presence::end_session_as` if either part is given, else `Presence::end_session`.
+pub fn end_target(
+    table: &Presence,
+    target: Target<'_>,
+    if_revision: Option<u64>,
+    parting: Parting<'_>,
+) -> Result<Arc<Record>> {
+    target.resolve(|lookup| table.0.engine()?.end_row(lookup, if_revision, parting.exit()))
 }
 
 /// A poll that waits for the store as any call does, and then fails. So none is the journal's end.
@@ -114,15 +153,19 @@ pub fn apply_hook(table: &Presence, hook: &Hook, folder: Option<&Path>) -> Resul
 pub fn report_all(
     table: &Presence,
     reports: &[Report],
-    key: Option<&str>,
-    pid: Option<u32>,
+    reporting: Reporting<'_>,
 ) -> Result<Vec<Reported>> {
-    join::report_all(&table.0, reports, key, pid)
+    join::report_all(&table.0, reports, &reporting)
 }
 
 /// `Presence::end_joined` by folder. If the caller `named` it, its own session comes first.
-pub fn end_in(table: &Presence, folder: &Path, named: bool) -> Result<Arc<Record>> {
-    join::end_in(&table.0, folder, named)
+pub fn end_in(
+    table: &Presence,
+    folder: &Path,
+    named: bool,
+    parting: Parting<'_>,
+) -> Result<Arc<Record>> {
+    join::end_in(&table.0, folder, named, parting.exit())
 }
 
 /// The refs of the sessions in a checkout, keyed or not.
@@ -148,6 +191,11 @@ pub fn apply_pruning(table: &Presence, pruning: &mut Pruning) -> Result<()> {
 /// The ref that ends in a short id.
 pub fn full_ref(table: &Presence, given: String) -> Result<String> {
     target::full_ref(table.0.table()?, given)
+}
+
+/// A process's parent, if that can be seen.
+pub fn parent_of(pid: u32) -> Option<u32> {
+    crate::sys::parent(pid)
 }
 
 /// A warning of the command's own.

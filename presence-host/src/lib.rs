@@ -41,12 +41,12 @@ pub use discover::{
 pub use options::Options;
 pub use presence::Presence;
 pub use presence_core::{
-    Agent, Alias, AliasContext, Body, BodyKind, CONTRACT, Capabilities, Cause, Change, ChangeData,
-    Checkout, Code, Dialect, Discovery, DisplayStatus, End, Entry, Error, Event, Fault, Generator,
-    Harness, Health, Hello, Liveness, Need, NewNeed, Origin, Provider, PruneCandidate,
-    PruneOutcome, PruneReason, Pruning, Record, Remote, Report, Reported, Repository, Result,
-    SessionEvent, Snapshot, Status, Timestamp, Until, Update, VERSION, diagnose, limits,
-    validate_end, validate_report,
+    Agent, Alert, Alias, AliasContext, Attention, Body, BodyKind, CONTRACT, Capabilities, Cause,
+    Change, ChangeData, Checkout, Code, Dialect, Discovery, DisplayStatus, End, Entry, Error,
+    Event, Fault, Generator, Harness, Health, Hello, Liveness, Need, NewNeed, Origin, Outcome,
+    Provider, PruneCandidate, PruneOutcome, PruneReason, Pruning, Record, Remote, Report, Reported,
+    Repository, Result, SessionEvent, Snapshot, Status, StatusTimes, Terminal, TerminalProgram,
+    Timestamp, Until, Update, VERSION, diagnose, limits, validate_end, validate_report,
 };
 pub use session::{
     hook::HookOptions,
@@ -56,4 +56,4 @@ pub use sqlite::facts::Reporter;
 pub use status::{SessionCounts, StoreStatus, TableStatus, Warning};
 pub use target::Target;
 pub use view::Redacted;
-pub use watch::watcher::Watcher;
+pub use watch::{alerts::Alerts, watcher::Watcher};

@@ -9,12 +9,12 @@ use std::{
 
 use presence_core::{
     __private::{
-        Current, Edit, Finding, Secret, Surroundings, invalid_argument,
+        Current, Description, Edit, Finding, Secret, Surroundings, invalid_argument,
         store::{Letter, Row, Tie},
     },
     Config, Dialect, Environment, Liveness, Result, Timestamp,
 };
-use presence_harness::__private::{decide_sealed, examine};
+use presence_harness::__private::{decide_sealed, describe, examine};
 
 use crate::{
     evidence::{Look, Seen},
@@ -86,8 +86,15 @@ impl Options {
         self
     }
 
-    /// Whether reads also look at the files that harnesses keep, and correct what their hooks said:
-    /// yes. Other handles' corrections are seen either way.
+    /// How long history keeps a session that this handle reported, and how far back this handle
+    /// looks: a week. Zero keeps none.
+    pub fn history_ms(mut self, millis: u64) -> Self {
+        self.config.history_ms = millis;
+        self
+    }
+
+    /// Whether reads also look at the files that harnesses keep, for titles and to correct what their hooks
+    /// said: yes. Other handles' corrections are seen either way.
     pub fn evidence(mut self, on: bool) -> Self {
         self.machine.ignores_evidence = !on;
         self
@@ -218,5 +225,9 @@ impl Surroundings for Machine {
 
     fn examine(&self, rows: &[Row], now: Timestamp, secret: Secret) -> Vec<Finding> {
         examine(rows, now, secret, &Look::new(&self.seen))
+    }
+
+    fn describe(&self, row: &Row, peers: &[Row], may_look: bool) -> Description {
+        describe(row, peers, may_look.then_some(&Look::new(&self.seen)))
     }
 }

@@ -3,9 +3,9 @@
 use std::{fmt, sync::Arc, time::Duration};
 
 use presence_core::{
-    __private::{not_found, store::Lookup},
-    Body, Cause, Dialect, Entry, Health, Pruning, Record, Reported, Result, SessionEvent, Snapshot,
-    Until, Update,
+    __private::{Exit, Patch, not_found, store::Lookup},
+    Attention, Body, Dialect, Entry, Health, Outcome, Pruning, Record, Reported, Result,
+    SessionEvent, Snapshot, Timestamp, Until, Update,
 };
 
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
     options::Options,
     session::{
         hook::{self, HookOptions},
-        join,
+        join::{self, Reporting},
         own::{Session, SessionOptions},
         prune,
     },
@@ -22,7 +22,7 @@ use crate::{
     sys::process,
     target::Target,
     view::{Redacted, View},
-    watch::{waiter::Waiter, watcher::Watcher},
+    watch::{alerts::Alerts, waiter::Waiter, watcher::Watcher},
 };
 
 /// A handle on a table of sessions, private or shared. Clones are the same handle. It is safe to
@@ -72,7 +72,9 @@ impl Presence {
         key: Option<&str>,
         pid: Option<u32>,
     ) -> Result<Reported> {
-        self.0.engine()?.report(body, key, pid.map(process::tie).transpose()?, None)
+        self.0
+            .engine()?
+            .report(body, key, pid.map(process::tie).transpose()?, |it| Patch::report(it, None))
     }
 
     /// As [`report_as`](Self::report_as), for a program that an agent runs: one agent stays one
@@ -90,7 +92,7 @@ impl Presence {
         key: Option<&str>,
         pid: Option<u32>,
     ) -> Result<Reported> {
-        join::report(&self.0, body, key, pid)
+        join::report(&self.0, body, &Reporting { key, pid, ..Reporting::default() })
     }
 
     /// Applies what a harness gave its hook, as `presence hook` does. `harness` is `claude-code`,
@@ -122,9 +124,11 @@ impl Presence {
     }
 
     /// Discovers a checkout and reports `first` for it, as `working` unless that says otherwise.
+    /// A session whose key is in use keeps all that is not given.
     ///
     /// # Errors
-    /// Those of [`discover`](crate::discover) and [`report_as`](Self::report_as).
+    /// Those of [`discover`](crate::discover) and [`report_as`](Self::report_as), and `not_found`
+    /// on `parent`.
     pub fn session(&self, options: SessionOptions, first: Update) -> Result<Session> {
         Session::start(&self.0, options, &first)
     }
@@ -151,7 +155,41 @@ impl Presence {
     /// # Errors
     /// `not_found` or `revision_conflict`.
     pub fn end_session(&self, target: Target<'_>, if_revision: Option<u64>) -> Result<Arc<Record>> {
-        target.resolve(|lookup| self.0.engine()?.end_row(lookup, if_revision, Cause::End))
+        target.resolve(|lookup| self.0.engine()?.end_row(lookup, if_revision, Exit::Plain))
+    }
+
+    /// As [`end_session`](Self::end_session), saying how it went and perhaps leaving a last
+    /// message. It also corrects a session in history for which nobody has said that, such as one
+    /// whose process has died.
+    ///
+    /// # Errors
+    /// As for `end_session`.
+    pub fn end_session_as(
+        &self,
+        target: Target<'_>,
+        if_revision: Option<u64>,
+        outcome: Outcome,
+        message: Option<&str>,
+    ) -> Result<Arc<Record>> {
+        let exit = Exit::Stated(outcome, message);
+        target.resolve(|lookup| self.0.engine()?.end_row(lookup, if_revision, exit))
+    }
+
+    /// Clears a session's `finished` or `failed`, and touches nothing else.
+    ///
+    /// # Errors
+    /// `not_found`, if it is neither live nor in history.
+    pub fn mark_seen(&self, session: &str) -> Result<()> {
+        self.0.engine()?.mark_seen(session)
+    }
+
+    /// Names a live or ended session, and touches nothing else. The name is made one line of at
+    /// most 256 code points. None, or a blank one, brings back the harness's own title.
+    ///
+    /// # Errors
+    /// `not_found`.
+    pub fn rename(&self, session: &str, name: Option<&str>) -> Result<()> {
+        self.0.engine()?.rename(session, name)
     }
 
     /// Lists the abandoned sessions, and with `apply` ends them. Those are the stale ones that have
@@ -182,6 +220,18 @@ impl Presence {
         self.0.table()?.entries()
     }
 
+    /// What a list shows, most urgent first: the live entries, and the failures that nobody has
+    /// seen yet.
+    pub fn board(&self) -> Result<Vec<Entry>> {
+        self.0.engine()?.board(false)
+    }
+
+    /// The entries of the sessions that ended at `since` or later, newest first. History holds the
+    /// last 1,000, each for [`Options::history_ms`].
+    pub fn history(&self, since: Option<Timestamp>) -> Result<Vec<Entry>> {
+        self.0.engine()?.history(since, false)
+    }
+
     /// The contract's health document.
     pub fn health(&self) -> Result<Health> {
         self.0.table()?.health()
@@ -208,9 +258,19 @@ impl Presence {
         Watcher::new(&self.0, cursor, false)
     }
 
+    /// Alerts once for each matter of these kinds that is still so after `settle`, starting with
+    /// those that are open now.
+    ///
+    /// # Errors
+    /// `invalid_argument` when `on` is empty.
+    pub fn alerts(&self, on: &[Attention], settle: Duration) -> Result<Alerts> {
+        Alerts::new(&self.0, on, None, settle, false)
+    }
+
     /// Blocks until a session is or becomes one of `until`, and gives its record. With `after`, a
     /// cursor, only later changes count. Unless the target is a ref, the session may be yet to
-    /// appear. A timeout of zero checks once.
+    /// appear. A timeout of zero checks once. `succeeded` and `failed` are also answered from
+    /// history, by the target's latest session if it has no live one.
     ///
     /// # Errors
     /// `timeout`; `session_gone` when the ref is unknown, or the last session that could have

@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use presence_core::{
-    __private::{invalid_argument, store::Lookup},
+    __private::{
+        self as core, invalid_argument,
+        store::{Lookup, Past},
+    },
     Code, Error, Result, Table,
 };
 
@@ -63,17 +66,22 @@ pub fn short_id(reference: &str) -> &str {
     &reference[start..]
 }
 
-/// The ref that ends in `given`. What matches nothing is left for the table to refuse.
+/// The ref, live or else ended, that ends in `given`. What matches nothing is left for the table to refuse.
 pub(crate) fn full_ref(table: &Table, given: String) -> Result<String> {
     if given.chars().count() < SHORT_ID_CHARS || table.get(&given)?.is_some() {
         return Ok(given);
     }
     let sessions = table.snapshot()?.sessions;
-    let refs = sessions.iter().map(|record| record.session.as_str());
-    match refs.filter(|reference| reference.ends_with(&given)).collect::<Vec<_>>()[..] {
+    let mut refs: Vec<_> = sessions.iter().map(|record| record.session.clone()).collect();
+    if !refs.iter().any(|reference| reference.ends_with(&given)) {
+        let past = core::engine(table).past(Past::All)?;
+        refs = past.iter().map(|ended| ended.row.record.session.clone()).collect();
+    }
+    refs.retain(|reference| reference.ends_with(&given));
+    match &refs[..] {
         [] => Ok(given),
         [only] => Ok(only.to_owned()),
-        ref several => {
+        several => {
             let message = format!("{given} could be any of {}", several.join(", "));
             Err(Error::new(Code::InvalidArgument, Some("session"), message))
         }

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use presence_core::{__private::Redactor, Entry, Record, Result, Snapshot};
+use presence_core::{__private::Redactor, Attention, Entry, Record, Result, Snapshot, Timestamp};
 
 use crate::{
     handle::Handle,
@@ -31,14 +31,29 @@ impl View {
         self.handle.engine()?.entries(self.redact)
     }
 
+    /// Those entries and the unseen failures, most urgent first.
+    pub fn board(&self) -> Result<Vec<Entry>> {
+        self.handle.engine()?.board(self.redact)
+    }
+
+    /// The sessions that have ended, newest first.
+    pub fn history(&self, since: Option<Timestamp>) -> Result<Vec<Entry>> {
+        self.handle.engine()?.history(since, self.redact)
+    }
+
     /// Follows the changes after `cursor`.
     pub fn watch(&self, cursor: Option<&str>) -> Result<Watcher> {
         Watcher::new(&self.handle, cursor, self.redact)
     }
 
-    /// The needs that open after `cursor`, and stay open for `settle`.
-    pub fn alerts(&self, cursor: Option<&str>, settle: Duration) -> Result<Alerts> {
-        Alerts::new(&self.handle, cursor, settle, self.redact)
+    /// The matters that open after `cursor`, and stay open for `settle`.
+    pub fn alerts(
+        &self,
+        on: &[Attention],
+        cursor: Option<&str>,
+        settle: Duration,
+    ) -> Result<Alerts> {
+        Alerts::new(&self.handle, on, cursor, settle, self.redact)
     }
 
     /// For showing what a call gives. Take it before a write, so that nothing can fail after it.
@@ -62,8 +77,8 @@ impl Lens {
 }
 
 /// Reads a table without its local paths. Roots, checkouts and any absolute path in free text
-/// become pseudonyms that are stable within the table; the home folder becomes `~`; remotes become
-/// null.
+/// become pseudonyms that are stable within the table; the home folder becomes `~`; remotes and
+/// terminals become null; harnesses' titles are left out.
 #[derive(Clone)]
 pub struct Redacted(pub(crate) View);
 
@@ -76,6 +91,21 @@ impl Redacted {
     /// As [`Presence::entries`](crate::Presence::entries).
     pub fn entries(&self) -> Result<Vec<Entry>> {
         self.0.entries()
+    }
+
+    /// As [`Presence::board`](crate::Presence::board).
+    pub fn board(&self) -> Result<Vec<Entry>> {
+        self.0.board()
+    }
+
+    /// As [`Presence::history`](crate::Presence::history).
+    pub fn history(&self, since: Option<Timestamp>) -> Result<Vec<Entry>> {
+        self.0.history(since)
+    }
+
+    /// As [`Presence::alerts`](crate::Presence::alerts).
+    pub fn alerts(&self, on: &[Attention], settle: Duration) -> Result<Alerts> {
+        self.0.alerts(on, None, settle)
     }
 
     /// As [`Presence::watch`](crate::Presence::watch).

@@ -1,12 +1,13 @@
 //! The documents that travel beside the contract's. They may gain fields.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak, atomic::AtomicBool};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize, Serializer, ser::SerializeStruct};
 
 use crate::{
-    Agent, Cause, Checkout, Code, Dialect, DisplayStatus, Event, Harness, Hello, Liveness,
-    PruneOutcome, PruneReason, Record, Report, Repository, Status, Timestamp, store::traits::Key,
+    Agent, Attention, Cause, Checkout, Code, Dialect, DisplayStatus, Event, Harness, Hello,
+    Liveness, Need, Outcome, PruneOutcome, PruneReason, Record, Report, Repository, Status,
+    TerminalProgram, Timestamp, rules::history::Ending, store::traits::Key,
 };
 
 /// What a report did.
@@ -39,6 +40,91 @@ pub struct Entry {
     pub needs_since: Option<Timestamp>,
     /// The status to show.
     pub display_status: DisplayStatus,
+    /// The name that it was given, else its harness's own title, which a redacted view leaves out.
+    pub name: Option<String>,
+    /// Its harness's real name, such as `gemini` where the record must say `other`.
+    pub harness: String,
+    /// The ref of the session that started it.
+    pub parent: Option<String>,
+    /// Where it runs; none when that is unknown, and in a redacted view.
+    pub terminal: Option<Terminal>,
+    /// When its present status began.
+    pub status_since: Timestamp,
+    /// Its total time in each status, up to now or to its end. In `entries`, which changes only
+    /// when a session does, it is up to the last report or beat.
+    pub time_ms: StatusTimes,
+    /// Why it wants a look.
+    pub attention: Option<Attention>,
+    /// How it ended; none while it is live.
+    pub outcome: Option<Outcome>,
+    /// The machine that it runs on; none for this one.
+    pub machine: Option<String>,
+    /// Whether its last turn ended unseen, which outlasts its end.
+    #[serde(skip)]
+    pub(crate) has_finished: bool,
+}
+
+/// Where an agent runs. The values come from its environment, so treat them as text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Terminal {
+    /// The device, such as `/dev/pts/4`.
+    pub tty: Option<String>,
+    /// The program that `pane` belongs to.
+    pub program: Option<TerminalProgram>,
+    /// That program's socket, or for Zellij its session's name.
+    pub socket: Option<String>,
+    /// The pane's id, such as tmux's `%3`.
+    pub pane: Option<String>,
+}
+
+/// Milliseconds in each status.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct StatusTimes {
+    /// At work.
+    pub working: u64,
+    /// Waiting for its operator.
+    pub waiting: u64,
+    /// Held up by something else.
+    pub blocked: u64,
+    /// With nothing to do.
+    pub idle: u64,
+}
+
+/// A need, block, finished turn or failure that has lasted for the settle time.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Alert {
+    /// Which of those it is.
+    pub kind: Attention,
+    /// The session as it is now.
+    pub entry: Entry,
+    /// What it needs, if the kind is `needs_you`.
+    pub need: Option<Need>,
+    pub(crate) open: Option<Weak<AtomicBool>>,
+}
+
+impl Alert {
+    /// Whether its matter has stayed open, by the changes read so far. One that has closed and
+    /// opened again gets an alert of its own.
+    pub fn is_open(&self) -> bool {
+        self.open.as_ref().is_none_or(|open| open.strong_count() > 0)
+    }
+}
+
+impl Serialize for Alert {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (need, record) = (self.need.as_ref(), &self.entry.record);
+        let mut out = serializer.serialize_struct("Alert", 6)?;
+        out.serialize_field("session", &record.session)?;
+        out.serialize_field("action", &need.map(|need| &need.action))?;
+        out.serialize_field("reason", &need.and_then(|need| need.reason.as_ref()))?;
+        out.serialize_field("record", record)?;
+        out.serialize_field("kind", &self.kind)?;
+        out.serialize_field("entry", &self.entry)?;
+        out.end()
+    }
 }
 
 /// A need that a session's previous record lacked.
@@ -84,6 +170,9 @@ pub struct Change {
     /// Whether a beat caused it, which is no news to a wait.
     #[serde(skip)]
     pub(crate) beat: bool,
+    /// How the session ended, if it has.
+    #[serde(skip)]
+    pub(crate) ending: Option<Ending>,
 }
 
 impl Change {

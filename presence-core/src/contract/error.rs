@@ -4,6 +4,7 @@ use std::{fmt, sync::Arc};
 
 use serde::{Serialize, Serializer};
 
+use super::text::one_line;
 use crate::{Code, store::traits::Lookup};
 
 /// A result whose error is an [`Error`].
@@ -58,9 +59,9 @@ pub fn closed(what: &str) -> Error {
 /// The error for a lookup that found nothing.
 pub fn not_found(lookup: Lookup<'_>) -> Error {
     let (field, message) = match lookup {
-        Lookup::Session(_) => ("session", "no session has this ref"),
-        Lookup::Key(_) => ("key", "no session has this key"),
-        Lookup::Path(_) => ("checkout.path", "this checkout has no session without a key"),
+        Lookup::Session(it) => ("session", format!("no session has this ref: {:?}", one_line(it))),
+        Lookup::Key(_) => ("key", "no session has this key".into()),
+        Lookup::Path(_) => ("checkout.path", "this checkout has no session without a key".into()),
     };
     Error::new(Code::NotFound, Some(field), message)
 }

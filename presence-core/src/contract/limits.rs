@@ -18,5 +18,9 @@ pub const MAX_JOURNAL_BYTES: u64 = 8 << 20;
 pub const STALE_AFTER_MS: u64 = 90_000;
 /// The default silence after which a session is dropped.
 pub const EXPIRE_AFTER_MS: u64 = DAY_MS as u64;
+/// The most sessions in history.
+pub const MAX_HISTORY: usize = 1_000;
+/// The default time for which history keeps a session.
+pub const HISTORY_MS: u64 = 7 * DAY_MS as u64;
 
 pub(crate) const DAY_MS: i64 = 86_400_000;

@@ -4,7 +4,10 @@ use std::{borrow::Cow, ffi::CStr, fmt, str::FromStr};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{error::invalid_argument, text::one_of};
+use super::{
+    error::invalid_argument,
+    text::{one_line, one_of},
+};
 use crate::Error;
 
 /// An enum whose variants have fixed names.
@@ -22,8 +25,12 @@ const fn c_str(name: &str) -> &CStr {
     }
 }
 
+fn quoted(given: &str, problem: &str) -> String {
+    format!("{:?} is unknown: it {problem}", one_line(given))
+}
+
 macro_rules! names {
-    ($(#[$meta:meta])* $type:ident as $argument:literal {
+    ($(#[$meta:meta])* $type:ident as $argument:literal $(or $refuse:ident)? {
         $($(#[$variant_meta:meta])* $variant:ident = $name:literal,)+
     }) => {
         $(#[$meta])*
@@ -62,7 +69,11 @@ macro_rules! names {
             fn from_str(text: &str) -> Result<Self, Error> {
                 match text {
                     $($name => Ok(Self::$variant),)+
-                    _ => Err(invalid_argument($argument, one_of(&[$($name),+], Some(text)))),
+                    _ => {
+                        let problem = one_of(&[$($name),+], Some(text));
+                        $(let problem = $refuse(text, &problem);)?
+                        Err(invalid_argument($argument, problem))
+                    }
                 }
             }
         }
@@ -236,6 +247,52 @@ names! {
         Stale = "stale",
         /// The session was ended; a death or an expiry does not count.
         Done = "done",
+        /// The session ended with the outcome `ok`.
+        Succeeded = "succeeded",
+        /// The session ended as `failed` or `lost`.
+        Failed = "failed",
+    }
+}
+
+names! {
+    /// Why a session wants a look, and so the kind of an alert. The most urgent is least.
+    #[derive(PartialOrd, Ord)]
+    Attention as "kind" or quoted {
+        /// It has an open need, or is `waiting`.
+        NeedsYou = "needs_you",
+        /// It ended as `failed` or `lost`, and nobody has looked.
+        Failed = "failed",
+        Blocked = "blocked",
+        /// Its turn ended, and nobody has looked.
+        Finished = "finished",
+    }
+}
+
+names! {
+    /// How a session ended.
+    Outcome as "outcome" or quoted {
+        Ok = "ok",
+        Failed = "failed",
+        Cancelled = "cancelled",
+        /// Its process died, or it expired, while it was not idle.
+        Lost = "lost",
+    }
+}
+
+impl Outcome {
+    /// Whether it is `failed` or `lost`.
+    pub const fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Lost)
+    }
+}
+
+names! {
+    /// A program whose panes can be gone to.
+    TerminalProgram as "program" {
+        Tmux = "tmux",
+        Wezterm = "wezterm",
+        Kitty = "kitty",
+        Zellij = "zellij",
     }
 }
 

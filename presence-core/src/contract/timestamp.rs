@@ -1,9 +1,11 @@
 //! Instants as the contract writes them.
 
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, fmt, str::FromStr};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use time::{Date, Month, UtcDateTime};
+
+use crate::{Code, Error};
 
 const LAST_MS: i64 = 253_402_300_799_999;
 
@@ -55,6 +57,16 @@ impl Timestamp {
     }
 }
 
+/// Reads exactly the form that it is written in.
+impl FromStr for Timestamp {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let expected = "expected a time like 2027-12-04T03:01:14.731Z";
+        Self::parse(text).ok_or_else(|| Error::new(Code::InvalidArgument, None, expected))
+    }
+}
+
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.with_text(|text| f.pad(text))
@@ -75,7 +87,6 @@ impl Serialize for Timestamp {
 
 impl<'de> Deserialize<'de> for Timestamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::parse(&Cow::<str>::deserialize(deserializer)?)
-            .ok_or_else(|| de::Error::custom("expected a time like 2027-12-04T03:01:14.731Z"))
+        Cow::<str>::deserialize(deserializer)?.parse().map_err(de::Error::custom)
     }
 }

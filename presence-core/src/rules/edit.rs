@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
-use super::patch::Patch;
+use super::{label::Naming, patch::Patch};
 use crate::{
     Record, Timestamp,
     store::traits::{Extra, Tie},
@@ -29,6 +29,15 @@ pub struct Sender {
     /// The processes above that one which only start it, nearest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub launchers: Vec<Tie>,
+    /// What it knows of which agent that is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub naming: Option<Arc<Naming>>,
+    /// Whether a person has spoken.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_prompt: bool,
+    /// Whether it ends its session, and no person asked for that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_abrupt: bool,
 }
 
 /// What evidence makes of a row, for as long as nobody else has written it.

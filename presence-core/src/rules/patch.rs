@@ -1,6 +1,8 @@
 //! What a write keeps of the stored session. Every kind of writer goes through [`merge`].
 
-use super::edit::GUEST;
+use std::sync::Arc;
+
+use super::{edit::GUEST, label::Naming};
 use crate::{
     Agent, Discovery, Harness, Record, Report, Status, Update,
     limits::MAX_NEEDS,
@@ -18,6 +20,10 @@ pub struct Patch {
     pub commit: Option<String>,
     /// Replaces what hooks remember.
     pub extra: Option<Extra>,
+    /// What the writer knows of which agent it is.
+    pub naming: Option<Arc<Naming>>,
+    /// Whether a move to `idle` is no finished turn, as after Esc.
+    pub is_cut_short: bool,
 }
 
 /// Parts of a session.
@@ -38,7 +44,14 @@ pub struct Keep {
 impl Patch {
     /// The contract's report: it replaces all but the lines that it leaves out.
     pub fn report(report: Report, commit: Option<String>) -> Self {
-        Self { report, keep: Keep::default(), commit, extra: None }
+        Self {
+            report,
+            keep: Keep::default(),
+            commit,
+            extra: None,
+            naming: None,
+            is_cut_short: false,
+        }
     }
 
     /// A report into another writer's session, which knows better who it is than "unknown".
@@ -54,21 +67,18 @@ impl Patch {
         let keep = Keep {
             status: status.is_none(),
             needs: needs.is_none() && !unblocked,
-            ..Keep::default()
+            harness: true,
+            agent: true,
+            place: false,
         };
         let bare = place.report(status.unwrap_or(Status::Working));
         let report = Report { spell, task, message, needs, ..bare };
         Self { keep, ..Self::report(report, place.commit.clone()) }
     }
 
-    /// A session's first word: `working` unless it says otherwise, even if its key was in use.
-    pub fn opening(update: &Update, place: &Discovery) -> Self {
-        Self::update(&update.clone().status(update.status.unwrap_or(Status::Working)), place)
-    }
-
     /// This patch for a session that takes over from a hooked row, which knows better what the
     /// agent is doing.
-    pub(crate) fn hosting(&self, Row { record, key, extra, .. }: &Row) -> Self {
+    pub(crate) fn hosting(&self, Row { record, key, extra, label, .. }: &Row) -> Self {
         let mut extra = extra.as_deref().cloned().unwrap_or_default();
         extra.insert(GUEST.into(), key.as_deref().into());
         let Report { message, needs, .. } = self.report.clone();
@@ -80,7 +90,13 @@ impl Patch {
             message: message.or_else(|| Some(record.message.clone())),
             ..self.report.clone()
         };
-        Self { extra: Some(extra), ..Self::report(report, self.commit.clone()) }
+        let mut naming = self.naming.as_deref().cloned().unwrap_or_default();
+        if let Some(label) = label {
+            naming.default_name = label.name.clone().or(naming.default_name);
+            naming.given.harness.clone_from(&label.harness);
+        }
+        let (extra, naming) = (Some(extra), Some(Arc::new(naming)));
+        Self { extra, naming, ..Self::report(report, self.commit.clone()) }
     }
 }
 

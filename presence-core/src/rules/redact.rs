@@ -4,11 +4,10 @@ use std::{borrow::Cow, collections::BTreeMap, ops::Bound, sync::Arc};
 
 use siphasher::sip128::SipHasher24;
 
-use super::{
-    alerts::Alert,
-    path_text::{absolute, ends_component, has_drive, is_separator, starts_word},
+use super::path_text::{absolute, ends_component, has_drive, is_separator, starts_word};
+use crate::{
+    Alert, Change, ChangeData, Entry, Record, contract::text::one_line, limits::MAX_LINE_CHARS,
 };
-use crate::{Change, ChangeData, Entry, Record, contract::text::one_line, limits::MAX_LINE_CHARS};
 
 /// Hides every absolute path. Of one that it knows, it keeps what lies below it.
 pub struct Redactor {
@@ -220,10 +219,12 @@ impl Redactor {
         needs.iter_mut().for_each(|need| self.need(&mut need.action, &mut need.reason));
     }
 
-    /// Redacts an entry, with its key.
+    /// Redacts an entry, with its key and its name.
     pub fn entry(&self, entry: &mut Entry) {
         self.record(&mut entry.record);
         entry.key = entry.key.take().map(|key| self.text(&key).unwrap_or(key));
+        entry.name.iter_mut().for_each(|name| self.line(name));
+        entry.terminal = None;
     }
 
     /// Redacts a change, and drops its keys.
@@ -238,7 +239,7 @@ impl Redactor {
 
     /// Redacts an alert.
     pub fn alert(&self, alert: &mut Alert) {
-        self.record(&mut alert.record);
-        self.need(&mut alert.need.action, &mut alert.need.reason);
+        self.entry(&mut alert.entry);
+        alert.need.iter_mut().for_each(|need| self.need(&mut need.action, &mut need.reason));
     }
 }

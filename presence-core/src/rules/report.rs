@@ -2,15 +2,20 @@
 
 use std::sync::Arc;
 
-use super::patch::{Keep, Patch, merge};
+use super::{
+    label::{Label, Naming},
+    patch::{Keep, Patch, merge},
+    timing::Timing,
+};
 use crate::{
-    Config, Event, Need, Record, Result, Status, Timestamp,
+    Config, Event, Need, Record, Result, Timestamp,
     contract::error::invalid_argument,
     limits::MAX_KEY_BYTES,
     store::traits::{Extra, Key, Row, Tie},
 };
 
-pub(crate) fn check_key(key: &str) -> Result<()> {
+/// Fails for a key that is empty or too long.
+pub fn check_key(key: &str) -> Result<()> {
     match key.len() {
         1..=MAX_KEY_BYTES => Ok(()),
         _ => Err(invalid_argument("key", format_args!("must be 1 to {MAX_KEY_BYTES} bytes long"))),
@@ -30,11 +35,14 @@ pub(crate) struct Draft {
     extra: Option<Arc<Extra>>,
     /// The last record of a session that is put back, which stands in for the stored one.
     pub last: Option<Arc<Record>>,
+    pub naming: Option<Arc<Naming>>,
+    is_cut_short: bool,
 }
 
 impl Draft {
     #[inline]
-    pub fn new(Patch { report, keep, commit, extra }: Patch, key: Key, tie: Option<Tie>) -> Self {
+    pub fn new(patch: Patch, key: Key, tie: Option<Tie>) -> Self {
+        let Patch { report, keep, commit, extra, naming, is_cut_short } = patch;
         let left_out = [&report.spell, &report.task, &report.message].map(Option::is_none);
         let record = Arc::new(Record {
             session: String::new(),
@@ -53,7 +61,8 @@ impl Draft {
             stale: false,
             dialect: report.dialect,
         });
-        Self { record, keep, left_out, key, tie, commit, extra: extra.map(Arc::new), last: None }
+        let extra = extra.map(Arc::new);
+        Self { record, keep, left_out, key, tie, commit, extra, last: None, naming, is_cut_short }
     }
 
     pub fn path(&self) -> &str {
@@ -65,6 +74,7 @@ impl Draft {
         &mut self,
         previous: Option<&Row>,
         session: &str,
+        label: Option<Arc<Label>>,
         now: Timestamp,
         config: &Config,
     ) -> Row {
@@ -82,7 +92,21 @@ impl Draft {
             let index = before?.needs.iter().position(|open| open == need)?;
             previous?.needs_since.get(index).copied()
         };
+        // A report that names no commit says nothing against the one that is known.
+        let same_commit = |row: &&Row| {
+            keep.place
+                || self.commit.is_none()
+                    && row.commit.is_some()
+                    && row.record.checkout == record.checkout
+        };
+        let commit = previous.filter(same_commit).map_or(&self.commit, |row| &row.commit).clone();
         Row {
+            timing: match previous {
+                Some(row) => row.timing.moved(record.status, now, self.is_cut_short),
+                None => Timing::start(record.status, now),
+            },
+            label,
+            commit,
             id: previous.map_or(0, |row| row.id),
             key: previous.map_or(&self.key, |row| &row.key).clone(),
             needs_since: record.needs.iter().map(|need| first_seen(need).unwrap_or(now)).collect(),
@@ -91,7 +115,6 @@ impl Draft {
             revision: previous.map_or(1, |row| row.revision + 1),
             stale_at: after(now, config.stale_after_ms),
             expires_at: after(now, config.expire_after_ms),
-            commit: previous.filter(|_| keep.place).map_or(&self.commit, |row| &row.commit).clone(),
             extra: self.extra.clone().or_else(|| previous?.extra.clone()),
         }
     }
@@ -129,9 +152,4 @@ pub(crate) fn beat(row: &Row, now: Timestamp, config: &Config) -> Row {
         expires_at: after(now, config.expire_after_ms),
         ..row.clone()
     }
-}
-
-/// The last record of a session that ends.
-pub(crate) fn ended(record: &Record, now: Timestamp) -> Arc<Record> {
-    Arc::new(Record { status: Status::Done, ended_at: Some(now), ..record.clone() })
 }

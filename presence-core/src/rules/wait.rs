@@ -1,12 +1,19 @@
 //! Decides, change by change, when a wait is over.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashSet, VecDeque},
+    sync::Arc,
+};
 
-use super::{attention::has_open_need, report::check_key};
+use super::{
+    attention::has_open_need,
+    history::{Basis, Ending},
+    report::check_key,
+};
 use crate::{
-    Cause, Change, Code, Error, Event, Record, Result, Status, Until,
+    Cause, Change, Code, Error, Event, Outcome, Record, Result, Status, Timestamp, Until,
     contract::error::invalid_argument,
-    store::traits::{Key, Lookup},
+    store::traits::{Ended, Key, Lookup, Past},
 };
 
 enum Subject {
@@ -23,6 +30,10 @@ pub struct Awaited {
     following: HashSet<String>,
     /// Whether waiting for a session to appear is out of the question.
     committed: bool,
+    /// Sessions whose process has died and whose parent may yet say how, oldest first.
+    in_doubt: VecDeque<(Arc<Record>, Outcome)>,
+    /// How the last of its sessions ended.
+    last_outcome: Option<Outcome>,
 }
 
 impl Awaited {
@@ -38,7 +49,8 @@ impl Awaited {
             Some(Lookup::Path(path)) => Subject::Checkout(path.into()),
         };
         let committed = matches!(subject, Subject::Session(_));
-        Ok(Self { until: until.to_vec(), subject, following: HashSet::new(), committed })
+        let (following, in_doubt, last_outcome) = Default::default();
+        Ok(Self { until: until.to_vec(), subject, following, committed, in_doubt, last_outcome })
     }
 
     /// Takes in a change, and gives the first record in it that ends the wait.
@@ -55,20 +67,80 @@ impl Awaited {
             } else {
                 self.following.remove(&record.session);
             }
-            self.committed |= ours;
-            if ours && self.until.iter().any(|&until| reaches(change, record, until)) {
+            // An outcome that is stated late may be that of a session which this wait never met.
+            self.committed |= ours && (change.event != Event::Ended || change.cause.is_some());
+            let concludes = ours && change.ending.is_some_and(|it| self.concludes(record, it));
+            if concludes || ours && self.until.iter().any(|&until| reaches(change, record, until)) {
                 found = found.or_else(|| Some(Arc::clone(record)));
             }
         }
         found
     }
 
+    /// The part of history that may hold the answer, once every change has been seen. If only
+    /// `later` changes count, that is only for a session which was followed.
+    pub fn past(&self, later: bool) -> Option<Past<'_>> {
+        match &self.subject {
+            Subject::Any => (!later && self.until.contains(&Until::Failed)).then_some(Past::Unseen),
+            _ if !self.wants_outcome() || !self.following.is_empty() => None,
+            _ if later && !self.committed => None,
+            Subject::Session(session) => Some(Past::Session(session)),
+            Subject::Key(key) => Some(Past::Key(key)),
+            Subject::Checkout(_) => Some(Past::All),
+        }
+    }
+
+    /// Takes in that part, newest first. Only the subject's latest session counts.
+    pub fn recall(&mut self, past: &[Ended]) -> Option<Arc<Record>> {
+        let Ended { row, ending, .. } =
+            past.iter().find(|it| self.concerns(&it.row.record, &it.row.key))?;
+        // A job that failed before the wait began is no different from one that fails during it.
+        let is_outcome = |until: &Until| matches!(until, Until::Succeeded | Until::Failed);
+        self.committed |=
+            matches!(self.subject, Subject::Key(_)) && self.until.iter().all(is_outcome);
+        self.concludes(&row.record, *ending).then(|| Arc::clone(&row.record))
+    }
+
+    /// When the first session whose outcome is in doubt ended.
+    pub fn doubt(&self) -> Option<Timestamp> {
+        self.in_doubt.front()?.0.ended_at
+    }
+
+    /// Goes by that session's death alone, and gives its record if that ends the wait.
+    pub fn believe(&mut self) -> Option<Arc<Record>> {
+        self.in_doubt.pop_front().filter(|it| self.accepts(it.1)).map(|(record, _)| record)
+    }
+
+    fn concludes(&mut self, record: &Arc<Record>, Ending { outcome, basis }: Ending) -> bool {
+        self.in_doubt.retain(|(doubted, _)| doubted.session != record.session);
+        self.last_outcome = Some(outcome);
+        if basis != Basis::Provisional {
+            return self.accepts(outcome);
+        }
+        if self.wants_outcome() {
+            self.in_doubt.push_back((Arc::clone(record), outcome));
+        }
+        false
+    }
+
+    fn wants_outcome(&self) -> bool {
+        self.accepts(Outcome::Ok) || self.accepts(Outcome::Failed)
+    }
+
+    fn accepts(&self, outcome: Outcome) -> bool {
+        outcome == Outcome::Ok && self.until.contains(&Until::Succeeded)
+            || outcome.is_failure() && self.until.contains(&Until::Failed)
+    }
+
     /// Fails if, with every change seen, no session is left to wait for.
     pub fn check_not_gone(&self) -> Result<()> {
-        if !self.committed || !self.following.is_empty() {
+        if !self.committed || !self.following.is_empty() || !self.in_doubt.is_empty() {
             return Ok(());
         }
-        let message = "the session is gone, or never was in this table";
+        let message = match self.last_outcome {
+            Some(outcome) => format!("the session is gone: its outcome is {outcome}"),
+            None => "the session is gone, or never was in this table".into(),
+        };
         Err(Error::new(Code::SessionGone, None, message))
     }
 
@@ -97,7 +169,8 @@ impl Awaited {
 fn reaches(change: &Change, record: &Record, until: Until) -> bool {
     match (change.event, until) {
         (Event::Ended, Until::Done) => change.cause == Some(Cause::End),
-        (Event::Ended | Event::Expired, _) | (_, Until::Done) => false,
+        (Event::Ended | Event::Expired, _) => false,
+        (_, Until::Done | Until::Succeeded | Until::Failed) => false,
         (_, Until::Stale) => record.stale,
         // Falling silent is no news of the status that was reported before.
         (Event::Stale, _) => false,

@@ -4,7 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use parking_lot::Mutex;
 
-use super::traits::{Access, Identity, Logged, Lookup, Occasion, Patience, Row, Store, Tie, Txn};
+use super::{
+    kept::Kept,
+    traits::{
+        Access, Ended, Identity, Logged, Lookup, Occasion, Past, Patience, Row, Store, Tie, Txn,
+    },
+};
 use crate::{
     Environment, Result, Timestamp,
     rules::retention::{MAX_ENDED_KEYS, Mark, forget_before, weight},
@@ -22,6 +27,7 @@ struct Memory {
     ties: BTreeMap<Tie, BTreeSet<i64>>,
     hooked: BTreeSet<i64>,
     ended: VecDeque<(u64, Timestamp)>,
+    history: Kept,
     journal: VecDeque<(Mark, Logged)>,
     /// The mark of the next change, which also carries the transaction's time.
     next: Mark,
@@ -46,6 +52,7 @@ impl MemoryStore {
             ties: BTreeMap::new(),
             hooked: BTreeSet::new(),
             ended: VecDeque::new(),
+            history: Kept::default(),
             journal: VecDeque::new(),
             next: Mark { seq: 1, at: identity.created_at, offset: 0 },
         }))
@@ -110,7 +117,8 @@ impl Txn for Memory {
     }
 
     fn tidy_at(&mut self) -> Result<Option<i64>> {
-        Ok(self.journal.front().map(|(mark, _)| mark.too_old_at()))
+        let too_old_at = self.journal.front().map(|(mark, _)| mark.too_old_at());
+        Ok(too_old_at.into_iter().chain(self.history.due).min())
     }
 
     fn find(&mut self, lookup: Lookup<'_>) -> Result<Option<Row>> {
@@ -198,6 +206,15 @@ impl Txn for Memory {
         Ok(self.ended.iter().any(|&(ended, at)| ended == key && at.as_millis() >= since))
     }
 
+    fn keep(&mut self, ended: Ended) -> Result<()> {
+        self.history.keep(ended);
+        Ok(())
+    }
+
+    fn history(&mut self, which: Past<'_>) -> Result<Vec<Ended>> {
+        Ok(self.history.select(which))
+    }
+
     fn span(&mut self) -> Result<(u64, u64)> {
         let head = self.next.seq - 1;
         Ok((head - self.journal.len() as u64, head))
@@ -221,6 +238,7 @@ impl Txn for Memory {
         while self.journal.front().is_some_and(|(mark, _)| mark.outlived(&self.next)) {
             self.journal.pop_front();
         }
+        self.history.trim(self.next.at.as_millis());
         Ok(())
     }
 }

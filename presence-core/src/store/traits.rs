@@ -4,7 +4,15 @@ use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cause, Error, Event, Record, Result, Timestamp, rules::edit::Sender};
+use crate::{
+    Cause, Error, Event, Record, Result, Timestamp,
+    rules::{
+        edit::{Sender, guest_of},
+        history::Ending,
+        label::Label,
+        timing::Timing,
+    },
+};
 
 /// A caller's key; none when the checkout's path is the key.
 pub type Key = Option<Arc<str>>;
@@ -51,12 +59,51 @@ pub struct Row {
     pub commit: Option<String>,
     /// What hooks remember.
     pub extra: Option<Arc<Extra>>,
+    /// Its time in each status.
+    pub timing: Timing,
+    /// Which agent it is.
+    pub label: Option<Arc<Label>>,
+}
+
+/// One session in history.
+#[derive(Clone, Debug)]
+pub struct Ended {
+    /// As it was last. Its id is its place in history, or zero until it has one.
+    pub row: Row,
+    /// How it ended.
+    pub ending: Ending,
+    /// Whether its process had died.
+    pub has_died: bool,
+    /// Whether it is a failure that nobody has looked at.
+    pub is_unseen: bool,
+    /// When it is erased, in epoch milliseconds.
+    pub forget_at: i64,
+}
+
+/// A part of history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Past<'a> {
+    /// All of it. A read may give up its lock to decode this.
+    All,
+    /// By ref.
+    Session(&'a str),
+    /// By a caller's key.
+    Key(&'a str),
+    /// The failures that nobody has looked at.
+    Unseen,
+    /// Those of them that have this [`Row::hooks_key`].
+    UnseenOf(&'a str),
 }
 
 impl Row {
     /// Its next deadline.
     pub fn due(&self) -> i64 {
         if self.record.stale { self.expires_at } else { self.stale_at.min(self.expires_at) }
+    }
+
+    /// The key of the hooks that drive it, else its own.
+    pub fn hooks_key(&self) -> Option<&str> {
+        self.extra.as_deref().and_then(guest_of).or(self.key.as_deref())
     }
 
     /// Where a report finds it.
@@ -91,6 +138,10 @@ pub struct Logged {
     pub new_needs: u32,
     /// Whether a beat caused it, and so nothing was said.
     pub beat: bool,
+    /// How the session ended, if it has.
+    pub ending: Option<Ending>,
+    /// Whether it only corrects that, which is no event of the contract's.
+    pub amends: bool,
 }
 
 /// A hook that found the store locked, and waits in its inbox. This is part of the store's format.
@@ -109,6 +160,9 @@ pub struct Letter {
     pub expire_after_ms: u64,
     /// Its sender's setting.
     pub max_sessions: usize,
+    /// Its sender's setting.
+    #[serde(default)]
+    pub history_ms: Option<u64>,
     /// What happened, in the terms of `presence-harness`. None ends the session.
     pub hook: Option<serde_json::Value>,
 }
@@ -151,7 +205,7 @@ pub enum Access {
 pub enum Occasion {
     /// This handle reported or beat for it.
     Reported,
-    /// This handle was the first to see that a deadline had come.
+    /// This handle was the first to see that a deadline had come, or changed no part of its record.
     Aged,
 }
 
@@ -166,7 +220,7 @@ pub trait Store: Send + Sync {
         work: &mut dyn FnMut(&mut dyn Txn) -> Result<()>,
     ) -> Result<()>;
 
-    /// Tells watchers that the journal grew. Called after the transaction.
+    /// Tells watchers that there is news. Called after the transaction.
     fn ring(&self) {}
 
     /// Whether other processes wait for its transactions. Then reads are kept apart from writes,
@@ -223,6 +277,11 @@ pub trait Txn {
     /// Whether that is still remembered.
     fn has_ended(&mut self, key: u64) -> Result<bool>;
 
+    /// Adds a session to history, which holds the latest `MAX_HISTORY`, or replaces it there.
+    fn keep(&mut self, ended: Ended) -> Result<()>;
+    /// Some of history, in any order.
+    fn history(&mut self, which: Past<'_>) -> Result<Vec<Ended>>;
+
     /// The positions from which a reader misses nothing: the last change dropped, and the last made.
     fn span(&mut self) -> Result<(u64, u64)>;
     /// Adds a change.
@@ -230,7 +289,7 @@ pub trait Txn {
     /// At most `most` changes after a position in the span, with their numbers. One of a kind
     /// that only a later release knows, or that cannot be read, is `None`.
     fn changes(&mut self, after: u64, most: usize) -> Result<Vec<(u64, Option<Logged>)>>;
-    /// Drops the oldest changes that the rules of retention leave no room for.
+    /// Drops the changes and the history that the rules of retention leave no room for.
     fn trim(&mut self) -> Result<()>;
 
     /// Whether the inbox may hold a letter.

@@ -182,12 +182,12 @@ impl<'a> Call<'a> {
                 pass.txn.trim()?;
             }
             self.secret = pass.secret();
-            outcome = Some((result, pass.heard, pass.journal_grew));
+            outcome = Some((result, pass.heard, pass.has_news));
             Ok(())
         })?;
-        let (result, heard, journal_grew) =
+        let (result, heard, has_news) =
             outcome.ok_or_else(|| Error::new(Code::Internal, None, "the store ran no work"))?;
-        if journal_grew {
+        if has_news {
             engine.store.ring();
         }
         if let Some(swept) = &mut self.swept {

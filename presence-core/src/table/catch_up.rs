@@ -2,8 +2,11 @@
 
 use super::pass::{Pass, Stop, change};
 use crate::{
-    Cause, Event, Result,
-    rules::ageing::{self, Aged},
+    Event, Result,
+    rules::{
+        ageing::{self, Aged},
+        history::Exit,
+    },
     store::traits::{Occasion, Row, Tie},
 };
 
@@ -82,7 +85,7 @@ impl Pass<'_> {
             }
         }
         orphans.sort_unstable_by_key(|row| row.id);
-        orphans.iter().try_for_each(|row| self.end(row, Cause::ProcessExit).map(drop))?;
+        orphans.iter().try_for_each(|row| self.end(row, Exit::Died).map(drop))?;
         Ok(orphans.len())
     }
 
@@ -93,11 +96,8 @@ impl Pass<'_> {
     /// Applies a row's deadlines, and gives what is left of it.
     pub fn age(&mut self, row: &Row) -> Result<Option<Row>> {
         match self.aged(row) {
-            Aged::Died => self.end(row, Cause::ProcessExit).map(|_| None),
-            Aged::Expired(record) => {
-                self.remove(row, false)?;
-                self.log(change(row, Event::Expired, &record)).map(|()| None)
-            }
+            Aged::Died => self.end(row, Exit::Died).map(|_| None),
+            Aged::Expired(record) => self.expire(row, &record).map(|()| None),
             Aged::Kept(kept) => {
                 if kept.record.stale != row.record.stale {
                     self.log(change(row, Event::Stale, &kept.record))?;

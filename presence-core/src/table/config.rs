@@ -3,8 +3,11 @@
 use crate::{
     Dialect, Liveness, Result, Timestamp,
     contract::error::invalid_argument,
-    limits::{EXPIRE_AFTER_MS, STALE_AFTER_MS},
-    rules::edit::{Current, Edit, Finding, Secret},
+    limits::{EXPIRE_AFTER_MS, HISTORY_MS, STALE_AFTER_MS},
+    rules::{
+        edit::{Current, Edit, Finding, Secret},
+        label::Description,
+    },
     store::traits::{Letter, Row, Tie},
 };
 
@@ -22,6 +25,8 @@ pub struct Config {
     pub max_sessions: usize,
     /// Whether every call first applies the deadlines that are due: yes.
     pub auto_sweep: bool,
+    /// How long history keeps a session that it reported, and how far back it looks: a week.
+    pub history_ms: u64,
 }
 
 impl Default for Config {
@@ -32,6 +37,7 @@ impl Default for Config {
             expire_after_ms: EXPIRE_AFTER_MS,
             max_sessions: 10_000,
             auto_sweep: true,
+            history_ms: HISTORY_MS,
         }
     }
 }
@@ -88,6 +94,12 @@ pub trait Surroundings: Environment {
     /// What the harnesses' own files say against these rows. No lock is held.
     fn examine(&self, _rows: &[Row], _now: Timestamp, _secret: Secret) -> Vec<Finding> {
         Vec::new()
+    }
+
+    /// What else there is to say of a hooked row, among its live `peers`. No lock is held. Only if
+    /// it `may_look` does it read files and processes.
+    fn describe(&self, _row: &Row, _peers: &[Row], _may_look: bool) -> Description {
+        Description::default()
     }
 }
 

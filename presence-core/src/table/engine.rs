@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{call::Call, config::Surroundings, listing::ties_of, pass::Stop};
+use super::{call::Call, config::Surroundings, entries::Listing};
 use crate::{
-    Body, Capabilities, Cause, Code, Config, Entry, Error, Event, Record, Reported, Result,
-    Snapshot, Timestamp,
-    contract::{error::not_found, refs::UuidV7},
+    Body, Capabilities, Config, Event, Report, Reported, Result, Snapshot, Timestamp,
+    contract::refs::UuidV7,
     rules::{
-        attention,
         patch::Patch,
         redact::Redactor,
         report::{Draft, check_key},
@@ -46,42 +44,21 @@ impl Engine {
         self.environment.now()
     }
 
-    /// As `Table::report`, with the process to tie the session to and the commit to record.
+    /// As `Table::report`, with the process to tie the session to and what to make of the body.
     pub fn report(
         &self,
         body: impl Body,
         key: Option<&str>,
         tie: Option<Tie>,
-        commit: Option<String>,
+        patch: impl FnOnce(Report) -> Patch,
     ) -> Result<Reported> {
         key.map(check_key).transpose()?;
         let report = validate_report(body, self.config.dialect)?;
-        let mut draft = Draft::new(Patch::report(report, commit), key.map(Arc::from), tie);
+        let mut draft = Draft::new(patch(report), key.map(Arc::from), tie);
         self.call()?.write(|pass| {
             let previous =
                 pass.find_living(key.map_or(Lookup::Path(draft.path()), Lookup::Key), tie)?;
             pass.report(&mut draft, previous.as_ref())
-        })
-    }
-
-    /// Ends a session for this cause, if it is still at the given revision.
-    pub fn end_row(
-        &self,
-        lookup: Lookup<'_>,
-        if_revision: Option<u64>,
-        cause: Cause,
-    ) -> Result<Arc<Record>> {
-        self.call()?.write(|pass| {
-            // The process is not checked: a harness ends its child's session after the child.
-            let row = pass.find(lookup)?.ok_or_else(|| Stop::Refused(not_found(lookup)))?;
-            match if_revision {
-                Some(expected) if expected != row.revision => Err(Stop::Refused(Error::new(
-                    Code::RevisionConflict,
-                    Some("if_revision"),
-                    format!("the session is at revision {}, not {expected}", row.revision),
-                ))),
-                _ => Ok(pass.end(&row, cause)?),
-            }
         })
     }
 
@@ -109,27 +86,12 @@ impl Engine {
     /// As `Table::snapshot`, perhaps redacted.
     pub fn snapshot(&self, redact: bool) -> Result<Snapshot> {
         let mut call = self.look()?;
-        let (rows, redactor) = self.list(&mut call, redact)?;
+        let Listing { rows, redactor, .. } = self.list(&mut call, redact, false)?;
         let mut sessions: Vec<_> = rows.into_iter().map(|row| row.record).collect();
         if let Some(redactor) = redactor {
             sessions.iter_mut().for_each(|record| redactor.record(record));
         }
         Ok(Snapshot { capabilities: Capabilities::default(), generated_at: call.now, sessions })
-    }
-
-    /// As `Table::entries`, perhaps redacted.
-    pub fn entries(&self, redact: bool) -> Result<Vec<Entry>> {
-        let mut call = self.look()?;
-        let (rows, redactor) = self.list(&mut call, redact)?;
-        let entry = |row: Row| {
-            let process = call.liveness(row.tie);
-            let mut entry = attention::entry(row, process);
-            if let Some(redactor) = &redactor {
-                redactor.entry(&mut entry);
-            }
-            entry
-        };
-        Ok(rows.into_iter().map(entry).collect())
     }
 
     /// A redactor that knows the paths that are in the table now.
@@ -152,23 +114,5 @@ impl Engine {
 
     pub(super) fn in_dialect(&self, event: Event) -> Event {
         if event == Event::NeedsYou { self.config.dialect.needs_event() } else { event }
-    }
-
-    /// Every row, with a redactor if one is wanted.
-    fn list(&self, call: &mut Call, redact: bool) -> Result<(Vec<Row>, Option<Redactor>)> {
-        let (rows, identity) = loop {
-            let (rows, identity) = call.read_all(|pass| {
-                let rows = pass.rows()?;
-                let ties = ties_of(&rows);
-                Ok(((rows, pass.txn.identity()), ties))
-            })?;
-            if !call.finds_amiss(&rows) {
-                break (rows, identity);
-            }
-        };
-        let records = rows.iter().map(|row| &*row.record);
-        let redactor =
-            redact.then(|| Redactor::new(identity.secret, self.environment.homes(), records));
-        Ok((rows, redactor))
     }
 }

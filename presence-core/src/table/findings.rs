@@ -6,9 +6,11 @@ use super::{
     pass::{Pass, Stop},
 };
 use crate::{
-    Cause, Config, Result,
+    Config, Result,
+    limits::HISTORY_MS,
     rules::{
         edit::{Edit, Finding, Secret},
+        history::Exit,
         report::{self, Draft},
     },
     store::traits::{Lookup, Row},
@@ -83,10 +85,10 @@ impl Pass<'_> {
                 ..Pass::new(self.engine, self.txn, self.now)
             };
             let result = match finding.edit.clone() {
-                Edit::End => pass.end(&row, Cause::ProcessExit).map(drop).map_err(Stop::Failed),
+                Edit::End => pass.end(&row, Exit::Died).map(drop).map_err(Stop::Failed),
                 edit => apply(&mut pass, edit, row.address(), Some(&row), None).map(drop),
             };
-            self.journal_grew |= pass.journal_grew;
+            self.has_news |= pass.has_news;
             self.heard = pass.heard;
             match result {
                 Ok(()) => applied += 1,
@@ -110,7 +112,7 @@ impl Pass<'_> {
             Edit::Touch | Edit::Note(_) => Some(report::beat(&row, now, &config)),
             Edit::Patch(patch) => {
                 let mut draft = Draft::new((**patch).clone(), None, None);
-                Some(draft.apply(Some(&row), &row.record.session, now, &config))
+                Some(draft.apply(Some(&row), &row.record.session, row.label.clone(), now, &config))
             }
         }
     }
@@ -119,6 +121,6 @@ impl Pass<'_> {
     fn config_of(&self, row: &Row) -> Config {
         let span = |end: i64| end.saturating_sub(row.record.reported_at.as_millis()).max(1) as u64;
         let (stale_after_ms, expire_after_ms) = (span(row.stale_at), span(row.expires_at));
-        Config { stale_after_ms, expire_after_ms, ..*self.config }
+        Config { stale_after_ms, expire_after_ms, history_ms: HISTORY_MS, ..*self.config }
     }
 }

@@ -6,9 +6,10 @@ use super::{
     pass::{Pass, Stop},
 };
 use crate::{
-    Cause, Event, Reported, Result,
+    Event, Reported, Result,
     rules::{
         edit::{Current, Edit, Sender, guest_of},
+        history::Exit,
         patch::Patch,
         report::check_key,
     },
@@ -17,6 +18,9 @@ use crate::{
 
 /// How many rows of one process are searched. A shared server has one for each open session.
 const MOST_TIED: usize = 256;
+
+/// Picks the row that hooks have made for a process, among all that they keep.
+type Choice = fn(Tie, &[Row]) -> Option<&Row>;
 
 impl Engine {
     /// As `modify` for a hook, with a hook's patience. One that `ends` its session is asked to
@@ -33,24 +37,26 @@ impl Engine {
         call.write(|pass| pass.modify_hooked(sender, ends, |current| Ok(decide(current))))
     }
 
-    /// Starts the session of `key` with this patch, in place of the hooked row with the ref `from`,
-    /// whose hooks then drive it. The table's identity comes with it.
+    /// Starts the session of `key` with this patch, in place of the hooked row that `choose`
+    /// picks, whose hooks then drive it. The table's identity comes with it.
     pub fn take_over(
         &self,
         key: &str,
         tie: Tie,
         patch: &Patch,
-        from: Option<&str>,
+        choose: Option<Choice>,
     ) -> Result<(Option<Reported>, u64)> {
         check_key(key)?;
         self.call()?.write(|pass| {
             let lookup = Lookup::Key(key);
             let own = pass.find_living(lookup, Some(tie))?;
-            let hooked = from.map(|from| pass.find(Lookup::Session(from))).transpose()?.flatten();
+            // In this very transaction, or a hook that came in between would keep a row of its own.
+            let all = if choose.is_some() { pass.txn.hooked(usize::MAX)? } else { Vec::new() };
+            let hooked = choose.and_then(|choose| choose(tie, &all));
             let hooked = hooked.filter(|row| row.key.as_deref() != Some(key));
-            let patch = hooked.as_ref().map_or_else(|| patch.clone(), |row| patch.hosting(row));
+            let patch = hooked.map_or_else(|| patch.clone(), |row| patch.hosting(row));
             let reported = apply(pass, patch.into(), lookup, own.as_ref(), Some(tie))?;
-            hooked.map(|row| pass.end(&row, Cause::End)).transpose()?;
+            hooked.map(|row| pass.end(row, Exit::Replaced)).transpose()?;
             Ok((reported, pass.txn.identity().id))
         })
     }
@@ -87,9 +93,19 @@ impl Pass<'_> {
             false => self.find_living(lookup, sender.tie)?,
         };
         if let Some(row) = own.as_ref().filter(|_| ends) {
-            let record = self.end(row, Cause::End)?;
+            let record = self.end(row, Exit::Farewell { is_abrupt: sender.is_abrupt })?;
             return Ok(Some(Reported { record, created: false, event: Event::Ended }));
         }
+        if sender.is_prompt {
+            self.forgive(&sender.key)?;
+        }
+        let decide = |current: &Current<'_>| {
+            let mut edit = decide(current)?;
+            if let Edit::Patch(patch) = &mut edit {
+                patch.naming.clone_from(&sender.naming);
+            }
+            Ok(edit)
+        };
         let host = if own.is_none() { self.host_for(sender, !ends)? } else { None };
         if ends {
             // Hooks overtake each other, and one that comes late must not start the session.

@@ -29,6 +29,8 @@ pub struct Fetch<'a> {
     pub redact: bool,
     /// Whether to look at the evidence, and for deaths even when there are changes to read.
     pub look_for_deaths: bool,
+    /// Whether an outcome that was stated late counts, as a second `session.ended` with no cause.
+    pub amendments: bool,
 }
 
 /// What a [`Fetch`] gave.
@@ -105,6 +107,7 @@ fn hello(cursor: String, rows: &[Row]) -> Change {
         new_needs: open.collect(),
         keys: rows.iter().map(|row| row.key.clone()).collect(),
         beat: false,
+        ending: None,
         data: ChangeData::Hello(Hello {
             contract: CONTRACT,
             capabilities: Capabilities::default(),
@@ -146,7 +149,7 @@ impl Engine {
         }
         loop {
             let Reading { mut batch, identity, ties, quiet } =
-                call.read(|pass| Ok(self.read_on(pass, fetch.cursor)?))?;
+                call.read(|pass| Ok(self.read_on(pass, &fetch)?))?;
             // News goes out at once; a hello is a read of the table, and must not list the dead.
             let news = batch.changes.first().is_some_and(|change| change.event != Event::Hello);
             if (fetch.look_for_deaths || !news) && call.finds_dead(&ties) {
@@ -192,7 +195,7 @@ impl Engine {
         Ok(&mut recall.redactor.insert(kept).2)
     }
 
-    fn read_on(&self, pass: &mut Pass<'_>, cursor: Option<&str>) -> Result<Reading> {
+    fn read_on(&self, pass: &mut Pass<'_>, fetch: &Fetch<'_>) -> Result<Reading> {
         let (identity, ties) = (pass.txn.identity(), pass.txn.ties()?);
         // A shared store is looked at now and then in any case.
         let any_tied =
@@ -203,7 +206,7 @@ impl Engine {
             None => None,
         };
         let (table, (floor, head)) = (identity.id, pass.txn.span()?);
-        let from = cursor.and_then(|cursor| parse_cursor(cursor, table));
+        let from = fetch.cursor.and_then(|cursor| parse_cursor(cursor, table));
         let (changes, reached) = match from.filter(|from| (floor..=head).contains(from)) {
             None => (vec![hello(format_cursor(table, head), &pass.rows_so_far()?)], head),
             Some(from) if from == head => (Vec::new(), head),
@@ -211,7 +214,8 @@ impl Engine {
                 let logged = pass.txn.changes(from, BATCH)?;
                 let reached = logged.last().map_or(head, |&(seq, _)| seq);
                 let change = |(seq, logged): (u64, Option<Logged>)| {
-                    Some(self.change(format_cursor(table, seq), logged?))
+                    let logged = logged.filter(|it| fetch.amendments || !it.amends)?;
+                    Some(self.change(format_cursor(table, seq), logged))
                 };
                 (logged.into_iter().filter_map(change).collect(), reached)
             }
@@ -237,6 +241,7 @@ impl Engine {
             new_needs: new_needs(&logged.record, logged.new_needs).collect(),
             keys: vec![logged.key],
             beat: logged.beat,
+            ending: logged.ending,
             data: ChangeData::Record(logged.record),
         }
     }

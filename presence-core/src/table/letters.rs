@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     Code, Config, Error, Result,
+    limits::HISTORY_MS,
     rules::edit::Sender,
     store::{
         memory::MemoryStore,
@@ -22,9 +23,18 @@ impl Engine {
     /// The letter for a hook that runs now. Without a `hook`, it ends the session.
     pub fn letter(&self, sender: Sender, hook: Option<Value>) -> Result<Letter> {
         let call = self.call()?;
-        let Config { stale_after_ms, expire_after_ms, max_sessions, .. } = self.config;
-        let (at, session) = (call.now, call.mint()?);
-        Ok(Letter { at, sender, session, stale_after_ms, expire_after_ms, max_sessions, hook })
+        let Config { stale_after_ms, expire_after_ms, max_sessions, history_ms, .. } = self.config;
+        let (at, session, history_ms) = (call.now, call.mint()?, Some(history_ms));
+        Ok(Letter {
+            at,
+            sender,
+            session,
+            stale_after_ms,
+            expire_after_ms,
+            max_sessions,
+            history_ms,
+            hook,
+        })
     }
 
     /// One step of catching up, with a hook's patience. It is `store_busy` if letters remain.
@@ -75,7 +85,9 @@ impl Pass<'_> {
 
     fn deliver(&mut self, letter: &Letter) -> Result<(), Stop> {
         let &Letter { stale_after_ms, expire_after_ms, max_sessions, .. } = letter;
-        let config = Config { stale_after_ms, expire_after_ms, max_sessions, ..*self.config };
+        let history_ms = letter.history_ms.unwrap_or(HISTORY_MS);
+        let config =
+            Config { stale_after_ms, expire_after_ms, max_sessions, history_ms, ..*self.config };
         // A release that knows no inbox may have written the row since.
         let heard =
             self.txn.find(Lookup::Key(&letter.sender.key))?.map(|row| row.record.reported_at);
@@ -87,7 +99,7 @@ impl Pass<'_> {
             ..Pass::new(self.engine, self.txn, then)
         };
         let result = pass.apply_letter(letter);
-        self.journal_grew |= pass.journal_grew;
+        self.has_news |= pass.has_news;
         self.heard = pass.heard;
         result
     }

@@ -3,48 +3,63 @@
 use super::pass::{Pass, Stop};
 use crate::{
     Result,
-    rules::ageing::Aged,
-    store::traits::{Lookup, Row, Tie},
+    rules::{ageing::Aged, history::Exit},
+    store::traits::{Ended, Lookup, Row, Tie},
 };
 
 impl Pass<'_> {
-    /// A row as it would be had we caught up with deaths, evidence and deadlines.
-    pub fn view(&self, row: Row) -> Option<Row> {
+    /// A row as it would be had we caught up with deaths, evidence and deadlines, or else the way
+    /// in which it would have left.
+    pub fn view(&self, row: &Row) -> Result<Row, Exit<'static>> {
         if row.tie.is_some_and(|tie| self.dead.contains(&tie)) {
-            return None;
+            return Err(Exit::Died);
         }
-        let row = self.amended(row)?;
+        let row = self.amended(row.clone()).ok_or(Exit::Died)?;
         if !self.ages || row.due() > self.now.as_millis() {
-            return Some(row);
+            return Ok(row);
         }
         match self.aged(&row) {
-            Aged::Kept(row) => Some(row),
-            Aged::Expired(_) | Aged::Died => None,
+            Aged::Kept(row) => Ok(row),
+            Aged::Expired(_) => Err(Exit::Expired),
+            Aged::Died => Err(Exit::Died),
         }
     }
 
     /// Every row, in the contract's order.
     pub fn rows(&mut self) -> Result<Vec<Row>> {
+        self.rows_and_departed().map(|(rows, _)| rows)
+    }
+
+    /// The same, and the sessions whose end could not be stored.
+    pub fn rows_and_departed(&mut self) -> Result<(Vec<Row>, Vec<Ended>)> {
         let rows =
             if self.txn.has_letters() { self.preview_letters()? } else { self.txn.rows()? };
         Ok(self.in_order(rows))
     }
 
-    /// The same without the inbox, for a watcher, which will hear of each letter later.
+    /// Every row without the inbox, for a watcher, which will hear of each letter later.
     pub fn rows_so_far(&mut self) -> Result<Vec<Row>> {
         let rows = self.txn.rows()?;
-        Ok(self.in_order(rows))
+        Ok(self.in_order(rows).0)
     }
 
-    fn in_order(&self, mut rows: Vec<Row>) -> Vec<Row> {
+    fn in_order(&self, mut rows: Vec<Row>) -> (Vec<Row>, Vec<Ended>) {
+        let mut departed = Vec::new();
         if self.behind {
-            rows = rows.into_iter().filter_map(|row| self.view(row)).collect();
+            for row in std::mem::take(&mut rows) {
+                match self.view(&row) {
+                    Ok(row) => rows.push(row),
+                    Err(exit) => {
+                        departed.extend(Ended::of(&row, &exit.record(&row.record, self.now), exit))
+                    }
+                }
+            }
         }
         rows.sort_by(|a, b| {
             let (a, b) = (&a.record, &b.record);
             (a.started_at, &a.session).cmp(&(b.started_at, &b.session))
         });
-        rows
+        (rows, departed)
     }
 
     /// The row with this ref, unless its process has died.

@@ -3,10 +3,13 @@
 mod call;
 mod catch_up;
 pub mod config;
+mod ending;
 pub mod engine;
+mod entries;
 mod findings;
 mod hooked;
 pub mod journal;
+mod labels;
 mod letters;
 mod listing;
 mod modify;
@@ -16,8 +19,9 @@ use std::sync::Arc;
 
 use self::{config::Isolated, engine::Engine, journal::Fetch};
 use crate::{
-    Body, CONTRACT, Capabilities, Cause, Change, Config, Entry, Environment, Generator, Health,
-    Record, Reported, Result, SessionEvent, Snapshot, Timestamp,
+    Body, CONTRACT, Capabilities, Change, Config, Entry, Environment, Generator, Health, Record,
+    Reported, Result, SessionEvent, Snapshot, Timestamp,
+    rules::{history::Exit, patch::Patch},
     store::{
         memory::MemoryStore,
         traits::{Lookup, Patience},
@@ -46,7 +50,7 @@ impl Table {
     /// # Errors
     /// Those of [`validate_report`](crate::validate_report), and `too_many_sessions`.
     pub fn report(&self, body: impl Body, key: Option<&str>) -> Result<Reported> {
-        self.0.report(body, key, None, None)
+        self.0.report(body, key, None, |report| Patch::report(report, None))
     }
 
     /// Ends the unkeyed session of the checkout in an end request.
@@ -54,7 +58,7 @@ impl Table {
     /// # Errors
     /// Those of [`validate_end`], and `not_found`.
     pub fn end(&self, body: impl Body) -> Result<Arc<Record>> {
-        self.0.end_row(Lookup::Path(&validate_end(body)?.path), None, Cause::End)
+        self.0.end_row(Lookup::Path(&validate_end(body)?.path), None, Exit::Plain)
     }
 
     /// Ends the session with this ref, if it is still at the given revision.
@@ -62,7 +66,7 @@ impl Table {
     /// # Errors
     /// `not_found` or `revision_conflict`.
     pub fn end_session(&self, session: &str, if_revision: Option<u64>) -> Result<Arc<Record>> {
-        self.0.end_row(Lookup::Session(session), if_revision, Cause::End)
+        self.0.end_row(Lookup::Session(session), if_revision, Exit::Plain)
     }
 
     /// The session with this ref.
@@ -117,7 +121,14 @@ impl Table {
     /// whose position the journal does not hold, it is one `server.hello` with the whole table.
     pub fn changes(&self, cursor: Option<&str>) -> Result<Vec<Change>> {
         let (now, patience) = (self.0.now()?, Patience::Full);
-        let fetch = Fetch { now, cursor, patience, redact: false, look_for_deaths: true };
+        let fetch = Fetch {
+            now,
+            cursor,
+            patience,
+            redact: false,
+            look_for_deaths: true,
+            amendments: false,
+        };
         Ok(self.0.fetch(fetch)?.changes)
     }
 

@@ -7,9 +7,10 @@ use super::{
     pass::{Pass, Stop},
 };
 use crate::{
-    Cause, Event, Reported, Result,
+    Event, Reported, Result,
     rules::{
         edit::{Current, Edit},
+        history::Exit,
         report::{Draft, check_key, event_of},
     },
     store::traits::{Lookup, Row, Tie},
@@ -42,8 +43,13 @@ impl Engine {
         self.call()?.read(|pass| {
             let Some(row) = pass.row(session)? else { return Ok(None) };
             let Edit::Patch(patch) = decide(&pass.current(Some(&row))) else { return Ok(None) };
-            let Row { record, .. } =
-                Draft::new(*patch, None, None).apply(Some(&row), session, pass.now, pass.config);
+            let Row { record, .. } = Draft::new(*patch, None, None).apply(
+                Some(&row),
+                session,
+                None,
+                pass.now,
+                pass.config,
+            );
             let event = self.in_dialect(event_of(Some(&row.record), &record));
             Ok(Some(Reported { record, created: false, event }))
         })
@@ -94,7 +100,7 @@ pub(super) fn apply(
         (Edit::Touch, Some(row)) => return Ok(Some(pass.beat(row, tie, None)?)),
         (Edit::Note(extra), Some(row)) => return Ok(Some(pass.beat(row, tie, Some(extra))?)),
         (Edit::End, Some(row)) => {
-            let record = pass.end(row, Cause::End)?;
+            let record = pass.end(row, Exit::Plain)?;
             return Ok(Some(Reported { record, created: false, event: Event::Ended }));
         }
         (Edit::Patch(patch), _) => (*patch, None),

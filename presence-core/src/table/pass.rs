@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::engine::Engine;
 use crate::{
-    Cause, Code, Config, Error, Event, Liveness, Record, Reported, Result, SessionEvent, Timestamp,
+    Code, Config, Error, Event, Liveness, Record, Reported, Result, SessionEvent, Timestamp,
     contract::error::invalid_argument,
     rules::{
         edit::{Finding, Secret},
+        history::Exit,
         report::{self, Draft},
     },
     store::traits::{Extra, Logged, Lookup, Occasion, Row, Tie, Txn},
@@ -53,7 +54,8 @@ pub(super) struct Pass<'a> {
     pub findings: &'a [Finding],
     /// The events so far, if someone wants them.
     pub heard: Option<Vec<SessionEvent>>,
-    pub journal_grew: bool,
+    /// Whether watchers should look again.
+    pub has_news: bool,
 }
 
 impl<'a> Pass<'a> {
@@ -71,14 +73,14 @@ impl<'a> Pass<'a> {
             dead: &[],
             findings: &[],
             heard: None,
-            journal_grew: false,
+            has_news: false,
         }
     }
 
     /// One row, with its own deadlines applied even if the table's are not yet.
     pub fn find(&mut self, lookup: Lookup<'_>) -> Result<Option<Row>> {
         match self.txn.find(lookup)? {
-            Some(row) if !self.writable => Ok(self.view(row)),
+            Some(row) if !self.writable => Ok(self.view(&row).ok()),
             Some(row) if self.ages && row.due() <= self.now.as_millis() => self.age(&row),
             row => Ok(row),
         }
@@ -95,7 +97,7 @@ impl<'a> Pass<'a> {
             return Ok(Some(row));
         }
         if self.writable {
-            self.end(&row, Cause::ProcessExit)?;
+            self.end(&row, Exit::Died)?;
         } else if !self.may_view {
             return Err(Stop::Behind);
         }
@@ -123,7 +125,8 @@ impl<'a> Pass<'a> {
                 session
             }
         };
-        let row = draft.apply(previous, session, self.now, self.config);
+        let label = self.label(previous, draft.naming.as_deref())?;
+        let row = draft.apply(previous, session, label, self.now, self.config);
         let record = Arc::clone(&row.record);
         let event = report::event_of(before, &record);
         let new_needs =
@@ -159,23 +162,6 @@ impl<'a> Pass<'a> {
         Ok(Reported { record, created: false, event })
     }
 
-    pub fn end(&mut self, row: &Row, cause: Cause) -> Result<Arc<Record>> {
-        let record = report::ended(&row.record, self.now);
-        self.remove(row, cause != Cause::Prune)?;
-        self.log(Logged { cause: Some(cause), ..change(row, Event::Ended, &record) })?;
-        Ok(record)
-    }
-
-    /// A session that was only presumed gone may be brought back by any sign of life.
-    pub fn remove(&mut self, row: &Row, surely_gone: bool) -> Result<()> {
-        self.txn.remove(row)?;
-        match row.key.as_deref().map(|key| self.secret().number(key)) {
-            Some(key) if surely_gone => self.txn.note_ended(key),
-            Some(key) => self.txn.forget_ended(key),
-            None => Ok(()),
-        }
-    }
-
     pub fn secret(&self) -> Secret {
         Secret(self.txn.identity().secret)
     }
@@ -184,12 +170,21 @@ impl<'a> Pass<'a> {
         if let Some(heard) = &mut self.heard {
             heard.push(SessionEvent { event: change.event, data: Arc::clone(&change.record) });
         }
-        self.journal_grew = true;
+        self.has_news = true;
         self.txn.append(change)
     }
 }
 
 pub(super) fn change(row: &Row, event: Event, record: &Arc<Record>) -> Logged {
     let (key, record) = (row.key.clone(), Arc::clone(record));
-    Logged { event, cause: None, key, record, new_needs: 0, beat: false }
+    Logged {
+        event,
+        cause: None,
+        key,
+        record,
+        new_needs: 0,
+        beat: false,
+        ending: None,
+        amends: false,
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use presence_core::{__private::Settling, Code, Error};
+use presence_core::{__private::Settling, Alert, Attention, Code, Error};
 use serde_json::json;
 
 use crate::world::Fixture;
@@ -17,7 +17,11 @@ struct Dashboard {
 
 impl Dashboard {
     fn new() -> Self {
-        Self { table: Fixture::new(), settling: Settling::new(SETTLE), now: Instant::now() }
+        Self {
+            table: Fixture::new(),
+            settling: Settling::new(&[Attention::NeedsYou], SETTLE).unwrap(),
+            now: Instant::now(),
+        }
     }
 
     fn ask(&self, path: &str, actions: &[&str]) -> String {
@@ -31,11 +35,18 @@ impl Dashboard {
         self.table.news().iter().for_each(|change| self.settling.note(change, self.now));
         self.now += Duration::from_millis(millis);
         let mut announced = Vec::new();
-        while self.settling.time_left(self.now) == Some(Duration::ZERO) {
-            let alert = self.settling.judge_oldest(|session| self.table.get(session)).unwrap();
-            announced.extend(alert.map(|alert| alert.need.action));
+        while self.time_left() == Some(Duration::ZERO) {
+            announced.extend(self.judge().map(|alert| alert.need.unwrap().action));
         }
         announced
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        Some(self.settling.next_due()?.0.saturating_duration_since(self.now))
+    }
+
+    fn judge(&mut self) -> Option<Alert> {
+        self.settling.judge_next(|session| self.table.engine().entry(session, true)).unwrap()
     }
 }
 
@@ -47,10 +58,10 @@ fn each_need_is_announced_once_when_its_own_time_is_up() {
     board.ask("/a", &["first", "second"]);
     assert!(board.after(999).is_empty());
     assert_eq!(board.after(1), ["first"]);
-    assert_eq!(board.settling.time_left(board.now), Some(Duration::from_secs(1)));
+    assert_eq!(board.time_left(), Some(Duration::from_secs(1)));
     board.ask("/a", &["second", "first"]);
     assert_eq!(board.after(60_000), ["second"]);
-    assert_eq!(board.settling.time_left(board.now), None);
+    assert_eq!(board.time_left(), None);
 }
 
 #[test]
@@ -97,7 +108,7 @@ fn a_need_keeps_its_turn_while_the_table_cannot_be_read() {
     board.ask("/a", &["kept"]);
     board.after(0);
     let busy = Error::new(Code::StoreBusy, None, "locked");
-    assert_eq!(board.settling.judge_oldest(|_| Err(busy.clone())).unwrap_err(), busy);
+    assert_eq!(board.settling.judge_next(|_| Err(busy.clone())).unwrap_err(), busy);
     assert_eq!(board.after(2_000), ["kept"]);
 }
 
@@ -107,8 +118,7 @@ fn an_alert_knows_when_its_need_has_closed() {
     let asked = [("/a", "stays"), ("/b", "closes"), ("/c", "opens again"), ("/d", "ends")];
     let sessions = asked.map(|(path, action)| board.ask(path, &[action]));
     board.after(0);
-    let alerts =
-        asked.map(|_| board.settling.judge_oldest(|it| board.table.get(it)).unwrap().unwrap());
+    let alerts = asked.map(|_| board.judge().unwrap());
     assert!(alerts.iter().all(|alert| alert.is_open()));
     board.ask("/b", &[]);
     board.ask("/c", &[]);

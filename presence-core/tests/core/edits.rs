@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use presence_core::{
     __private::{
-        Current, Edit, Patch, discovery, own_row,
+        Current, Edit, Exit, Patch, discovery, own_row,
         retention::MAX_ENDED_KEYS,
         store::{Extra, Lookup, Txn},
         validate_update,
     },
-    Agent, Cause, Code, Discovery, Event, Harness, Need, Record, Report, Status, Update,
+    Agent, Code, Discovery, Event, Harness, Need, Record, Report, Status, Update,
 };
 use serde_json::{Value, json};
 
@@ -84,7 +84,7 @@ fn an_ended_key_is_remembered_for_a_day_unless_it_was_pruned() {
         table.report(body("/a"), Some(key)).unwrap();
     }
     assert_eq!(apply(&table, Lookup::Key("ended"), Edit::End).unwrap().event, Event::Ended);
-    table.engine().end_row(Lookup::Key("pruned"), None, Cause::Prune).unwrap();
+    table.engine().end_row(Lookup::Key("pruned"), None, Exit::Pruned).unwrap();
     let ended =
         || ["ended", "pruned", "open"].map(|key| look(&table, key, |current| current.ended));
     table.set_time(DAY);
@@ -135,10 +135,9 @@ fn an_update_changes_only_what_it_names() {
         assert_eq!(updated(Patch::update, update), wanted);
     }
     assert_eq!(
-        updated(Patch::opening, new().status(Status::Blocked)),
+        updated(Patch::update, new().status(Status::Blocked)),
         json!(["blocked", "s", "t", "m", 1])
     );
-    assert_eq!(updated(Patch::opening, new().task("x")), json!(["working", "s", "x", "m", 0]));
 }
 
 #[test]
@@ -174,8 +173,10 @@ fn an_own_session_is_put_back_only_in_a_replaced_store_and_never_over_another() 
     let last = Fixture::seeded(7, |_| ())
         .say("/a", json!({ "status": "waiting", "task": "t", "needs_you": needs }))
         .record;
-    let beat = |table: &Fixture, refill| -> Option<Arc<Record>> {
-        let decide = |current: &Current| own_row::edit(current, &last, None, &place(), refill);
+    let beat = |table: &Fixture, refill: bool| -> Option<Arc<Record>> {
+        let naming = refill.then(Arc::default);
+        let decide =
+            |current: &Current| own_row::edit(current, &last, None, &place(), naming.as_ref());
         table.engine().modify(Lookup::Key("k"), None, decide).unwrap().map(|it| it.record)
     };
     let table = Fixture::new();

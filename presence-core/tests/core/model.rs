@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 use presence_core::{
-    __private::{Edit, store::Lookup},
+    __private::{Edit, Exit, store::Lookup},
     Cause, Code, Config, Dialect, Event, Liveness, Status,
 };
 use serde_json::{Value, json};
@@ -23,6 +23,8 @@ struct Session {
     heard_at: i64,
     expires_at: i64,
     needs_since: Vec<(Value, i64)>,
+    /// Each status that it has moved to, and when.
+    statuses: Vec<(Value, i64)>,
 }
 
 impl Session {
@@ -154,7 +156,7 @@ impl Model {
             "started_at": at(self.now), "ended_at": null,
         });
         self.minted += 1;
-        let (pid, revision, heard_at, expires_at, needs_since) = Default::default();
+        let (pid, revision, heard_at, expires_at, needs_since, statuses) = Default::default();
         self.sessions.push(Session {
             record,
             key,
@@ -163,6 +165,7 @@ impl Model {
             heard_at,
             expires_at,
             needs_since,
+            statuses,
         });
         self.sessions.len() - 1
     }
@@ -193,6 +196,9 @@ impl Model {
             let open = before.iter().find(|(open, _)| open == need).cloned();
             session.needs_since.push(open.unwrap_or((need.clone(), self.now)));
         }
+        if session.record["status"] != body["status"] {
+            session.statuses.push((body["status"].clone(), self.now));
+        }
         session.pid = pid.or(session.pid);
         session.record = with(session.record.take(), body.clone());
         session.record[dialect.needs_key()] = needs;
@@ -222,7 +228,23 @@ impl Model {
         let status = session.record["status"].as_str().unwrap();
         let trusted =
             session.record["stale"] == false || (process == Liveness::Alive && status != "working");
+        let ends = session.statuses.iter().skip(1).map(|it| it.1).chain([session.heard_at]);
+        let mut time_ms = json!({ "working": 0, "waiting": 0, "blocked": 0, "idle": 0 });
+        for ((status, from), to) in session.statuses.iter().zip(ends) {
+            let total = &mut time_ms[status.as_str().unwrap()];
+            *total = json!(total.as_i64().unwrap() + (to - from).max(0));
+        }
+        let attention = match (status, trusted) {
+            _ if !session.needs_since.is_empty() => Some("needs_you"),
+            ("waiting", true) => Some("needs_you"),
+            ("blocked", true) => Some("blocked"),
+            ("idle", _) if session.statuses.len() > 1 => Some("finished"),
+            _ => None,
+        };
         json!({
+            "name": null, "harness": "codex", "parent": null, "terminal": null, "outcome": null,
+            "machine": null, "attention": attention, "time_ms": time_ms,
+            "status_since": at(session.statuses.last().unwrap().1),
             "record": session.record, "key": session.key, "pid": session.pid, "process": process,
             "revision": session.revision,
             "needs_since": session.needs_since.iter().map(|&(_, since)| at(since)).min(),
@@ -326,7 +348,7 @@ impl Pair {
                 let pid = Some(rng.u32(1..7))
                     .filter(|pid| *pid < 4 && model.processes.get(pid) != Some(&Liveness::Dead));
                 (
-                    answer(table.engine().report(&body, key, pid.map(tie), None)),
+                    answer(table.engine().report(&body, key, pid.map(tie), crate::world::plain)),
                     model.report(&body, key, pid),
                 )
             }
@@ -342,7 +364,8 @@ impl Pair {
                     }
                     Some(index) => Ok(model.end(index, cause)),
                 };
-                (answer(table.engine().end_row(lookup, revision, cause)), wanted)
+                let exit = if cause == Cause::End { Exit::Plain } else { Exit::Pruned };
+                (answer(table.engine().end_row(lookup, revision, exit)), wanted)
             }
             7 => {
                 let beaten = table.engine().modify(lookup, None, |_| Edit::Touch).unwrap();

@@ -37,7 +37,8 @@ impl Environment for Bare {
 fn a_clock_and_randomness_are_enough() {
     let table = Table::new(Config::default(), Bare).unwrap();
     let sent = with(body("/a"), json!({ "task": "xyzzy" }));
-    let record = engine(&table).report(sent, None, Some(tie(1)), None).unwrap().record;
+    let record =
+        engine(&table).report(sent, None, Some(tie(1)), crate::world::plain).unwrap().record;
     let (_, uuid) = parse_ref(&record.session, Some(RefKind::Session)).unwrap();
     assert_eq!(uuid_v7_millis(uuid), Some(START as u64));
     assert_eq!(table.entries().unwrap()[0].process, Liveness::Unknown);
@@ -162,8 +163,10 @@ fn every_emitted_document_passes_its_schema() {
             table.world.lock().now += [1, 1, 1, 90_000, 90_000, DAY][rng.usize(..6)];
             sweep.check(table.sweep().unwrap());
             let (key, pid) = (rng.u8(..2).to_string(), (rng.u8(..9) == 0).then(|| tie(7)));
-            let result =
-                table.engine().report(report(rng, dialect), Some(&key), pid, None).unwrap();
+            let result = table
+                .engine()
+                .report(report(rng, dialect), Some(&key), pid, crate::world::plain)
+                .unwrap();
             reported.check(&result);
             entries.check(table.entries().unwrap());
             snapshot.check(table.snapshot().unwrap());

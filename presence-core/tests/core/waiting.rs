@@ -1,8 +1,9 @@
 //! Which change ends a wait.
 
 use presence_core::{
+    __private::Exit,
     __private::{Awaited, Edit, store::Lookup},
-    Cause, Code, Until,
+    Code, Until,
 };
 use serde_json::json;
 
@@ -33,12 +34,12 @@ fn each_state_is_reached_by_its_own_change() {
     assert_eq!(reached(&table.news()), [Until::Stale]);
     assert_eq!(reached(&table.changes(None).unwrap()), [Until::NeedsYou, Until::Stale]);
     table.end_session(&asked.record.session, None).unwrap();
-    assert_eq!(reached(&table.news()), [Until::Done]);
+    assert_eq!(reached(&table.news()), [Until::Done, Until::Succeeded]);
 
     table.start("/a");
     table.news();
-    table.engine().end_row(Lookup::Path("/a"), None, Cause::Prune).unwrap();
-    assert_eq!(reached(&table.news()), []);
+    table.engine().end_row(Lookup::Path("/a"), None, Exit::Pruned).unwrap();
+    assert_eq!(reached(&table.news()), [Until::Failed]);
 }
 
 #[test]

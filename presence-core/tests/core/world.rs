@@ -10,10 +10,11 @@ use std::{
 use parking_lot::Mutex;
 use presence_core::{
     __private::{
-        self, Engine, Fetch, MemoryStore, Surroundings, invalid_argument,
+        self, Engine, Fetch, MemoryStore, Patch, Surroundings, invalid_argument,
         store::{Access, Patience, Store, Tie, Txn},
     },
-    Change, Code, Config, Environment, Error, Event, Liveness, Reported, Result, Table, Timestamp,
+    Change, Code, Config, Environment, Error, Event, Liveness, Report, Reported, Result, Table,
+    Timestamp,
 };
 use presence_host::__private::bare_store;
 use serde_json::{Value, json};
@@ -123,6 +124,11 @@ impl Store for Disk {
     }
 }
 
+/// The patch of a report that says nothing beside its body.
+pub fn plain(report: Report) -> Patch {
+    Patch::report(report, None)
+}
+
 pub fn tie(pid: u32) -> Tie {
     Tie { pid, start: 1, boot: 1, namespace: 1, elsewhere: false }
 }
@@ -224,13 +230,25 @@ impl Fixture {
     }
 
     pub fn start_tied(&self, path: &str, pid: u32) -> String {
-        self.engine().report(body(path), None, Some(tie(pid)), None).unwrap().record.session.clone()
+        self.engine()
+            .report(body(path), None, Some(tie(pid)), plain)
+            .unwrap()
+            .record
+            .session
+            .clone()
     }
 
     /// A watcher's read of the journal.
     pub fn fetching<'a>(&self, cursor: Option<&'a str>) -> Fetch<'a> {
         let now = at(self.world.lock().now);
-        Fetch { now, cursor, patience: Patience::Full, redact: false, look_for_deaths: false }
+        Fetch {
+            now,
+            cursor,
+            patience: Patience::Full,
+            redact: false,
+            look_for_deaths: false,
+            amendments: false,
+        }
     }
 
     /// The changes since the last call.

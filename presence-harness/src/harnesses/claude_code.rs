@@ -11,10 +11,10 @@ use presence_core::{
 };
 
 use crate::{
-    adapter::{Adapter, Claim, Evidence, Leads, Program, Settings, Variables, has_any},
+    adapter::{Adapter, Claim, Evidence, Leads, Program, Settings, Title, Variables, has_any},
     payload::Payload,
     reading::{
-        tail::{Question, Tail, member, number, word},
+        tail::{Question, Tail, last_with, member, number, word},
         verdict::{Reading, Trouble, Turn, Verdict},
     },
     step::{ANSWER, APPROVE, Failure, PLAN, Step, Told, ToolCall, need},
@@ -39,6 +39,15 @@ pub static ADAPTER: Adapter = Adapter {
         approval: None,
         claim: Some(Claim::Named(status_file)),
     }),
+    titles: &[
+        Title { file: |status, _| Some(status.into()), most: 8 << 10, read: title_in_status },
+        // The status goes with its process, and the transcript stays.
+        Title {
+            file: |_, transcript| Some(transcript?.into()),
+            most: 64 << 10,
+            read: title_in_transcript,
+        },
+    ],
     reply: "",
     program: Program {
         name: "claude",
@@ -192,6 +201,20 @@ fn status_file(leads: &Leads<'_>, pid: u32) -> Option<PathBuf> {
     Some(projects.with_file_name("sessions").join(format!("{pid}.json")))
 }
 
+/// A name that is `derived` is only the folder's.
+fn title_in_status(bytes: &[u8], session: &str) -> Option<String> {
+    let json = Json::parse(bytes, usize::MAX).ok()?;
+    let file = json.root();
+    let is_title =
+        word(file, &["sessionId"]) == session && word(file, &["nameSource"]) != "derived";
+    member(file, &["name"])?.as_str().filter(|_| is_title).map(str::to_owned)
+}
+
+fn title_in_transcript(bytes: &[u8], _: &str) -> Option<String> {
+    let title = |key: &str| last_with(bytes, &format!("\"{key}\""), |line| line.get(key)?.as_str());
+    title("customTitle").or_else(|| title("aiTitle"))
+}
+
 fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
     if !tail.is_whole {
         return Reading::SoFar(Err(Trouble::Strange));
@@ -212,7 +235,8 @@ fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
     let not_asking = |turn| Verdict { answered_at: Some(at), ..tail.verdict(Some((turn, at))) };
     Reading::Said(match (word(file, &["status"]), word(file, &["waitingFor"])) {
         ("busy", _) => not_asking(Turn::Began),
-        ("idle" | "shell", _) => not_asking(Turn::Over),
+        // A turn that finishes says so by a hook first.
+        ("idle" | "shell", _) => not_asking(Turn::Cut),
         ("waiting", "permission prompt") => asking(APPROVE),
         ("waiting", "input needed") => asking(ANSWER),
         // A menu that the person opened, such as `/model`.

@@ -10,11 +10,11 @@ use presence_core::{
 
 use crate::{
     adapter::{
-        Adapter, Approval, Claim, Evidence, Leads, Program, Settings, SharedServer, has_any,
+        Adapter, Approval, Claim, Evidence, Leads, Program, Settings, SharedServer, Title, has_any,
     },
     payload::Payload,
     reading::{
-        tail::{Line, Question, Tail, member, number, time_of, word},
+        tail::{Line, Question, Tail, last_with, member, number, time_of, word},
         verdict::{Reading, Turn},
     },
     step::{ANSWER, Failure, Step, Told, ToolCall},
@@ -40,6 +40,15 @@ pub static ADAPTER: Adapter = Adapter {
         approval: Some(Approval::Variable("CODEX_TOOL_CALL_ID")),
         claim: Some(Claim::Locked(lock_file)),
     }),
+    titles: &[Title {
+        file: |rollout, _| beside_sessions(rollout, "session_index.jsonl"),
+        most: 512 << 10,
+        read: |index, session| {
+            last_with(index, session, |line| {
+                line.get("thread_name").filter(|_| word(line, &["id"]) == session)?.as_str()
+            })
+        },
+    }],
     reply: "",
     program: Program {
         name: "codex",
@@ -113,12 +122,19 @@ fn refine(told: &mut Told, payload: &Payload) -> bool {
         if matches!(told.happening.step, Step::Start) { payload.word("source") } else { "" };
     told.is_fresh = matches!(source, "startup" | "clear");
     told.happening.replaces = source == "clear";
+    told.happening.is_interruption = payload.word("hook_event_name") == "Interrupt";
     true
 }
 
 fn lock_file(leads: &Leads<'_>) -> Option<PathBuf> {
-    let sessions = leads.transcript?.ancestors().skip(1).find(|it| it.ends_with("sessions"))?;
-    Some(sessions.with_file_name("thread-writer-locks").join(format!("{}.lock", leads.session)))
+    Some(
+        beside_sessions(leads.transcript?, "thread-writer-locks")?
+            .join(format!("{}.lock", leads.session)),
+    )
+}
+
+fn beside_sessions(rollout: &Path, name: &str) -> Option<PathBuf> {
+    Some(rollout.ancestors().skip(1).find(|it| it.ends_with("sessions"))?.with_file_name(name))
 }
 
 fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
@@ -161,7 +177,7 @@ fn last_turn(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
                 return said(Turn::Over, end);
             }
             ("event_msg", "task_started", None) => return said(Turn::Began, at),
-            ("event_msg", "turn_aborted", None) => return said(Turn::Over, at),
+            ("event_msg", "turn_aborted", None) => return said(Turn::Cut, at),
             ("event_msg", "task_complete", None) => match member(event, &["error"]) {
                 Some(error) => return said(Turn::Failed(failure(error)), at),
                 None => end = Some(at),

@@ -7,9 +7,10 @@ use presence_core::{
     __private::{json::Value, one_line},
     Harness,
 };
+use yaml_rust2::{Event, parser::Parser};
 
 use crate::{
-    adapter::{Adapter, Claim, Evidence, Leads, Program, Settings, has_any},
+    adapter::{Adapter, Claim, Evidence, Leads, Program, Settings, Title, has_any},
     payload::Payload,
     reading::{
         tail::{Line, Question, Tail, member, number, time_of, word},
@@ -39,6 +40,11 @@ pub static ADAPTER: Adapter = Adapter {
             Some(state_folder(leads)?.join(format!("inuse.{pid}.lock")))
         })),
     }),
+    titles: &[Title {
+        file: |log, _| Some(log.with_file_name("workspace.yaml")),
+        most: 64 << 10,
+        read: title,
+    }],
     reply: "",
     program: Program {
         name: "copilot",
@@ -123,6 +129,21 @@ fn state_folder(leads: &Leads<'_>) -> Option<PathBuf> {
         Path::new(leads.session).components().eq([Component::Normal(leads.session.as_ref())]);
     let made = || Some(leads.folder.as_ref()?.join("session-state").join(leads.session));
     named.map(Path::to_owned).or_else(made).filter(|_| is_plain)
+}
+
+/// The `name` in a flat mapping that starts with the session's `id`.
+fn title(bytes: &[u8], session: &str) -> Option<String> {
+    let mut parser = Parser::new_from_str(str::from_utf8(bytes).ok()?);
+    let mut scalar = || loop {
+        match parser.next_token().ok()?.0 {
+            Event::Scalar(text, ..) => return Some(text),
+            Event::StreamStart | Event::DocumentStart | Event::MappingStart(..) => {}
+            _ => return None,
+        }
+    };
+    let mut members = std::iter::from_fn(|| scalar().zip(scalar()));
+    members.next().filter(|(key, id)| key == "id" && id == session)?;
+    members.find(|(key, _)| key == "name").map(|(_, name)| name)
 }
 
 /// The last turn, and the dialogs and subagents that have opened and closed.
@@ -236,7 +257,7 @@ impl Log<'_> {
         let over = |at: i64| Some((Turn::Over, at.max(self.compacted_at.unwrap_or(at))));
         let tools = member(line, &["data", "toolRequests"]).map_or(0, |it| it.items().count());
         match (kind, self.paused_at) {
-            ("abort", _) => return over(at),
+            ("abort", _) => return over(at).map(|(_, at)| (Turn::Cut, at)),
             ("session.error", _) => return Some((Turn::Failed(failure(line)), at)),
             ("assistant.message", Some(end)) if tools == 0 => return over(end),
             ("assistant.turn_start" | "user.message", _) => return Some((Turn::Began, at)),

@@ -14,8 +14,12 @@ pub static ADAPTER: Adapter = Adapter {
     sent: |payload, _| payload.has("conversation_id") || payload.has("cursor_version"),
     session_keys: &["conversation_id", "session_id"],
     step,
-    refine: |_, _| true,
+    refine: |told, payload| {
+        told.happening.is_interruption = payload.word("status") == "aborted";
+        true
+    },
     evidence: None,
+    titles: &[],
     reply: "{}",
     // The editor serves many sessions, so only the command-line agent counts.
     program: Program {

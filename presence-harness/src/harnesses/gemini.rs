@@ -40,6 +40,7 @@ pub static ADAPTER: Adapter = Adapter {
         }),
         claim: None,
     }),
+    titles: &[],
     reply: "",
     program: Program {
         name: "gemini",
@@ -118,7 +119,7 @@ fn read(tail: &Tail<'_>, question: &Question<'_>) -> Reading {
         let (Some(at), Some(content)) = (time_of(line), line.get("content")) else { continue };
         let turn = match (word(line, &["type"]), content.as_str().unwrap_or_default()) {
             ("user", _) if content.items().any(|part| part.get("text").is_some()) => Turn::GoesOn,
-            ("info", "Request cancelled.") => Turn::Over,
+            ("info", "Request cancelled.") => Turn::Cut,
             ("error", text) if text.starts_with("[API Error") => Turn::Failed(failure(text)),
             _ => continue,
         };

@@ -8,7 +8,7 @@ mod gemini;
 
 use presence_core::{
     __private::{invalid_argument, one_of},
-    Entry, Harness, Result,
+    Result,
 };
 
 use crate::{adapter::Adapter, payload::Payload};
@@ -50,12 +50,4 @@ pub fn names() -> Vec<&'static str> {
     let mut names: Vec<_> = ADAPTERS.iter().map(|adapter| adapter.name).collect();
     names.sort_unstable();
     names
-}
-
-/// The contract calls Gemini and Cursor `other`, but the key that their hooks use names them.
-pub fn real_name(entry: &Entry) -> &'static str {
-    match (entry.record.harness, entry.key.as_deref().and_then(of_key)) {
-        (Harness::Other, Some(adapter)) => adapter.name,
-        (harness, _) => harness.as_str(),
-    }
 }

@@ -9,6 +9,8 @@ use super::verdict::{Reading, Trouble, Turn, Verdict};
 /// The lengths that are tried in turn. The last is the most that is ever read of a file.
 pub const TAIL_BYTES: [u64; 4] = [8 << 10, 64 << 10, 512 << 10, 4 << 20];
 
+const MOST_TRIED: usize = 16;
+
 /// The last bytes of a file.
 pub struct Tail<'a> {
     /// The bytes.
@@ -116,6 +118,19 @@ impl<'a> Line<'a> {
     pub fn parse(&self) -> Option<Json<'a>> {
         Json::parse(self.0, usize::MAX).ok()
     }
+}
+
+/// What `read` makes of the last line that has `word` and that it can use.
+pub(crate) fn last_with(
+    bytes: &[u8],
+    word: &str,
+    read: impl Fn(Value<'_>) -> Option<&str>,
+) -> Option<String> {
+    memmem::rfind_iter(bytes, word).take(MOST_TRIED).find_map(|at| {
+        let start = memchr::memrchr(b'\n', &bytes[..at]).unwrap_or(0);
+        let end = memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length);
+        read(Line(&bytes[start..end]).parse()?.root()).map(str::to_owned)
+    })
 }
 
 /// The value at a path of keys.

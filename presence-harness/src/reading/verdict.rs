@@ -63,6 +63,8 @@ pub(crate) enum Turn {
     /// It had begun by then, and nothing has ended it.
     GoesOn,
     Over,
+    /// It is over, and no hook would tell: the person has stopped it.
+    Cut,
     /// It is over, and the person is asked to approve its plan.
     Planned,
     Failed(Failure),

@@ -68,6 +68,18 @@ pub fn discover_as(
     Ok(discovery(harness, agent, repository, checkout, position.commit))
 }
 
+/// The warning for an `agent` that no roster has. `name_option` is how the caller gives a name.
+pub fn unmatched_agent(cwd: &Path, agent: &str, name_option: &str) -> Option<String> {
+    let found = discover_as(cwd, None, Some(agent)).ok()?;
+    (found.agent == Agent::default()).then(|| {
+        format!(
+            "the agent is ignored, as no roster here has an entry with the id {:?}; to show a name \
+             of your own, use {name_option}",
+            one_line(agent)
+        )
+    })
+}
+
 /// The commit at HEAD, if this checkout is on this machine and on the branch that it names.
 pub(crate) fn commit_of(checkout: &Checkout) -> Option<String> {
     discover(&checkout.path).ok().filter(|found| found.checkout == *checkout)?.commit

@@ -30,15 +30,15 @@ struct Known {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Stamp {
+pub(super) struct Stamp {
     id: (u64, u64),
-    length: u64,
+    pub length: u64,
     written: Option<SystemTime>,
 }
 
 impl Stamp {
     /// Of a regular file. Merely opening a device can act on it.
-    fn of(file: io::Result<Metadata>) -> Result<Self, Trouble> {
+    pub fn of(file: io::Result<Metadata>) -> Result<Self, Trouble> {
         match file {
             Ok(file) if file.is_file() => {
                 Ok(Self { id: file_id(&file), length: file.len(), written: file.modified().ok() })

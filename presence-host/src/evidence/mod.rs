@@ -2,6 +2,7 @@
 
 mod files;
 mod starts;
+mod tails;
 mod world;
 
 pub use world::{Look, Seen};

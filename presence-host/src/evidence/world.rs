@@ -4,6 +4,7 @@ use std::{
     cell::OnceCell,
     env, fs,
     path::{Path, PathBuf},
+    sync::Arc,
     time::{SystemTime, UNIX_EPOCH},
 };
 
@@ -13,6 +14,7 @@ use presence_harness::__private::{Command, Process, Question, Trouble, Verdict, 
 use super::{
     files::Files,
     starts::{Listing, Starts},
+    tails::Tails,
 };
 use crate::sys::{self, file_id, process, running::Running};
 
@@ -21,6 +23,7 @@ use crate::sys::{self, file_id, process, running::Running};
 pub struct Seen {
     files: Files,
     starts: Starts,
+    tails: Tails,
 }
 
 pub struct Look<'a> {
@@ -44,6 +47,10 @@ impl World for Look<'_> {
         sys::home()
     }
 
+    fn own_pid(&self) -> u32 {
+        std::process::id()
+    }
+
     fn lineage(&self) -> impl Iterator<Item = u32> {
         process::lineage()
     }
@@ -62,8 +69,8 @@ impl World for Look<'_> {
     }
 
     fn process(&self, pid: u32) -> Option<Process> {
-        let Running { start, parent, name, has_terminal, is_stopped } = sys::running(pid)?;
-        Some(Process { tie: process::tie_at(pid, start), parent, name, has_terminal, is_stopped })
+        let Running { start, parent, name, tty, is_stopped } = sys::running(pid)?;
+        Some(Process { tie: process::tie_at(pid, start), parent, name, tty, is_stopped })
     }
 
     fn pids(&self) -> Vec<u32> {
@@ -84,8 +91,8 @@ impl World for Look<'_> {
         sys::folder_of(pid)
     }
 
-    fn was_given(&self, pid: u32, setting: &str) -> bool {
-        sys::environment_of(pid).split(|&byte| byte == 0).any(|it| it == setting.as_bytes())
+    fn environment(&self, pid: u32) -> Vec<u8> {
+        sys::environment_of(pid)
     }
 
     fn exists(&self, path: &Path) -> bool {
@@ -94,6 +101,10 @@ impl World for Look<'_> {
 
     fn lock_holder(&self, path: &Path) -> Option<u32> {
         sys::lock_holders(&[file_id(&fs::metadata(path).ok()?)]).pop()
+    }
+
+    fn tail(&self, path: &Path, most: u64) -> Option<Arc<[u8]>> {
+        self.seen.tails.read(path, most)
     }
 
     fn read(&self, path: &Path, question: &Question<'_>) -> Result<Verdict, Trouble> {

@@ -4,7 +4,7 @@ use std::{env, sync::Arc};
 
 use presence_core::{
     __private::{
-        Current, Edit, Patch, guest_of,
+        Current, Edit, Naming, Patch, guest_of,
         store::{Row, Tie},
     },
     Harness, Liveness, Record, Report, Result,
@@ -36,10 +36,15 @@ impl From<Row> for Joinable {
 
 impl Joinable {
     /// What a joined report writes.
-    pub fn patch(&self, report: &Report) -> impl Fn(&Current<'_>) -> Edit + use<> {
+    pub fn patch(
+        &self,
+        report: &Report,
+        naming: Option<Arc<Naming>>,
+    ) -> impl Fn(&Current<'_>) -> Edit + use<> {
         let mut patch = Patch::joining(report.clone(), commit_of(&report.checkout));
         // Hooks know the harness better than a tool, whose environment may be an outer harness's.
         patch.keep.harness |= self.is_hooked;
+        patch.naming = naming;
         move |current| beside_dialogs(patch.clone(), current).into()
     }
 }

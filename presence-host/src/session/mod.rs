@@ -3,6 +3,7 @@
 pub mod caller;
 pub mod hook;
 pub mod join;
+mod naming;
 pub mod own;
 pub mod proxy;
 pub mod prune;

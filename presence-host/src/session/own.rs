@@ -13,13 +13,14 @@ use std::{
 
 use presence_core::{
     __private::{
-        Patch, own_row,
+        Exit, Keep, Naming, Patch, discovery, own_row,
         store::{Lookup, Tie},
     },
-    Cause, Code, Discovery, Error, Harness, Liveness, Record, Result, Update,
+    Code, Discovery, Error, Harness, Liveness, Outcome, Record, Result, Update,
 };
 use presence_harness::__private::only_row_of;
 
+use super::naming::{naming_of, with_given};
 use crate::{
     discover::checkout::discover_as,
     handle::Handle,
@@ -38,6 +39,8 @@ pub struct SessionOptions {
     silent: bool,
     harness: Option<Harness>,
     agent: Option<String>,
+    name: Option<String>,
+    parent: Option<String>,
 }
 
 impl SessionOptions {
@@ -51,7 +54,8 @@ impl SessionOptions {
         Self { cwd: Some(folder.into()), ..self }
     }
 
-    /// Its key. If a session has that key already, this one continues it.
+    /// Its key. If a session has that key already, this one continues it, and keeps all that is
+    /// not given.
     pub fn key(self, key: impl Into<String>) -> Self {
         Self { key: Some(key.into()), ..self }
     }
@@ -76,9 +80,20 @@ impl SessionOptions {
     pub fn agent(self, agent: impl Into<String>) -> Self {
         Self { agent: Some(agent.into()), ..self }
     }
+
+    /// The name that lists show, in place of `$ARCANE_PRESENCE_NAME`.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Its parent's ref, in place of the session of its process's nearest ancestor that has one.
+    pub fn parent(self, session: impl Into<String>) -> Self {
+        Self { parent: Some(session.into()), ..self }
+    }
 }
 
-/// One agent's row. Any thread may call it. It ends when dropped, but never in a forked child.
+/// One agent's row. Any thread may call it. It ends when dropped, as `failed` during a panic, but
+/// never in a forked child.
 pub struct Session {
     handle: Arc<Handle>,
     own: Arc<OwnRow>,
@@ -89,7 +104,11 @@ struct OwnRow {
     reference: String,
     key: String,
     tie: Tie,
+    naming: Arc<Naming>,
+    /// Whether its row is known to have gone, or is being ended.
     ended: AtomicBool,
+    /// Whether its outcome has been stated.
+    is_concluded: AtomicBool,
     /// Ready once the heartbeat should stop.
     stop: Signal,
     last: Gated<Known>,
@@ -116,24 +135,36 @@ impl Session {
         first: &Update,
     ) -> Result<Self> {
         let table = handle.engine()?;
+        let keep = (options.harness.is_none(), options.agent.is_none(), options.cwd.is_none());
         let cwd = options.cwd.unwrap_or_else(|| ".".into());
-        let place = Arc::new(discover_as(cwd, options.harness, options.agent.as_deref())?);
+        let place = discover_as(cwd, options.harness, options.agent.as_deref())?;
         let tie = process::tie(options.pid.unwrap_or_else(std::process::id))?;
         let key = match options.key {
             Some(key) => key,
             None => format!("session:{:016x}", u64::from_le_bytes(random()?)),
         };
         // A child's hooks may have been quicker than its parent.
-        let hooked = options.pid.map(|_| table.hooked_rows()).transpose()?.unwrap_or_default();
-        let from = only_row_of(tie, &hooked).map(|row| row.record.session.as_str());
-        let (reported, identity) =
-            table.take_over(&key, tie, &Patch::opening(first, &place), from)?;
+        let from = options.pid.map(|_| only_row_of as _);
+        let mut around = naming_of(handle, options.pid);
+        around.given.is_kept = tie.pid != std::process::id();
+        let naming = with_given(around, options.name.as_deref(), options.parent.as_deref());
+        let mut patch = Patch { naming: Some(Arc::clone(&naming)), ..Patch::update(first, &place) };
+        patch.keep = Keep { harness: keep.0, agent: keep.1, place: keep.2, ..patch.keep };
+        let (reported, identity) = table.take_over(&key, tie, &patch, from)?;
         let record = reported.ok_or_else(gone)?.record;
+        let Record { harness, agent, repository, checkout, .. } = (*record).clone();
+        let commit = place.commit.filter(|_| place.checkout == checkout);
+        let place = Arc::new(discovery(harness, agent, repository, checkout, commit));
+        // Its parent need not be in a store that is replaced.
+        let mut naming = (*naming).clone();
+        naming.given.parent = None;
         let own = Arc::new(OwnRow {
             reference: record.session.clone(),
             key,
             tie,
+            naming: Arc::new(naming),
             ended: AtomicBool::new(false),
+            is_concluded: AtomicBool::new(false),
             stop: handle.bell.sleeper(),
             last: Gated::new(Known { table: identity, place, record }),
             kept_open: OnceLock::new(),
@@ -150,6 +181,11 @@ impl Session {
         &self.own.reference
     }
 
+    /// The session's key: the one given, or one that was made for it.
+    pub fn key(&self) -> &str {
+        &self.own.key
+    }
+
     /// Reports a change, with the checkout's branch and commit as they are now.
     ///
     /// # Errors
@@ -164,15 +200,34 @@ impl Session {
         self.own.write(&self.handle, None)
     }
 
-    /// Ends it, and gives its last record unless it had ended already.
+    /// Ends it as `ok`, and gives its last record unless it had ended already.
     pub fn end(&self) -> Result<Option<Arc<Record>>> {
-        if self.own.stop.is_inherited() || self.own.ended.swap(true, SeqCst) {
+        let last = self.conclude(Outcome::Ok, None)?;
+        Ok(last.filter(|&(_, was_live)| was_live).map(|(record, _)| record))
+    }
+
+    /// Ends it, saying how it went and perhaps leaving a last message. This also works after its
+    /// process has died, which is when a parent learns that. Only the first outcome counts, and a
+    /// later one gives no record.
+    pub fn end_as(&self, outcome: Outcome, message: Option<&str>) -> Result<Option<Arc<Record>>> {
+        Ok(self.conclude(outcome, message)?.map(|(record, _)| record))
+    }
+
+    fn conclude(
+        &self,
+        outcome: Outcome,
+        message: Option<&str>,
+    ) -> Result<Option<(Arc<Record>, bool)>> {
+        if self.own.stop.is_inherited() || self.own.is_concluded.swap(true, SeqCst) {
             return Ok(None);
         }
-        let lookup = Lookup::Session(self.reference());
-        let last = match self.handle.engine().and_then(|it| it.end_row(lookup, None, Cause::End)) {
+        let had_ended = self.own.ended.swap(true, SeqCst);
+        let (lookup, exit) = (Lookup::Session(self.reference()), Exit::Stated(outcome, message));
+        let last = match self.handle.engine().and_then(|it| it.conclude(lookup, None, exit)) {
+            Err(error) if had_ended && error.code() == Code::Closed => None,
             Err(error) if error.code() != Code::NotFound => {
-                self.own.ended.store(false, SeqCst);
+                self.own.ended.store(had_ended, SeqCst);
+                self.own.is_concluded.store(false, SeqCst);
                 return Err(error);
             }
             last => last.ok(),
@@ -218,7 +273,7 @@ impl OwnRow {
             let lookup = Lookup::Key(&self.key);
             let reported = table.modify(lookup, refill.then_some(self.tie), |current| {
                 identity = current.table;
-                let refill = refill && !self.ended.load(SeqCst);
+                let refill = (refill && !self.ended.load(SeqCst)).then_some(&self.naming);
                 own_row::edit(current, &known.record, update, &place, refill)
             });
             reported.map(|reported| (reported, identity))
@@ -254,7 +309,8 @@ impl Drop for Session {
     fn drop(&mut self) {
         if self.end_on_drop {
             // Nobody is left to tell of a failure; the row then goes stale, or ends with its process.
-            if self.end().is_err() {
+            let outcome = if thread::panicking() { Outcome::Failed } else { Outcome::Ok };
+            if self.end_as(outcome, None).is_err() {
                 self.own.stop.notify();
             }
         } else if self.handle.shared.is_some() && !self.own.ended.load(SeqCst) {

@@ -2,11 +2,14 @@
 
 use std::{path::Path, process, sync::Arc};
 
-use presence_core::{__private::store::Lookup, Record, Report, Result};
+use presence_core::{
+    __private::{Exit, store::Lookup},
+    Record, Report, Result,
+};
 
 use super::{
     caller::{Meta, session_of},
-    join::{end_if_there, report_apart, report_to_caller},
+    join::{Reporting, end_if_there, report_apart, report_to_caller},
 };
 use crate::{discover::checkout::checkout_path, handle::Handle, sys::random::random};
 
@@ -31,12 +34,16 @@ impl Proxy {
     /// Reports into the hooks' session, else into our own.
     pub fn report(&mut self, report: &Report, meta: &Meta) -> Result<Arc<Record>> {
         self.checkout = Some(report.checkout.path.clone());
-        if let Some(joined) = report_to_caller(&self.handle, report, None, Some(meta))? {
+        if let Some(joined) =
+            report_to_caller(&self.handle, report, &Reporting::default(), Some(meta))?
+        {
             // Hooks that started late take over.
-            self.end_own()?;
+            self.leave(Exit::Replaced)?;
             return Ok(joined.record);
         }
-        let reported = report_apart(&self.handle, report, Some(&self.key), Some(process::id()))?;
+        let own =
+            Reporting { key: Some(&self.key), pid: Some(process::id()), ..Reporting::default() };
+        let reported = report_apart(&self.handle, report, &own, true)?;
         Ok(Arc::clone(self.own.insert(reported.record)))
     }
 
@@ -49,17 +56,23 @@ impl Proxy {
         let checkout = checkout.or_else(|| self.checkout.clone());
         let checkout = checkout.unwrap_or_else(|| checkout_path(Path::new(".")));
         match session_of(&self.handle, &checkout, Some(meta))? {
-            Some(agent) => end_if_there(&self.handle, Lookup::Session(&agent.record.session)),
+            Some(agent) => {
+                end_if_there(&self.handle, Lookup::Session(&agent.record.session), Exit::Plain)
+            }
             None => Ok(own),
         }
     }
 
     /// Ends our own session, if we have one.
     pub fn end_own(&mut self) -> Result<Option<Arc<Record>>> {
+        self.leave(Exit::Plain)
+    }
+
+    fn leave(&mut self, exit: Exit<'_>) -> Result<Option<Arc<Record>>> {
         if self.own.is_none() {
             return Ok(None);
         }
-        let ended = end_if_there(&self.handle, Lookup::Key(&self.key))?;
+        let ended = end_if_there(&self.handle, Lookup::Key(&self.key), exit)?;
         self.own = None;
         Ok(ended)
     }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use presence_core::{
-    __private::{prune, store::Lookup},
-    Cause, Pruning, Result,
+    __private::{Exit, prune, store::Lookup},
+    Pruning, Result,
 };
 
 use crate::handle::Handle;
@@ -19,7 +19,7 @@ pub(crate) fn preview(handle: &Handle, stale_for_ms: u64) -> Result<Pruning> {
 pub(crate) fn apply(handle: &Handle, pruning: &mut Pruning) -> Result<()> {
     for candidate in &mut pruning.sessions {
         let lookup = Lookup::Session(&candidate.record.session);
-        let ended = handle.engine()?.end_row(lookup, Some(candidate.revision), Cause::Prune);
+        let ended = handle.engine()?.end_row(lookup, Some(candidate.revision), Exit::Pruned);
         candidate.outcome = prune::outcome(ended)?;
     }
     Ok(())

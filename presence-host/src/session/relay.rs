@@ -6,8 +6,8 @@ use std::{
 };
 
 use presence_core::{
-    __private::{Edit, Patch, store::Lookup},
-    Body, Cause, Code, Record, Report, Reported, Result, validate_end, validate_report,
+    __private::{Edit, Exit, Patch, store::Lookup},
+    Body, Code, Record, Report, Reported, Result, validate_end, validate_report,
 };
 use presence_harness::__private::{beside_dialogs, is_hooked};
 
@@ -44,18 +44,18 @@ impl Relay {
             return Ok(reported);
         }
         self.joined().remove(checkout);
-        engine.report(&report, None, None, None)
+        engine.report(&report, None, None, |it| Patch::report(it, None))
     }
 
     /// As `Presence::end`.
     pub fn end(&self, body: impl Body) -> Result<Arc<Record>> {
         let engine = self.handle.engine()?;
         let checkout = validate_end(body)?.path;
-        let ended = engine.end_row(Lookup::Path(&checkout), None, Cause::End);
+        let ended = engine.end_row(Lookup::Path(&checkout), None, Exit::Plain);
         let joined = self.joined().get(&checkout).cloned();
         match (ended, joined) {
             (Err(error), Some(session)) if error.code() == Code::NotFound => {
-                let ended = end_if_there(&self.handle, Lookup::Session(&session))?;
+                let ended = end_if_there(&self.handle, Lookup::Session(&session), Exit::Plain)?;
                 self.joined().remove(&checkout);
                 ended.ok_or(error)
             }

@@ -27,7 +27,7 @@ pub(super) fn is_inside(handle: &Handle) -> bool {
 pub(super) fn leave(handle: &Handle, own: &Joinable, report: &Report) -> Result<Option<Reported>> {
     let outbox = own.key.as_deref().filter(|_| own.is_hooked).and_then(|key| outbox(handle, key));
     let Some(outbox) = outbox else { return Ok(None) };
-    let foreseen = handle.engine()?.foresee(&own.record.session, own.patch(report))?;
+    let foreseen = handle.engine()?.foresee(&own.record.session, own.patch(report, None))?;
     Ok(foreseen.filter(|_| outbox.post(&Report { dialect: DIALECT, ..report.clone() })))
 }
 
@@ -45,7 +45,7 @@ pub(super) fn collect(
         let report = validate_report(body, DIALECT);
         let (Some(own), Ok(report)) = (own.map(Joinable::from), report) else { return Ok(()) };
         let lookup = Lookup::Session(&own.record.session);
-        let reported = engine.modify(lookup, None, own.patch(&report))?;
+        let reported = engine.modify(lookup, None, own.patch(&report, None))?;
         *record = reported.map(|reported| reported.record);
         Ok(())
     })

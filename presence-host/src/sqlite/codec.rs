@@ -4,37 +4,69 @@ use std::{ops::Range, sync::Arc};
 
 use presence_core::{
     __private::{
-        store::{Logged, Lookup, Row, Tie},
+        Basis, Ending, Timing,
+        store::{Ended, Logged, Lookup, Row, Tie},
         write_record,
     },
-    Dialect, Event, Record,
+    Cause, Dialect, Event, Outcome, Record,
 };
 use rusqlite::{Connection, Params, types::ValueRef};
 
 use super::{lock::Lock, sql::Sql, trouble::Trouble};
 
-/// The statement that selects what [`Cells::row`] reads.
+/// A statement for a store of format 1.0, which a read may meet, and for any later one.
+pub(super) struct Select(pub &'static str, pub &'static str);
+
+/// What selects all that [`Cells::row`] reads.
 macro_rules! select_rows {
     ($rest:literal) => {
+        $crate::sqlite::codec::Select(
+            select_rows!("NULL, NULL", $rest),
+            select_rows!("timing, label", $rest),
+        )
+    };
+    ($later:literal, $rest:literal) => {
         concat!(
             "SELECT id, pid, pid_start, pid_boot, pid_namespace, address, revision, stale_at,
-             expires_at, needs_since, commit_id, extra, record FROM sessions ",
+             expires_at, needs_since, commit_id, extra, record, ",
+            $later,
+            " FROM sessions ",
             $rest
         )
     };
 }
 pub(super) use select_rows;
 
-/// The statement that selects what [`Cells::change`] reads.
+/// What selects all that [`Cells::change`] reads.
 macro_rules! select_changes {
     ($rest:literal) => {
-        concat!("SELECT seq, event, cause, new_needs, key, record FROM journal ", $rest)
+        $crate::sqlite::codec::Select(
+            concat!("SELECT seq, event, cause, new_needs, key, record, NULL FROM journal ", $rest),
+            concat!(
+                "SELECT seq, event, cause, new_needs, key, record, ending FROM journal ",
+                $rest
+            ),
+        )
     };
 }
 pub(super) use select_changes;
 
+/// What selects all that [`Cells::ended`] reads.
+macro_rules! select_history {
+    ($rest:literal) => {
+        concat!(
+            "SELECT id, address, forget_at, is_unseen, has_died, ending, pid, revision, timing,
+             label, extra, record FROM history ",
+            $rest
+        )
+    };
+}
+pub(super) use select_history;
+
 /// In the `cause` column. An older release passes over a cause that it does not know.
 pub(super) const BEAT: &str = "beat";
+/// In the `event` column, where an older release passes over the whole change.
+pub(super) const AMENDED: &str = "amended";
 /// How many rows a read copies between looks for a waiting writer.
 const YIELD_EVERY: usize = 32;
 /// Counters only count up, and damage must not be able to overflow one.
@@ -137,18 +169,42 @@ impl Cells<'_> {
                 Some(Tie { pid, start, boot, namespace, elsewhere: elsewhere.contains(&boot) })
             }
         };
+        let record = self.record(12, dialect)?;
         Some(Row {
             id: self.id(),
             tie,
-            key: self.text(5)??.strip_prefix("key:").map(Arc::from),
+            key: self.key(5)?,
             revision: counter(self.number(6)?)?,
             stale_at: self.number(7)?,
             expires_at: self.number(8)?,
             needs_since: self.json(9)?,
             commit: self.text(10)?.map(str::to_owned),
             extra: self.json(11)?,
-            record: self.record(12, dialect)?,
+            // The session is worth more than its name or its times.
+            timing: Timing::of(&record, self.json(13)),
+            label: self.json(14),
+            record,
         })
+    }
+
+    pub fn ended(&self, dialect: Dialect) -> Option<Ended> {
+        let pid = self.number(6).and_then(|pid| pid.try_into().ok());
+        let row = Row {
+            id: self.id(),
+            key: self.key(1)?,
+            tie: pid.map(|pid| Tie { pid, start: 0, boot: 0, namespace: 0, elsewhere: false }),
+            revision: counter(self.number(7)?)?,
+            stale_at: 0,
+            expires_at: 0,
+            needs_since: Vec::new(),
+            commit: None,
+            timing: self.json(8)?,
+            label: self.json(9),
+            extra: self.json(10),
+            record: self.record(11, dialect)?,
+        };
+        let (is_unseen, has_died) = (self.number(3)? != 0, self.number(4)? != 0);
+        Some(Ended { row, forget_at: self.number(2)?, is_unseen, has_died, ending: self.json(5)? })
     }
 
     /// The boot of the row's process.
@@ -158,15 +214,25 @@ impl Cells<'_> {
 
     /// An event or a cause that only a later release knows is passed over.
     pub fn change(&self, dialect: Dialect) -> Option<Logged> {
-        let cause = self.text(2)?;
+        let (cause, amends) = (self.text(2)?, self.text(1)? == Some(AMENDED));
+        let event = if amends { Some(Event::Ended) } else { self.text(1)??.parse().ok() };
+        // The first release writes no outcome, and of its ends only a deliberate one tells any.
+        let is_plain = self.text(6) == Some(None) && cause == Some(Cause::End.as_str());
+        let plain = is_plain.then_some(Ending { outcome: Outcome::Ok, basis: Basis::Inferred });
         Some(Logged {
-            event: self.text(1)??.parse().ok().filter(|&event| event != Event::Hello)?,
+            event: event.filter(|&event| event != Event::Hello)?,
+            amends,
+            ending: plain.or_else(|| self.json(6)),
             cause: cause.and_then(|name| name.parse().ok()),
             beat: cause == Some(BEAT),
             new_needs: self.number(3)?.try_into().ok()?,
             key: self.text(4)?.map(Arc::from),
             record: self.record(5, dialect)?,
         })
+    }
+
+    fn key(&self, index: usize) -> Option<Option<Arc<str>>> {
+        Some(self.text(index)??.strip_prefix("key:").map(Arc::from))
     }
 
     fn number(&self, index: usize) -> Option<i64> {

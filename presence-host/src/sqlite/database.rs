@@ -8,7 +8,7 @@ use rusqlite::{Connection, MAIN_DB, OpenFlags, ffi, params};
 use super::{
     boots,
     folder::{FileId, Folder},
-    format::{FORMAT, Format, MIGRATIONS},
+    format::{FORMAT, Format, MIGRATIONS, Migration},
     secret,
     sql::Sql,
     trouble::{MAKE_WRITABLE, Trouble},
@@ -162,10 +162,18 @@ impl Database {
     }
 
     pub fn migrate(&self, from: Format) -> Result<(), Trouble> {
-        for (_, script) in MIGRATIONS.iter().filter(|(to, _)| *to > from) {
-            self.execute_batch(script)?;
-        }
+        MIGRATIONS.iter().filter(|it| it.to > from).try_for_each(|it| self.apply(it))?;
         Ok(self.pragma_update(None, "user_version", FORMAT.0)?)
+    }
+
+    pub fn apply(&self, migration: &Migration) -> Result<(), Trouble> {
+        self.execute_batch(migration.script)?;
+        for &(table, column) in migration.columns {
+            if !self.column_exists(None, table, column)? {
+                self.execute_batch(&format!("ALTER TABLE {table} ADD COLUMN {column} TEXT"))?;
+            }
+        }
+        Ok(())
     }
 
     fn create(&self, folder: &Folder, now: Timestamp) -> Result<(), Trouble> {

@@ -18,7 +18,8 @@ use crate::sys::{self, file_id, home, others_mode, private_file, random::random}
 const DATABASE: &str = "presence.db";
 const ROLLBACK: &str = "presence.db-journal";
 const DAMAGED: &str = "damaged-";
-const STORE_VARIABLE: &str = "ARCANE_PRESENCE_STORE";
+/// The variable that names the store.
+pub const STORE_VARIABLE: &str = "ARCANE_PRESENCE_STORE";
 
 /// The folder of the shared table: `explicit`, else the variable's, else the default.
 pub fn store_folder(explicit: Option<&Path>) -> Result<PathBuf> {

@@ -5,10 +5,21 @@ use std::fmt;
 /// The format that this library writes.
 pub(crate) const FORMAT: Format = Format(1_001);
 
-/// What makes each format out of the one before. Every script may be run again.
-pub(super) const MIGRATIONS: &[(Format, &str)] = &[
-    (Format(1_000), include_str!("formats/1.0.sql")),
-    (Format(1_001), include_str!("formats/1.1.sql")),
+/// What makes a format out of the one before. It may be applied again.
+pub(super) struct Migration {
+    pub to: Format,
+    pub script: &'static str,
+    /// The text columns that it adds to older tables, which SQL cannot do "if not exists".
+    pub columns: &'static [(&'static str, &'static str)],
+}
+
+pub(super) const MIGRATIONS: &[Migration] = &[
+    Migration { to: Format(1_000), script: include_str!("formats/1.0.sql"), columns: &[] },
+    Migration {
+        to: Format(1_001),
+        script: include_str!("formats/1.1.sql"),
+        columns: &[("sessions", "timing"), ("sessions", "label"), ("journal", "ending")],
+    },
 ];
 
 /// A format's version as SQLite's `user_version` holds it: 1,000 times the major, plus the minor.

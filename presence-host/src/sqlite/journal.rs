@@ -5,12 +5,12 @@ use presence_core::{
         retention::{Mark, floor, weight},
         store::Logged,
     },
-    Timestamp,
+    Event, Timestamp,
 };
 use rusqlite::params;
 
 use super::{
-    codec::{self, BEAT, Copied, select_changes},
+    codec::{self, AMENDED, BEAT, Copied, select_changes},
     sql::Sql,
     trouble::Trouble,
     txn::SqlTxn,
@@ -54,19 +54,21 @@ impl SqlTxn<'_> {
     pub(super) fn append_change(&mut self, change: Logged) -> Result<(), Trouble> {
         let (mark, bytes) = (self.next()?, weight(&change));
         let record = self.text_of(&change.record)?;
+        let leaves = matches!(change.event, Event::Ended | Event::Expired);
         self.execute(
             "INSERT INTO journal (seq, at, bytes_before, bytes, event, cause, new_needs, key,
-             record) VALUES (?,?,?,?,?,?,?,?,?)",
+             record, ending) VALUES (?,?,?,?,?,?,?,?,?,?)",
             params![
                 mark.seq as i64,
                 mark.at.as_millis(),
                 mark.offset as i64,
                 bytes as i64,
-                change.event.as_str(),
+                if change.amends { AMENDED } else { change.event.as_str() },
                 change.cause.map(|cause| cause.as_str()).or(change.beat.then_some(BEAT)),
                 change.new_needs,
                 change.key.as_deref(),
                 record,
+                leaves.then(|| serde_json::to_string(&change.ending)).transpose()?,
             ],
         )?;
         self.next = Some(Mark { seq: mark.seq + 1, offset: mark.offset + bytes, ..mark });
@@ -79,7 +81,7 @@ impl SqlTxn<'_> {
         after: u64,
         most: usize,
     ) -> Result<Vec<(u64, Option<Logged>)>, Trouble> {
-        let sql = select_changes!("WHERE seq > ? ORDER BY seq");
+        let sql = self.statement(select_changes!("WHERE seq > ? ORDER BY seq"));
         let likely = (self.next()?.seq.saturating_sub(after + 1) as usize).min(most);
         let copied = Copied::select(self.source(), sql, [after as i64], (likely, most))?;
         self.end_read()?;

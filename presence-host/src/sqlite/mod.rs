@@ -8,6 +8,7 @@ mod delivery;
 pub mod facts;
 pub mod folder;
 pub mod format;
+mod history;
 mod inbox;
 mod journal;
 mod lock;

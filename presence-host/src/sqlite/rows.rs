@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{
     boots,
-    codec::{self, Copied, select_changes, select_rows},
+    codec::{self, Copied, Select, select_changes, select_rows},
     format::FORMAT,
     sql::Sql,
     trouble::Trouble,
@@ -21,11 +21,11 @@ impl SqlTxn<'_> {
     /// The first `most` rows of a query. A write sets aside those that cannot be read.
     pub(super) fn select_rows(
         &mut self,
-        sql: &str,
+        sql: Select,
         params: impl Params,
         most: usize,
     ) -> Result<Vec<Row>, Trouble> {
-        let copied = Copied::select(self.source(), sql, params, (1, most))?;
+        let copied = Copied::select(self.source(), self.statement(sql), params, (1, most))?;
         let rows = self.decode(&copied, false)?;
         if self.is_writing() {
             std::mem::take(&mut self.sequel.unreadable)
@@ -37,8 +37,8 @@ impl SqlTxn<'_> {
 
     pub(super) fn all_rows(&mut self) -> Result<Vec<Row>, Trouble> {
         let likely = self.meta.sessions.clamp(1, 10_000) as usize;
-        let copied =
-            Copied::select(self.source(), select_rows!("ORDER BY id"), [], (likely, usize::MAX))?;
+        let sql = self.statement(select_rows!("ORDER BY id"));
+        let copied = Copied::select(self.source(), sql, [], (likely, usize::MAX))?;
         self.decode(&copied, true)
     }
 
@@ -90,12 +90,13 @@ impl SqlTxn<'_> {
             found.ok_or_else(|| Trouble::damaged("an index names a row that is not there"))?;
         let session = session.unwrap_or_else(|| format!("row {id}"));
         self.delete_row(id)?;
-        let sql = select_changes!("WHERE instr(record, ?) ORDER BY seq DESC");
+        let sql = self.statement(select_changes!("WHERE instr(record, ?) ORDER BY seq DESC"));
         let mentions = Copied::select(self.source(), sql, [&session], (1, 8))?;
         let mut changes = mentions.rows().filter_map(|cells| cells.change(self.client.dialect));
         if let Some(last) = changes.find(|change| change.record.session == session) {
-            let (event, cause, new_needs, beat) = (Event::Expired, None, 0, false);
-            self.append_change(Logged { event, cause, new_needs, beat, ..last })?;
+            let (event, (cause, new_needs, beat, ending, amends)) =
+                (Event::Expired, Default::default());
+            self.append_change(Logged { event, cause, new_needs, beat, ending, amends, ..last })?;
         }
         let kept =
             json!({"session": session, "address": address, "extra": extra, "record": record});
@@ -124,15 +125,26 @@ impl SqlTxn<'_> {
         let record = self.text_of(&row.record)?;
         let extra = row.extra.as_ref().map(serde_json::to_string).transpose()?;
         let since = serde_json::to_string(&row.needs_since)?;
+        let timing = serde_json::to_string(&row.timing)?;
+        let label = row.label.as_ref().map(serde_json::to_string).transpose()?;
         let (revision, due) = (row.revision as i64, row.due());
-        let state =
-            params![revision, row.stale_at, row.expires_at, since, row.commit, extra, record];
+        let state = params![
+            revision,
+            row.stale_at,
+            row.expires_at,
+            since,
+            row.commit,
+            extra,
+            record,
+            timing,
+            label
+        ];
         let mut id = row.id;
         if previous.is_some() {
             self.execute(
                 "UPDATE sessions SET revision = ?, stale_at = ?, expires_at = ?, needs_since = ?,
-                 commit_id = ?, extra = ?, record = ?, reporter = coalesce(?, reporter)
-                 WHERE id = ?",
+                 commit_id = ?, extra = ?, record = ?, timing = ?, label = ?,
+                 reporter = coalesce(?, reporter) WHERE id = ?",
                 &*[state, params![reporter, id]].concat(),
             )?;
             // An early `due` costs one needless look, and spares frequent reports the index's page.
@@ -146,7 +158,8 @@ impl SqlTxn<'_> {
             let address = codec::address(row.address());
             self.execute(
                 "INSERT INTO sessions (revision, stale_at, expires_at, needs_since, commit_id,
-                 extra, record, due, reporter, address, session) VALUES (?,?,?,?,?,?,?,?,?,?,?)",
+                 extra, record, timing, label, due, reporter, address, session)
+                 VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)",
                 &*[state, params![due, reporter, address, row.record.session]].concat(),
             )?;
             id = self.database.last_insert_rowid();

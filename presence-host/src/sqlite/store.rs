@@ -110,8 +110,9 @@ impl SharedStore {
     fn set_aside(&self, now: Timestamp, ids: &[i64]) -> Result<()> {
         for ids in ids.chunks(SET_ASIDE_STRIDE) {
             self.runner.run(now, Access::Write, Patience::AtMost(HOOK_WAIT), &mut |txn| {
-                let sql = select_rows!("WHERE id = ?");
-                ids.iter().try_for_each(|id| txn.select_rows(sql, [id], 1).map(drop))
+                ids.iter().try_for_each(|id| {
+                    txn.select_rows(select_rows!("WHERE id = ?"), [id], 1).map(drop)
+                })
             })?;
             self.ring();
         }

@@ -1,20 +1,21 @@
-//! One transaction, as the core sees it. `rows` and `journal` have the SQL of the two large tables.
+//! One transaction, as the core sees it. `rows`, `journal` and `history` have the large tables' SQL.
 
 use std::{collections::VecDeque, sync::Arc};
 
 use presence_core::{
     __private::{
         retention::{MAX_ENDED_KEYS, Mark, forget_before},
-        store::{Identity, Letter, Logged, Lookup, Occasion, Row, Tie, Txn},
+        store::{Ended, Identity, Letter, Logged, Lookup, Occasion, Past, Row, Tie, Txn},
     },
     Code, Dialect, Error, Record, Result, Timestamp,
 };
 use rusqlite::{Connection, Params, params};
 
 use super::{
-    codec::{self, select_rows},
+    codec::{self, Select, select_rows},
     database::{Database, Meta, Tenure},
     folder::Folder,
+    format::FORMAT,
     lock::Lock,
     sql::Sql,
     trouble::{MAKE_WRITABLE, Trouble},
@@ -124,6 +125,10 @@ impl<'a> SqlTxn<'a> {
         (self.database, self.terms.lock)
     }
 
+    pub fn statement(&self, Select(first, later): Select) -> &'static str {
+        if self.meta.format < FORMAT { first } else { later }
+    }
+
     pub fn is_writing(&self) -> bool {
         self.terms.writes && self.database.writable
     }
@@ -180,7 +185,10 @@ impl Txn for SqlTxn<'_> {
     fn tidy_at(&mut self) -> Result<Option<i64>> {
         self.attempt(|txn| match txn.database.needs_upgrade(&txn.meta)? {
             true => Ok(Some(0)),
-            false => Ok(txn.oldest()?.map(|oldest| oldest.too_old_at())),
+            false => {
+                let too_old_at = txn.oldest()?.map(|oldest| oldest.too_old_at());
+                Ok(too_old_at.into_iter().chain(txn.history_due()?).min())
+            }
         })
     }
 
@@ -260,6 +268,14 @@ impl Txn for SqlTxn<'_> {
         self.attempt(|txn| Ok(txn.database.value::<i64>(sql, wanted)?.is_some()))
     }
 
+    fn keep(&mut self, ended: Ended) -> Result<()> {
+        self.attempt(|txn| txn.keep_ended(&ended))
+    }
+
+    fn history(&mut self, which: Past<'_>) -> Result<Vec<Ended>> {
+        self.attempt(|txn| txn.select_history(which))
+    }
+
     fn span(&mut self) -> Result<(u64, u64)> {
         self.attempt(Self::journal_span)
     }
@@ -273,7 +289,7 @@ impl Txn for SqlTxn<'_> {
     }
 
     fn trim(&mut self) -> Result<()> {
-        self.attempt(Self::trim_journal)
+        self.attempt(|txn| txn.trim_journal().and_then(|()| txn.trim_history()))
     }
 
     fn has_letters(&self) -> bool {

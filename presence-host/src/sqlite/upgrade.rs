@@ -47,9 +47,7 @@ impl Database {
         let count = || self.number("SELECT count(*) FROM sqlite_schema");
         self.run("BEGIN", [])?;
         let (format, before) = (self.meta()?.format, count()?);
-        for (_, script) in MIGRATIONS.iter().filter(|(to, _)| *to <= format) {
-            self.execute_batch(script)?;
-        }
+        MIGRATIONS.iter().filter(|it| it.to <= format).try_for_each(|it| self.apply(it))?;
         if count()? == before {
             return Ok(false);
         }

@@ -6,6 +6,7 @@ pub struct Running {
     pub start: i64,
     pub parent: u32,
     pub name: String,
-    pub has_terminal: bool,
+    /// Its terminal's device.
+    pub tty: Option<String>,
     pub is_stopped: bool,
 }

@@ -14,6 +14,15 @@ const MAX_OUTPUT_BYTES: usize = 16 << 10;
 
 /// The start of its output: `Some(None)` if it failed, and `None` if it gave no answer in time.
 pub fn output_of(command: &mut Command, timeout: Duration) -> Option<Option<Vec<u8>>> {
+    output_up_to(command, timeout, MAX_OUTPUT_BYTES)
+}
+
+/// The same with another limit in bytes.
+pub fn output_up_to(
+    command: &mut Command,
+    timeout: Duration,
+    most: usize,
+) -> Option<Option<Vec<u8>>> {
     let deadline = Instant::now() + timeout;
     let mut child =
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
@@ -22,13 +31,13 @@ pub fn output_of(command: &mut Command, timeout: Duration) -> Option<Option<Vec<
     let reader = spawn_thread(thread::Builder::new().name("presence-read".into()), move || {
         let mut output = Vec::new();
         if let Some(stdout) = stdout
-            && stdout.take(MAX_OUTPUT_BYTES as u64).read_to_end(&mut output).is_ok()
+            && stdout.take(most as u64).read_to_end(&mut output).is_ok()
         {
             _ = sender.send(output);
         }
     });
     let output = reader.ok().and_then(|()| receiver.recv_timeout(timeout).ok());
-    let cut_short = output.as_ref().is_none_or(|output| output.len() == MAX_OUTPUT_BYTES);
+    let cut_short = output.as_ref().is_none_or(|output| output.len() == most);
     // A program may close its output and still not exit.
     while matches!(child.try_wait(), Ok(None)) {
         if cut_short || Instant::now() >= deadline {

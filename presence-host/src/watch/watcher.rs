@@ -1,14 +1,10 @@
 //! Following a table's changes.
 
-use std::{
-    fmt,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{fmt, sync::Arc, time::Duration};
 
-use presence_core::{__private::store::Patience, Change, Code, Error, Result};
+use presence_core::{__private::store::Patience, Change, Code, Result};
 
-use super::follower::Follower;
+use super::follower::{Follower, until_closed};
 use crate::{handle::Handle, signal::Signal, sys::Pollable};
 
 /// Reads a table's journal in order. It wakes for any process's write, for a deadline and for a
@@ -20,12 +16,7 @@ pub struct Watcher(Follower);
 
 impl Watcher {
     pub(crate) fn new(handle: &Arc<Handle>, cursor: Option<&str>, redact: bool) -> Result<Self> {
-        let follower = Follower::new(handle, cursor, redact);
-        match follower.start() {
-            // A cursor already says where to start, so the store can be read later.
-            Err(error) if error.code() == Code::StoreBusy && cursor.is_some() => Ok(Self(follower)),
-            started => started.map(|()| Self(follower)),
-        }
+        Follower::new(handle, cursor, redact).started().map(Self)
     }
 
     /// The next change of those that were committed before this call. It waits for nothing but a
@@ -45,14 +36,7 @@ impl Watcher {
     /// # Errors
     /// As for [`poll`](Self::poll).
     pub fn next_timeout(&self, timeout: Duration) -> Result<Option<Change>> {
-        let start = Instant::now();
-        loop {
-            let change = self.poll()?;
-            let left = timeout.saturating_sub(start.elapsed());
-            if change.is_some() || left.is_zero() || !self.0.signal.wait(Some(left)) {
-                return Ok(change);
-            }
-        }
+        self.0.next_timeout(timeout, || self.poll())
     }
 
     /// A descriptor for an event loop, which is readable while [`poll`](Self::poll) is worth
@@ -61,10 +45,7 @@ impl Watcher {
     /// # Errors
     /// `closed`; `internal` where the system gives none, as on all but Linux.
     pub fn fd(&self) -> Result<Pollable<'_>> {
-        self.0.check_open()?;
-        self.0.signal.lend().ok_or_else(|| {
-            Error::new(Code::Internal, None, "the system gave no descriptor: use next_timeout")
-        })
+        self.0.fd()
     }
 
     /// Ends it, and wakes any thread that is blocked on it. It may be repeated.
@@ -85,10 +66,7 @@ impl Iterator for &Watcher {
     type Item = Result<Change>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        match self.next_timeout(Duration::MAX) {
-            Err(error) if error.code() == Code::Closed => None,
-            next => next.transpose(),
-        }
+        until_closed(self.next_timeout(Duration::MAX))
     }
 }
 

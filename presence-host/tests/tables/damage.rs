@@ -191,7 +191,7 @@ fn the_files_are_private_and_a_folder_that_others_can_write_is_refused() {
 }
 
 #[test]
-fn text_that_has_left_the_table_and_the_journal_has_left_the_files() {
+fn text_that_has_left_the_table_the_journal_and_history_has_left_the_files() {
     let rig = Rig::shared();
     let in_files = || {
         let holds = |name: &String| {
@@ -202,7 +202,7 @@ fn text_that_has_left_the_table_and_the_journal_has_left_the_files() {
     rig.table.report_as(asking("/SECRET", "SECRET"), Some("SECRET"), None).unwrap();
     rig.table.end_session(Target::Key("SECRET"), None).unwrap();
     assert!(in_files());
-    rig.advance(24 * HOUR + 1);
+    rig.advance(7 * 24 * HOUR);
     rig.table.snapshot().unwrap();
     assert!(!in_files());
 }

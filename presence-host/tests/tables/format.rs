@@ -54,8 +54,16 @@ fn every_sample_store_opens_whole_and_is_migrated() {
         let changes = drain(&rig.table.watch(Some(&first)).unwrap());
         let changes: Vec<_> =
             changes.iter().map(|it| json!([it.event, it.cause, it.new_needs])).collect();
+        // An entry has gained fields since.
+        let mut entries = json!(rig.table.entries().unwrap());
+        for entry in entries.as_array_mut().unwrap() {
+            entry
+                .as_object_mut()
+                .unwrap()
+                .retain(|name, _| expected["entries"][0].get(name).is_some());
+        }
         let found = json!({
-            "entries": rig.table.entries().unwrap(),
+            "entries": entries,
             "changes": changes,
             "extra": extra_of(&rig, "hooked"),
             "started_at": rig.table.health().unwrap().started_at,
@@ -93,12 +101,24 @@ fn every_sample_s_hook_memory_and_inbox_still_mean_what_they_did() {
 }
 
 #[test]
+fn the_sample_s_names_times_and_history_still_mean_what_they_did() {
+    let sample = samples()[1].join("history");
+    let rig = adopt(&sample);
+    rig.advance(60_000);
+    let found = json!([rig.table.board().unwrap(), rig.table.history(None).unwrap()]);
+    let expected = fs::read(sample.join("expected.json")).unwrap();
+    assert_eq!(found, serde_json::from_slice::<Value>(&expected).unwrap());
+}
+
+#[test]
 fn an_older_format_is_read_as_it_is_while_it_cannot_be_migrated() {
     let rig = adopt(&samples()[0]);
     rig.advance(HOUR);
     let lock = rig.share_lock();
     let status = rig.table.status().unwrap();
     assert_eq!((&*status.store.unwrap().format, status.sessions.waiting), ("1.0", 2));
+    assert_eq!(rig.table.board().unwrap().len(), status.sessions.live + status.sessions.stale);
+    assert_eq!(rig.table.history(None).unwrap(), []);
     drop(lock);
     assert_eq!(rig.table.status().unwrap().store.unwrap().format, "1.1");
 }
@@ -111,8 +131,8 @@ fn a_newer_minor_is_used_and_what_we_do_not_know_in_it_is_kept() {
     let upgrade = r#"PRAGMA user_version = 1002; CREATE TABLE later (x);
         ALTER TABLE sessions ADD COLUMN mood; UPDATE sessions SET mood = 'calm', extra = '{"x":1}';
         INSERT INTO reporters VALUES ('go 2.0.0', 1002, 0);
-        INSERT INTO journal SELECT seq + 1, at, bytes, bytes, 'session.later', NULL, 0, key, record
-        FROM journal"#;
+        INSERT INTO journal SELECT seq + 1, at, bytes, bytes, 'session.later', NULL, 0, key, record,
+        NULL FROM journal"#;
     rig.sql().execute_batch(upgrade).unwrap();
     rig.reopen().report_as(body("/a", "idle"), Some("k"), None).unwrap();
 

@@ -1,9 +1,14 @@
 //! One suite for both stores, and then what only the shared one can suffer.
 
+mod alerts;
+mod board;
 mod damage;
 mod format;
+mod history;
 mod hooks;
 mod joining;
+mod names;
+mod outcomes;
 mod processes;
 mod pruning;
 mod sessions;

@@ -11,9 +11,11 @@ use std::{
     time::Duration,
 };
 
-use presence_core::__private::store::Lookup;
+use presence_core::__private::{Exit, store::Lookup};
 use presence_host::{
-    __private::engine, Cause, Change, Code, Event, Options, Presence, Record, Result, Watcher,
+    __private::{engine, entry},
+    Change, Code, Entry, Event, Options, Outcome, Presence, Record, Result, Session,
+    SessionOptions, Target, Update, Watcher,
 };
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -106,9 +108,39 @@ impl Rig {
         self.table.report(body(path, status)).unwrap().record
     }
 
+    /// A session in the scratch folder.
+    pub fn session(&self, options: SessionOptions) -> Session {
+        self.table.session(options.cwd(self.scratch.path()), Update::new()).unwrap()
+    }
+
+    /// A session of a child that has been killed, which a reader has noticed.
+    pub fn orphan(&self) -> Session {
+        let child = Agent::start();
+        let session = self.session(SessionOptions::new().pid(child.0.id()));
+        drop(child);
+        assert_eq!(self.entry(session.reference()).outcome, Some(Outcome::Lost));
+        session
+    }
+
+    /// The entry of a live or ended session.
+    pub fn entry(&self, session: &str) -> Entry {
+        entry(&self.table, session).unwrap()
+    }
+
+    pub fn end_as(&self, session: &str, outcome: Outcome) {
+        self.table.end_session_as(Target::Session(session), None, outcome, None).unwrap();
+    }
+
+    /// Whether any file of the store holds this text.
+    pub fn stores(&self, text: &str) -> bool {
+        let files = fs::read_dir(self.file("")).into_iter().flatten().flatten();
+        let mut contents = files.filter_map(|file| fs::read(file.path()).ok());
+        contents.any(|bytes| bytes.windows(text.len()).any(|it| it == text.as_bytes()))
+    }
+
     /// Ends a session as a pruning does, without waiting for it to be abandoned.
     pub fn end_as_pruned(&self, session: &str) {
-        engine(&self.table).unwrap().end_row(Lookup::Session(session), None, Cause::Prune).unwrap();
+        engine(&self.table).unwrap().end_row(Lookup::Session(session), None, Exit::Pruned).unwrap();
     }
 
     /// A watcher that is past its hello.

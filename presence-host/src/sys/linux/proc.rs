@@ -9,6 +9,7 @@ use std::{
 };
 
 use rustix::{
+    fs::{major, minor},
     param::clock_ticks_per_second,
     time::{ClockId, clock_gettime},
 };
@@ -140,9 +141,17 @@ pub fn running(pid: u32) -> Option<Running> {
         start: stat.start,
         parent: stat.parent,
         name: String::from_utf8_lossy(name).into_owned(),
-        has_terminal: stat.terminal != 0,
+        tty: (stat.terminal != 0).then(|| device_of(stat.terminal as u64)),
         is_stopped: stat.is_stopped(),
     })
+}
+
+fn device_of(terminal: u64) -> String {
+    match (major(terminal), minor(terminal)) {
+        (136, number) => format!("/dev/pts/{number}"),
+        (4, number @ ..64) => format!("/dev/tty{number}"),
+        (major, minor) => format!("/dev/char/{major}:{minor}"),
+    }
 }
 
 struct Stat {

@@ -1,6 +1,7 @@
 //! `Presence::hook`. The command's tests cover what only a hook's own process can show.
 
 mod calls;
+mod endings;
 mod evidence;
 mod guests;
 mod inbox;

@@ -2,6 +2,8 @@
 
 use std::thread;
 
+use std::process::Stdio;
+
 use presence_host::{Need, Status, Status::*, discover};
 use serde_json::json;
 
@@ -150,6 +152,18 @@ fn a_reported_status_lasts_without_a_need_too() {
         }
         report(&rig, Working, &[]);
         agent.on("Stop").is(Idle, &[]);
+    });
+}
+
+#[test]
+fn a_host_s_own_flags_do_not_make_its_agent_headless() {
+    both(|rig| {
+        let mut host = std::process::Command::new("sh");
+        host.args(["-c", "echo; read line", "-p"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut host = crate::support::Agent(host.spawn().unwrap());
+        std::io::Read::read_exact(host.0.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+        let agent = Hooked { pid: host.0.id(), ..Hooked::new(&rig) };
+        agent.send("PermissionRequest", bash("make")).is(Waiting, &[BASH]);
     });
 }
 

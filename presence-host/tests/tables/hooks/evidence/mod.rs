@@ -5,6 +5,7 @@ mod growing;
 mod harnesses;
 mod odd;
 mod readers;
+mod titles;
 
 use std::{
     fs::{self, File},

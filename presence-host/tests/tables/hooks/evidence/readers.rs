@@ -86,10 +86,12 @@ fn a_watcher_and_a_wait_notice_with_nobody_else_looking() {
 fn a_dismissed_dialog_raises_no_alert() {
     both(|rig| {
         let cursor = rig.table.cursor().unwrap();
-        let mut alerts = view(&rig.table, false).alerts(Some(&cursor), Duration::ZERO).unwrap();
+        let on = [presence_host::Attention::NeedsYou];
+        let mut alerts =
+            view(&rig.table, false).alerts(&on, Some(&cursor), Duration::ZERO).unwrap();
         dismissed(&rig, "claude-code");
         Witness::new(&rig, "codex").ask();
-        assert_eq!(alerts.next().unwrap().unwrap().record.harness.as_str(), "codex");
+        assert_eq!(alerts.next().unwrap().unwrap().entry.harness, "codex");
     });
 }
 
