@@ -3,11 +3,11 @@
 import fnmatch
 import sys
 
-from scenarios import Scenario, claude, codex, copilot, gemini
+from scenarios import Scenario, claude, codex, copilot, gemini, together
 
 SCENARIOS: dict[str, Scenario] = {
     scenario.name: scenario
-    for module in (claude, codex, copilot, gemini)
+    for module in (claude, codex, copilot, gemini, together)
     for scenario in module.scenario.all
 }
 

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import dialects
 from places import MODEL_PORT
-from script import Json, Reply, Script, named_in
+from script import TITLE, Json, Reply, Script, named_in
 
 DIALECTS = {
     "/messages": dialects.messages,
@@ -50,7 +50,8 @@ def choose(path: str, request: Json) -> Reply:
     last = json.dumps([item for item in conversation if item.get("role") != "system"][-1:])
     # Harnesses also ask the model for titles, summaries and suggestions.
     if '"title"' in json.dumps([request.get("output_config"), request.get("text")]):
-        return Reply('{"title": "See to a ticket"}')
+        named = named_in(json.dumps(conversation))
+        return Reply(json.dumps({"title": named.title if named else TITLE}))
     if re.search("CONTEXT CHECKPOINT|detailed summary of", last):
         return Reply("<summary>A ticket was seen to.</summary>", stream=7)
     if "SUGGESTION MODE" in last:

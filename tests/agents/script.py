@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 Json = dict[str, Any]
+TITLE = "See to a ticket"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ def use(*calls: Call, delay: float = 0, think: float = 0) -> Reply:
 class Script:
     number: int
     replies: tuple[Reply, ...]
+    # What the model calls the session, if it is asked.
+    title: str
 
     @property
     def prompt(self) -> str:
@@ -52,8 +55,8 @@ class Script:
 SCRIPTS: list[Script] = []
 
 
-def script(*replies: Reply) -> Script:
-    SCRIPTS.append(Script(len(SCRIPTS), replies))
+def script(*replies: Reply, title: str = TITLE) -> Script:
+    SCRIPTS.append(Script(len(SCRIPTS), replies, title))
     return SCRIPTS[-1]
 
 

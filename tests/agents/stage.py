@@ -32,7 +32,6 @@ class Stage:
         self.recorder = Recorder(harness)
         self.alerts: list[str] = []
         self.watching = False
-        os.environ.update(harness.environment)
         self.write(".bashrc", "PS1='shell$ '\n")
         # Every harness is set up, or told by the model, to ask about deploy.sh and not test.sh.
         for name in ("test.sh", "deploy.sh"):
@@ -41,6 +40,11 @@ class Stage:
         self.write("shop/README.md", "# Shop\n")
         self.sh("git init -q -b main && git add .")
         self.sh("git -c user.name=Dev -c user.email=dev@example.com commit -q -m Start")
+        self.set_up(harness)
+
+    def set_up(self, harness: Harness) -> None:
+        """It must come before the first terminal, whose tmux server keeps the environment."""
+        os.environ.update(harness.environment)
         for path, content in harness.settings.items():
             self.write(path, content)
 
@@ -57,6 +61,10 @@ class Stage:
         return subprocess.check_output(
             command, shell=True, cwd=CHECKOUT, stdin=subprocess.DEVNULL, text=True
         )
+
+    def board(self) -> list[Json]:
+        entries: list[Json] = json.loads(self.sh("presence ls --entries"))
+        return entries
 
     def install_hooks(self) -> None:
         """Ours and the recording one go in together, so that both run or neither does."""

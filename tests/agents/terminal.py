@@ -7,16 +7,17 @@ import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import processes
+from harnesses import Harness
 from places import CHECKOUT, RESULTS
-from script import Reply, script
+from script import TITLE, Reply, script
 from stage import NotReached, Stage, wait_for
 
 SHELL = r"shell\$\s*$"
 STREAMING = r"Line \d+ of many"
 HOOK_REVIEW = "Hooks need review"
-STATUSES = ("working", "waiting", "blocked", "idle", "unknown")
 
 
 def tmux(*words: str) -> str:
@@ -30,13 +31,14 @@ def all_screens() -> str:
 
 
 class Terminal:
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: Stage, harness: Harness | None = None, cwd: Path = CHECKOUT) -> None:
         self.stage = stage
+        self.harness = harness or stage.harness
         self.note = stage.recorder.note
         # The words with which the model will end the latest turn.
         self.ending = ""
         size = ["-x", "130", "-y", "50"]
-        opened = tmux("new", "-dPF", "#{pane_id} #{pane_pid}", *size, "-c", str(CHECKOUT), "bash")
+        opened = tmux("new", "-dPF", "#{pane_id} #{pane_pid}", *size, "-c", str(cwd), "bash")
         self.pane, self.shell = opened.split()[0], int(opened.split()[1])
         tmux("set", "-s", "escape-time", "0", ";", "set", "-s", "exit-empty", "off")
 
@@ -54,7 +56,7 @@ class Terminal:
 
     def start(self, command: str = "", trust_hooks: bool = True) -> "Terminal":
         """Starts an interactive harness, and waits until it takes a prompt."""
-        harness = self.stage.harness
+        harness = self.harness
         self.run(command or harness.program)
         self.see(f"{harness.ready}|{HOOK_REVIEW}", 180)
         time.sleep(harness.warm_up)
@@ -94,8 +96,8 @@ class Terminal:
         self.note("key", key="Enter", after=text)
         tmux("send-keys", "-t", self.pane, "Enter")
 
-    def prompt(self, *replies: Reply) -> None:
-        played = script(*replies)
+    def prompt(self, *replies: Reply, title: str = TITLE) -> None:
+        played = script(*replies, title=title)
         self.ending = played.ending
         self.type(played.prompt)
 
@@ -138,7 +140,7 @@ class Terminal:
         time.sleep(after)
         self.stage.recorder.poll()
         listing = self.stage.sh("presence ls")
-        rows = re.findall(rf"(?m)^({'|'.join(STATUSES)})\b", listing)
+        rows = [it["display_status"] for it in self.stage.board() if not it["outcome"]]
         shown, seen = "+".join(sorted(rows)) or "none", self.screen()
         if truth == "working" and self.ending and self.ending in seen:
             raise NotReached(f"the turn was over before the check {label!r}")
