@@ -17,6 +17,7 @@ RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
 REPORT = ROOT / "tests/conformance/bench-report.json"
 WORKERS: dict[str, list[str | Path]] = {
     "Rust": [RELEASE / "presence-bench"],
+    "Rust before history": [ROOT / "build/bench-before/target/release/presence-bench"],
     "C": [ROOT / "build/bench/worker"],
     "Python": [sys.executable, ROOT / "benches/workers/worker.py"],
     "Node": ["node", ROOT / "benches/workers/worker.mjs"],

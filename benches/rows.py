@@ -98,6 +98,19 @@ def beside_a_reader(name: str, writer: str, pause_ms: int, batch: int, target: f
     return Row(name, work, target, (side("the writer alone", "alone"),), batch=batch)
 
 
+def with_history(store: str) -> list[Row]:
+    def side(label: str, case: str, language: str = "Rust") -> Side:
+        return worker(label, language, case, store, f"store-{case}")
+
+    board = side(f"The board of 100 sessions and 10 failures, {store} table", "board")
+    report = side(f"Report with history full, {store} table", "report-full")
+    before = side("the last build without history", "report", "Rust before history")
+    return [
+        Row(f"history-board-{store}", board, 1.5, (side("entries", "entries"),)),
+        Row(f"history-report-{store}", report, 1.1, (before,)),
+    ]
+
+
 def each_change(label: str, view: str) -> Side:
     return worker(label, "Rust", "change", view, sessions=1_000)
 
@@ -190,6 +203,8 @@ ROWS = [
         scaling("snapshot", "Snapshot, per session,", store, 1_000, 1.3)
         for store in ("private", "shared")
     ),
+    *with_history("private"),
+    *with_history("shared"),
     Row("memory", worker("Memory per session", "Rust", "memory", sessions=10_000), 2, unit="KB"),
     *(
         Row(

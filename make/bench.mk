@@ -4,6 +4,8 @@ lint: lint-bench
 
 BENCH := $(CURDIR)/build/bench
 BENCH_RUN := PYTHONPATH="$(BENCH)/python" $(VENV)/bin/python benches/run.py
+# The worker of the last commit without history, beside which a report is measured.
+BENCH_BEFORE := build/bench-before/target/release/presence-bench
 
 bench: bench-parts
 	@$(BENCH_RUN) $(ROWS)
@@ -13,7 +15,7 @@ bench-docs: bench-parts
 	@$(BENCH_RUN) --publish
 
 # Release builds, kept apart from the debug ones that tests import.
-bench-parts: dist-python c-stage-release benches/node_modules/ready \
+bench-parts: dist-python c-stage-release benches/node_modules/ready $(BENCH_BEFORE) \
 		$(if $(shell command -v redis-server),,.tools/redis/bin/redis-server)
 	cargo build --locked --release -p presence-bench
 	cargo build --locked --release -p presence-cli
@@ -22,6 +24,11 @@ bench-parts: dist-python c-stage-release benches/node_modules/ready \
 	node bindings/node/scripts/build.js "$(BENCH)/node/native"
 	cp -R bindings/node/lib bindings/node/package.json "$(BENCH)/node"
 	$(CC) -std=c99 -O2 $(C_WARNINGS) benches/workers/worker.c $(call c-flags,release) -o "$(BENCH)/worker"
+
+$(BENCH_BEFORE):
+	mkdir -p build/bench-before
+	git archive e37eb19 | tar -x -C build/bench-before
+	cd build/bench-before && cargo build --locked --release --target-dir target -p presence-bench
 
 lint-bench: benches/node_modules/ready $(CURDIR)/scripts/node_modules/ready
 	scripts/node_modules/.bin/tsc -p benches

@@ -12,7 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use presence_host::{Options, Presence};
+use presence_host::{Options, Outcome, Presence, Target, limits::MAX_HISTORY};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -26,6 +26,14 @@ fn main() -> Result<()> {
         ["report", kind, store] => {
             let table = filled(kind, store, &bodies)?;
             timed(&bodies, |body| Ok(table.report(body)?))
+        }
+        ["report-full", kind, store] => {
+            let table = with_history(kind, store, &bodies)?;
+            timed(&bodies, |body| Ok(table.report(body)?))
+        }
+        [list @ ("board" | "entries"), kind, store] => {
+            let table = with_history(kind, store, &bodies)?;
+            timed(&[()], |()| Ok(if list == "board" { table.board()? } else { table.entries()? }))
         }
         ["snapshot", kind, store] => snapshot(&filled(kind, store, &bodies)?, bodies.len()),
         ["memory"] => memory(&bodies),
@@ -73,6 +81,17 @@ fn filled(kind: &str, store: &str, bodies: &[&str]) -> Result<Presence> {
     };
     for body in bodies {
         table.report(body)?;
+    }
+    Ok(table)
+}
+
+/// The same with history full, where one in a hundred is a failure that nobody has seen.
+fn with_history(kind: &str, store: &str, bodies: &[&str]) -> Result<Presence> {
+    let table = filled(kind, store, bodies)?;
+    for (number, body) in bodies.iter().cycle().take(MAX_HISTORY).enumerate() {
+        let outcome = if number % 100 == 0 { Outcome::Failed } else { Outcome::Ok };
+        table.report_as(body, Some("past"), None)?;
+        table.end_session_as(Target::Key("past"), None, outcome, None)?;
     }
     Ok(table)
 }
