@@ -9,6 +9,7 @@ use super::{
     pane::{Attempt, Pane, Reached, closed, made, number},
     tool::ask,
 };
+use crate::sys::tty_of;
 
 #[derive(Deserialize)]
 struct Frame {
@@ -43,7 +44,9 @@ pub fn reach(entry: &Entry, socket: Option<&str>, pane: &str) -> Attempt {
         windows.find(|window| window.id == id).ok_or_else(|| closed(&place))
     });
     let pid = window.transpose()?.and_then(|window| window.pid);
-    Pane { pid, tty: None, numbered_since: made(path) }.check(entry, &place)?;
+    // Codex's session is tied to its server, so only the tty leads to its window.
+    let tty = pid.and_then(tty_of);
+    Pane { pid, tty: tty.as_deref(), numbered_since: made(path) }.check(entry, &place)?;
     let refusal = format!("kitty would not show window {id}");
     kitty(&["focus-window", "--match", &format!("id:{id}")], &refusal)?;
     Ok(Reached::Shown(place))

@@ -71,6 +71,12 @@ pub fn hand_over_to(command: &mut Command) -> io::Result<()> {
     Err(command.exec())
 }
 
+/// The terminal that a process reads from. Only Linux tells.
+pub fn tty_of(pid: u32) -> Option<String> {
+    let input = std::fs::read_link(format!("/proc/{pid}/fd/0")).ok()?;
+    input.to_str().filter(|path| path.starts_with("/dev/pts/")).map(str::to_owned)
+}
+
 pub fn copy_owner(from: &Metadata, to: &File) -> io::Result<()> {
     fchown(to, Some(from.uid()), Some(from.gid()))
 }

@@ -29,6 +29,10 @@ pub fn hand_over_to(command: &mut Command) -> io::Result<()> {
     command.status().map(drop)
 }
 
+pub fn tty_of(_: u32) -> Option<String> {
+    None
+}
+
 pub fn copy_owner(_: &Metadata, _: &File) -> io::Result<()> {
     Ok(())
 }

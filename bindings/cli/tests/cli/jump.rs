@@ -261,6 +261,8 @@ fn kitty_is_asked_for_a_window_that_holds_the_agent_and_only_on_this_machine() {
     let (said, calls) = listing("unix:@kitty", "$PID");
     has(&said, "went to cat in shop (main): kitty window 7");
     assert_eq!(calls[1], "@ --to unix:@kitty focus-window --match id:7");
+    // No ancestor of the agent, but on its tty.
+    has(&listing("unix:@kitty", "$(exec 3<$TTY; cat <&3 >/dev/null & echo $!)").0, "went to");
     let (said, calls) = listing("unix:@kitty", "$$");
     assert!(said.contains("another's") && calls.len() == 1, "{said}");
     let (said, calls) = listing("tcp:example.test:1", "$PID");
