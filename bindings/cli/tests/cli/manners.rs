@@ -115,6 +115,8 @@ fn a_read_only_store_is_read_and_a_report_names_the_fix() {
     assert!(sandboxed(&["status"]).ok().contains("read-only"));
     sandboxed(&["report", "--status", "idle"]).fails(1, "ARCANE_PRESENCE_STORE");
     sandboxed(&["end"]).fails(1, "read-only");
+    sandboxed(&["run", "sh", "-c", "exit 5"]).fails(5, "cannot record this job");
+    assert!(sandboxed(&["jump"]).ok().contains("shop (main) is "));
     assert_eq!(fs::read_dir(scratch.store.parent().unwrap()).unwrap().count(), 1);
     set(&scratch.store, 0o700);
 }

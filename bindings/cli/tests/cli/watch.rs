@@ -361,6 +361,6 @@ fn wait_exits_0_only_for_an_outcome_that_was_asked_for() {
     assert_eq!(early.exit_code(), Some(0));
     assert!(wait("good", "succeeded").ok().ends_with("true in shop (main): ok\n"));
     assert!(wait("bad", "succeeded,failed").ok().ends_with(": failed: exit status 1\n"));
-    wait("bad", "succeeded").fails(3, "session");
-    wait("good", "failed").fails(3, "session");
+    wait("bad", "succeeded").fails(3, "outcome is failed");
+    wait("good", "failed").fails(3, "outcome is ok");
 }
