@@ -12,7 +12,7 @@ from pathlib import Path
 from presence import Presence
 
 # The flag is Claude Code's, and says that its permission requests go to the program that runs it.
-AGENT = [sys.executable, Path(__file__).with_name("agent.py"), "--permission-prompt-tool=stdio"]
+AGENT = [sys.executable, Path(__file__).with_name("child.py"), "--permission-prompt-tool=stdio"]
 JOBS = {
     "accounts": "succeed",
     "billing": "succeed",
