@@ -102,7 +102,7 @@ def with_history(store: str) -> list[Row]:
     def side(label: str, case: str, language: str = "Rust") -> Side:
         return worker(label, language, case, store, f"store-{case}")
 
-    board = side(f"The board of 100 sessions and 10 failures, {store} table", "board")
+    board = side(f"The board of 100 mixed sessions and 10 failures, {store} table", "board")
     report = side(f"Report with history full, {store} table", "report-full")
     before = side("the last build without history", "report", "Rust before history")
     return [

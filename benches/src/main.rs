@@ -12,7 +12,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use presence_host::{Options, Outcome, Presence, Target, limits::MAX_HISTORY};
+use presence_host::{
+    Options, Outcome, Presence, Report, Status, Target, limits::MAX_HISTORY, validate_report,
+};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -33,6 +35,11 @@ fn main() -> Result<()> {
         }
         [list @ ("board" | "entries"), kind, store] => {
             let table = with_history(kind, store, &bodies)?;
+            for (body, status) in bodies.iter().zip(Status::REPORTABLE.iter().cycle()) {
+                let report = validate_report(body, table.dialect())?;
+                let needs = report.needs.clone().filter(|_| *status == Status::Waiting);
+                table.report(Report { status: *status, needs, ..report })?;
+            }
             timed(&[()], |()| Ok(if list == "board" { table.board()? } else { table.entries()? }))
         }
         ["snapshot", kind, store] => snapshot(&filled(kind, store, &bodies)?, bodies.len()),

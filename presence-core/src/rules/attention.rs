@@ -44,13 +44,22 @@ pub(crate) fn has_open_need(record: &Record) -> bool {
     !record.needs.is_empty()
 }
 
-/// Orders by group, and in one that wants attention the longest wait first. The rest keep their
-/// order, so rows do not jump.
-pub fn sort_by_urgency(entries: &mut [Entry]) {
-    entries.sort_by_cached_key(|entry| {
+/// By group, and in one that wants attention the longest wait first. The rest keep their order, so
+/// rows do not jump.
+pub fn by_urgency(entries: impl Iterator<Item = Entry>) -> Vec<Entry> {
+    // An entry is large, so each is moved only once.
+    let mut order = Vec::with_capacity(entries.size_hint().0);
+    let rank = |entry: Entry| {
         let waits_since = entry.attention.map(|_| entry.needs_since.unwrap_or(entry.status_since));
-        (group(entry), entry.needs_since.is_none(), waits_since)
-    });
+        let class = (group(&entry) as u8) << 1 | u8::from(entry.needs_since.is_none());
+        order.push((class, waits_since.map_or(0, Timestamp::as_millis), order.len()));
+        Some(entry)
+    };
+    let mut entries: Vec<_> = entries.map(rank).collect();
+    order.sort_by_key(|&(class, waits_since, _)| (class, waits_since));
+    let mut sorted = Vec::with_capacity(order.len());
+    sorted.extend(order.into_iter().filter_map(|(.., index)| entries[index].take()));
+    sorted
 }
 
 /// A live row as a list shows it.
@@ -120,7 +129,7 @@ pub(crate) fn failed_entry(change: &Change) -> Option<Entry> {
         revision: 1,
         stale_at: 0,
         expires_at: 0,
-        needs_since: Vec::new(),
+        needs_since: [].into(),
         commit: None,
         extra: None,
         timing: Timing::start(Status::Done, at),

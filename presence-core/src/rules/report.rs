@@ -92,6 +92,13 @@ impl Draft {
             let index = before?.needs.iter().position(|open| open == need)?;
             previous?.needs_since.get(index).copied()
         };
+        let has_same_needs = |row: &&Row| {
+            row.record.needs == record.needs && row.needs_since.len() == record.needs.len()
+        };
+        let needs_since = match previous.filter(has_same_needs) {
+            Some(row) => Arc::clone(&row.needs_since),
+            None => record.needs.iter().map(|need| first_seen(need).unwrap_or(now)).collect(),
+        };
         // A report that names no commit says nothing against the one that is known.
         let same_commit = |row: &&Row| {
             keep.place
@@ -109,7 +116,7 @@ impl Draft {
             commit,
             id: previous.map_or(0, |row| row.id),
             key: previous.map_or(&self.key, |row| &row.key).clone(),
-            needs_since: record.needs.iter().map(|need| first_seen(need).unwrap_or(now)).collect(),
+            needs_since,
             record: Arc::clone(&self.record),
             tie: self.tie.or(previous.and_then(|row| row.tie)),
             revision: previous.map_or(1, |row| row.revision + 1),

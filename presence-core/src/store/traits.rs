@@ -54,7 +54,7 @@ pub struct Row {
     /// When it is dropped, in epoch milliseconds.
     pub expires_at: i64,
     /// When each of the record's needs first appeared.
-    pub needs_since: Vec<Timestamp>,
+    pub needs_since: Arc<[Timestamp]>,
     /// The commit that was checked out, if the reporter said.
     pub commit: Option<String>,
     /// What hooks remember.

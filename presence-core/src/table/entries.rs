@@ -5,7 +5,7 @@ use crate::{
     Entry, Harness, Result, Timestamp,
     limits::HISTORY_MS,
     rules::{
-        attention::{self, sort_by_urgency},
+        attention::{self, by_urgency},
         label::{Description, line_of},
         redact::Redactor,
     },
@@ -28,9 +28,7 @@ impl Engine {
 
     /// Those entries and the failures that nobody has seen, most urgent first.
     pub fn board(&self, redact: bool) -> Result<Vec<Entry>> {
-        let mut board = self.listed(redact, true)?;
-        sort_by_urgency(&mut board);
-        Ok(board)
+        self.listed(redact, true)
     }
 
     /// The entries of the sessions that ended at `since` or later, newest first.
@@ -98,7 +96,8 @@ impl Engine {
             let now = if is_board { call.now } else { row.record.reported_at };
             finish(attention::entry(row, process, now), description, redactor)
         });
-        Ok(live.chain(failures.into_iter().map(|it| self.ended_entry(it, redactor))).collect())
+        let failures = failures.into_iter().rev().map(|it| self.ended_entry(it, redactor));
+        Ok(if is_board { by_urgency(live.chain(failures)) } else { live.collect() })
     }
 
     /// Every row, with a redactor if one is wanted.

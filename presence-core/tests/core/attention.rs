@@ -1,6 +1,6 @@
 //! The groups and the order of a list.
 
-use presence_core::__private::attention::{Group::*, group, sort_by_urgency};
+use presence_core::__private::attention::{Group::*, by_urgency, group};
 use serde_json::json;
 
 use crate::world::Fixture;
@@ -25,8 +25,7 @@ fn needs_come_first_by_their_age_and_the_rest_keep_their_order() {
     }
     table.say("/asks later", asks("working"));
 
-    let mut entries = table.entries().unwrap();
-    sort_by_urgency(&mut entries);
+    let entries = by_urgency(table.entries().unwrap().into_iter());
     let listed: Vec<_> = entries.iter().map(|it| (&*it.record.checkout.path, group(it))).collect();
     let wanted = [
         ("/asks and is silent", NeedsYou),

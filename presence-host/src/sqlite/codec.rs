@@ -196,7 +196,7 @@ impl Cells<'_> {
             revision: counter(self.number(7)?)?,
             stale_at: 0,
             expires_at: 0,
-            needs_since: Vec::new(),
+            needs_since: Arc::default(),
             commit: None,
             timing: self.json(8)?,
             label: self.json(9),
