@@ -66,10 +66,10 @@ def three_agents(stage: Stage) -> None:
     finishes.finish()
     killed.kill()
     tmux("switch-client", "-t", desk.pane)
-    tmux("resize-window", "-t", desk.pane, "-x", "100", "-y", "14")
+    tmux("resize-window", "-t", desk.pane, "-x", "100", "-y", "18")
     desk.run("presence top")
     desk.see(rf"(?s)waiting.*{TITLES[0]}.*(failed|lost).*{TITLES[2]}.*finished.*{TITLES[1]}")
-    (RESULTS / "top.txt").write_text(tmux("capture-pane", "-e", "-p", "-t", desk.pane))
+    (RESULTS / "top.txt").write_text(tmux("capture-pane", "-e", "-N", "-p", "-t", desk.pane))
     for agent in (killed, finishes):
         stage.sh(f"presence seen {entry_in(stage, agent)['record']['session']}")
     wait_for(lambda: not desk.shows(f"finished|{TITLES[2]}"), "both go")
