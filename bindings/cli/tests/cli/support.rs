@@ -59,6 +59,11 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Self {
+        // Under `nohup` or `&` these are ignored, and every child would inherit that.
+        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT] {
+            // SAFETY: the default action runs none of our code.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
         let folder = TempDir::new().unwrap();
         let root = folder.path().canonicalize().unwrap();
         let home = root.join("home");
