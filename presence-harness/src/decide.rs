@@ -3,7 +3,7 @@
 use presence_core::{
     __private::{
         Current, Edit, GUEST, Keep, Patch, discovery, guest_of,
-        store::{Extra, Row},
+        store::{Extra, Row, Tie},
     },
     Agent, Discovery, Record, Report, Status,
 };
@@ -132,17 +132,27 @@ pub(crate) fn correction(row: &Row, before: &State, mut after: State) -> Edit {
 
 /// The edit for the end of a harness's session.
 pub(crate) fn leave(current: &Current) -> Edit {
-    current.record.zip(current.extra).map_or(Edit::End, |(record, extra)| release(record, extra))
+    current
+        .record
+        .zip(current.extra)
+        .map_or(Edit::End, |(record, extra)| release(record, extra, current.tie))
 }
 
 /// A row that hooks made ends with their session. One that they only drove is its owner's again.
-pub(crate) fn release(record: &Record, extra: &Extra) -> Edit {
+pub(crate) fn release(record: &Record, extra: &Extra, tie: Option<Tie>) -> Edit {
     if guest_of(extra).is_none() {
         return Edit::End;
     }
     let mut state = State::new(Some(record), Some(extra));
     state.clear(|raised| !raised.is_failure);
-    state.settle(if state.was() == Status::Blocked { Status::Blocked } else { Status::Idle });
+    // A shell that started the harness has its next command to run.
+    let is_harness =
+        |tie| state.trail.worker.is_none_or(|it| it == tie) || state.trail.clients.contains(&tie);
+    state.settle(match state.was() {
+        _ if !tie.is_none_or(is_harness) => Status::Working,
+        Status::Blocked => Status::Blocked,
+        _ => Status::Idle,
+    });
     state.is_cut_short = true;
     let mut extra = State::removed_from(extra);
     extra.remove(GUEST);

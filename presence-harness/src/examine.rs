@@ -127,7 +127,7 @@ impl<'a> Case<'a> {
         }
 
         if self.is_deserted(&state, clearers, world) {
-            return Some(release(&row.record, row.extra.as_deref()?));
+            return Some(release(&row.record, row.extra.as_deref()?, row.tie));
         }
         // Readers write rarely: a third of the way to stale, as a heartbeat does.
         let is_due = now.saturating_sub(heard) >= row.stale_at.saturating_sub(heard) / 3;

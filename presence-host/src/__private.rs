@@ -47,7 +47,11 @@ pub use crate::{
 use crate::{
     options::Options,
     presence::Presence,
-    session::{hook, join, own::Session, prune},
+    session::{
+        hook, join,
+        own::{Session, SessionOptions},
+        prune,
+    },
     sqlite::store::SharedStore,
     status::Warning,
     target::{self, Target},
@@ -142,6 +146,17 @@ pub fn poll_patiently(watcher: &Watcher) -> Result<Option<Change>> {
 pub fn keep_on_drop(mut session: Session) -> Session {
     session.end_on_drop = false;
     session
+}
+
+/// Ends a session as dropping it does, for a block that is left with no word on how it went.
+pub fn let_go(session: &Session) -> Result<()> {
+    session.let_go()
+}
+
+/// Gives the real name of a harness that the contract calls `other`.
+pub fn with_harness_name(mut options: SessionOptions, name: &'static str) -> SessionOptions {
+    options.harness_name = Some(name);
+    options
 }
 
 /// `Presence::hook` for a payload that has been read already. `folder` outranks the payload's.

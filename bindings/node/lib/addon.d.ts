@@ -54,6 +54,7 @@ export class Session {
   key(): string;
   update(update: string): string;
   beat(): string;
+  letGo(): string;
   end(outcome: Maybe<string>, message: Maybe<string>): string;
 }
 

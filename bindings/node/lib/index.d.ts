@@ -233,7 +233,7 @@ export interface Session<D extends Dialect = "v1.18"> {
    * gives the `outcome` or `message` that history lacked.
    */
   end(options?: OutcomeOptions): SessionRecord<D> | null;
-  /** Ends it as `ok`. It cannot see an exception, so catch that and call `end` first. */
+  /** Ends it as `ok`, unless it was lost. It cannot see an exception, so catch that and call `end`. */
   [Symbol.dispose](): void;
 }
 

@@ -93,7 +93,7 @@ class Session {
 
   [Symbol.dispose]() {
     try {
-      this.end();
+      ask(() => this.#use().letGo());
     } catch (error) {
       if (!hasCode(error, "closed")) throw error;
     }

@@ -4,7 +4,7 @@ use napi::Env;
 use napi_derive::napi;
 use presence_host::{
     self as host,
-    __private::{Heartbeat, keep_on_drop, validate_update},
+    __private::{Heartbeat, keep_on_drop, let_go, validate_update},
     Outcome,
 };
 
@@ -55,6 +55,11 @@ impl Session {
     #[napi(catch_unwind)]
     pub fn beat(&self) -> napi::Result<String> {
         answer(|| self.0.beat())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn let_go(&self) -> napi::Result<String> {
+        answer(|| let_go(&self.0))
     }
 
     #[napi(catch_unwind)]

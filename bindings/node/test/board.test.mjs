@@ -118,6 +118,17 @@ onBoth("a parent says how its killed child ended", async (table) => {
   }
 });
 
+onBoth("disposing of a child that was lost long ago leaves it lost", async (table, clock) => {
+  const child = spawn("sleep", ["600"]);
+  const job = table.session({ pid: child.pid });
+  child.kill("SIGKILL");
+  await once(child, "exit");
+  assert.equal(table.history()[0].outcome, "lost");
+  clock.now += 2_000;
+  job[Symbol.dispose]();
+  assert.equal(table.history()[0].outcome, "lost");
+});
+
 test("a bound end still serves as a listener", () => {
   const table = new Presence();
   for (const given of [0, null, "SIGINT", new Event("abort")]) {

@@ -1,6 +1,10 @@
 //! The `Session` class.
 
-use presence_host::{self as host, __private::validate_update, Code, Update};
+use presence_host::{
+    self as host,
+    __private::{let_go, validate_update},
+    Code, Update,
+};
 use pyo3::{
     PyTraverseError, PyVisit,
     exceptions::PyException,
@@ -108,12 +112,13 @@ impl Session {
     fn __exit__(slf: &Bound<'_, Self>, _exception: &Bound<'_, PyTuple>) -> Outcome<()> {
         let py = _exception.py();
         let raised = _exception.get_item(1).ok().filter(|it| !it.is_none());
+        let session = slf.get();
         let ended = match &raised {
-            Some(exception) => slf.get().end_by(exception),
-            None => slf.get().end(py, OMITTED, None),
+            Some(exception) => session.end_by(exception).map(drop),
+            None => session.table.get().run(py, || let_go(&session.inner)),
         };
         let failure = match ended {
-            Ok(_) => return Ok(()),
+            Ok(()) => return Ok(()),
             // Closing the table is how another thread asks this one to stop.
             Err(Failure::Library(error)) if error.code() == Code::Closed => return Ok(()),
             Err(failure) => PyErr::from(failure),

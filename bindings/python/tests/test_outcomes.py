@@ -88,6 +88,17 @@ def test_a_parent_states_the_outcome_after_its_child_has_died(table):
     assert row.end("failed") is None
 
 
+def test_a_block_leaves_a_child_that_was_lost_long_ago_lost(make_table):
+    clock = Clock()
+    table = make_table(clock=clock)
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child, table.session(pid=child.pid):
+        child.kill()
+        child.wait()
+        assert last(table) == ("lost", None)
+        clock.now += 2000
+    assert last(table) == ("lost", None)
+
+
 def test_end_session_takes_an_outcome(table):
     ref = table.report(report(), key="k")["record"]["session"]
     with raises("invalid_argument", "outcome", match="crashed"):

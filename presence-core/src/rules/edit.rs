@@ -57,6 +57,8 @@ pub struct Current<'a> {
     pub record: Option<&'a Arc<Record>>,
     /// What hooks remember of it.
     pub extra: Option<&'a Extra>,
+    /// Its process.
+    pub tie: Option<Tie>,
     /// Whether the key that was asked for has no row because it ended within a day.
     pub ended: bool,
     /// Whether a hook has found a row of its process under another key.

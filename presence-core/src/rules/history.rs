@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::label::line_of;
+use super::{edit::guest_of, label::line_of};
 use crate::{
     Cause, Outcome, Record, Status, Timestamp,
     limits::HISTORY_MS,
@@ -42,6 +42,8 @@ pub enum Exit<'a> {
     Plain,
     /// Someone ended it with this outcome, and perhaps a last message.
     Stated(Outcome, Option<&'a str>),
+    /// Its holder let go of it with no word. That is `ok`, unless a loss is known.
+    LetGo,
     /// Its harness said goodbye, and perhaps no person asked it to.
     Farewell {
         /// Whether it was a signal, an error or a run that nobody attends.
@@ -71,6 +73,7 @@ impl Exit<'_> {
         let outcome = match (self, row.record.status) {
             (Self::Replaced, _) => return None,
             (Self::Stated(outcome, _), _) => return Some(Ending { outcome, basis: Basis::Stated }),
+            (Self::LetGo, _) => return Some(Ending { outcome: Outcome::Ok, basis: Basis::Stated }),
             (Self::Plain, _) | (_, Status::Idle) => Outcome::Ok,
             (Self::Farewell { is_abrupt: false }, _) => Outcome::Cancelled,
             (Self::Farewell { .. }, Status::Blocked) => Outcome::Failed,
@@ -93,6 +96,11 @@ impl Exit<'_> {
         }
         Arc::new(last)
     }
+}
+
+/// Whether hooks drive this row and have not seen its turn end.
+pub(crate) fn is_mid_turn(row: &Row) -> bool {
+    row.extra.as_deref().and_then(guest_of).is_some() && row.record.status != Status::Idle
 }
 
 fn span(row: &Row) -> u64 {
@@ -131,6 +139,14 @@ impl Ended {
         self.ending = Ending { outcome, basis: Basis::Stated };
         self.row.record = Exit::Stated(outcome, message).record(&self.row.record, self.at());
         Some(self)
+    }
+
+    /// Whether it was lost, and more than a holder's silence is needed to say otherwise: its hooks
+    /// were cut off, or waits and alerts have had time to tell of it.
+    pub(crate) fn is_surely_lost(&self, now: Timestamp) -> bool {
+        let age = now.as_millis() - self.at().as_millis();
+        self.ending.outcome == Outcome::Lost
+            && (is_mid_turn(&self.row) || age >= GRACE.as_millis() as i64)
     }
 
     /// When it ended.

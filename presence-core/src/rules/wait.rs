@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Cause, Change, Code, Error, Event, Outcome, Record, Result, Status, Timestamp, Until,
-    contract::error::invalid_argument,
+    contract::{error::invalid_argument, text::one_line},
     store::traits::{Ended, Key, Lookup, Past},
 };
 
@@ -137,9 +137,11 @@ impl Awaited {
         if !self.committed || !self.following.is_empty() || !self.in_doubt.is_empty() {
             return Ok(());
         }
-        let message = match self.last_outcome {
-            Some(outcome) => format!("the session is gone: its outcome is {outcome}"),
-            None => "the session is gone, or never was in this table".into(),
+        let gone = "the session is gone, or never was in this table";
+        let message = match (self.last_outcome, &self.subject) {
+            (Some(outcome), _) => format!("the session is gone: its outcome is {outcome}"),
+            (None, Subject::Session(session)) => format!("{gone}: {:?}", one_line(session)),
+            (None, _) => gone.into(),
         };
         Err(Error::new(Code::SessionGone, None, message))
     }

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Code, Error, Event, Outcome, Record, Result,
     contract::error::not_found,
-    rules::history::Exit,
+    rules::history::{Exit, is_mid_turn},
     store::traits::{Ended, Logged, Lookup, Past, Row},
 };
 
@@ -36,15 +36,12 @@ impl Engine {
             // The process is not checked: a harness ends its child's session after the child.
             if let Some(row) = pass.find(lookup)? {
                 check_revision(&row, if_revision)?;
-                return Ok((pass.end(&row, exit)?, true));
+                let is_lost = matches!(exit, Exit::LetGo)
+                    && is_mid_turn(&row)
+                    && row.tie.is_some_and(|tie| pass.is_dead(tie));
+                return Ok((pass.end(&row, if is_lost { Exit::Died } else { exit })?, true));
             }
-            let amended = match exit {
-                Exit::Stated(outcome, message) => {
-                    pass.restate(lookup, if_revision, outcome, message)?
-                }
-                _ => None,
-            };
-            Ok((amended.ok_or_else(|| Stop::Refused(not_found(lookup)))?, false))
+            Ok((pass.restate(lookup, if_revision, exit)?, false))
         })
     }
 }
@@ -90,24 +87,33 @@ impl Pass<'_> {
         &mut self,
         lookup: Lookup<'_>,
         if_revision: Option<u64>,
-        outcome: Outcome,
-        message: Option<&str>,
-    ) -> Result<Option<Arc<Record>>, Stop> {
+        exit: Exit<'_>,
+    ) -> Result<Arc<Record>, Stop> {
+        let missing = not_found(lookup);
         // A checkout is too loose a name for one of its many past sessions.
-        let past = match lookup {
-            Lookup::Session(session) => Past::Session(session),
-            Lookup::Key(key) => Past::Key(key),
-            Lookup::Path(_) => return Ok(None),
+        let past = match (lookup, exit) {
+            (Lookup::Session(session), Exit::Stated(..) | Exit::LetGo) => Past::Session(session),
+            (Lookup::Key(key), Exit::Stated(..)) => Past::Key(key),
+            _ => return Err(Stop::Refused(missing)),
         };
-        let latest = self.past(past)?.into_iter().next();
-        let Some(ended) = latest.and_then(|it| it.amended(outcome, message)) else {
-            return Ok(None);
+        let Some(latest) = self.past(past)?.into_iter().next() else {
+            return Err(Stop::Refused(missing));
+        };
+        let was = latest.ending.outcome;
+        let amended = match exit {
+            Exit::Stated(outcome, message) => latest.amended(outcome, message),
+            _ if latest.is_surely_lost(self.now) => None,
+            _ => latest.amended(Outcome::Ok, None),
+        };
+        let Some(ended) = amended else {
+            let message = format!("the session has ended already, and its outcome {was} is final");
+            return Err(Stop::Refused(Error::new(Code::NotFound, missing.field(), message)));
         };
         check_revision(&ended.row, if_revision)?;
         let (record, ending) = (Arc::clone(&ended.row.record), Some(ended.ending));
         self.log(Logged { ending, amends: true, ..change(&ended.row, Event::Ended, &record) })?;
         self.txn.keep(ended)?;
-        Ok(Some(record))
+        Ok(record)
     }
 
     /// Those of history's sessions whose time is not up, newest first.

@@ -79,6 +79,7 @@ impl Pass<'_> {
         Current {
             record: row.map(|row| &row.record),
             extra: row.and_then(|row| row.extra.as_deref()),
+            tie: row.and_then(|row| row.tie),
             ended: false,
             is_guest: false,
             table: self.txn.identity().id,

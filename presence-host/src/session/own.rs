@@ -41,6 +41,8 @@ pub struct SessionOptions {
     agent: Option<String>,
     name: Option<String>,
     parent: Option<String>,
+    /// The real name of a harness that the contract calls `other`.
+    pub(crate) harness_name: Option<&'static str>,
 }
 
 impl SessionOptions {
@@ -146,6 +148,7 @@ impl Session {
         // A child's hooks may have been quicker than its parent.
         let from = options.pid.map(|_| only_row_of as _);
         let mut around = naming_of(handle, options.pid);
+        around.given.harness = options.harness_name.map(str::to_owned);
         around.given.is_kept = tie.pid != std::process::id();
         let naming = with_given(around, options.name.as_deref(), options.parent.as_deref());
         let mut patch = Patch { naming: Some(Arc::clone(&naming)), ..Patch::update(first, &place) };
@@ -202,7 +205,7 @@ impl Session {
 
     /// Ends it as `ok`, and gives its last record unless it had ended already.
     pub fn end(&self) -> Result<Option<Arc<Record>>> {
-        let last = self.conclude(Outcome::Ok, None)?;
+        let last = self.conclude(Exit::Stated(Outcome::Ok, None))?;
         Ok(last.filter(|&(_, was_live)| was_live).map(|(record, _)| record))
     }
 
@@ -210,20 +213,32 @@ impl Session {
     /// process has died, which is when a parent learns that. Only the first outcome counts, and a
     /// later one gives no record.
     pub fn end_as(&self, outcome: Outcome, message: Option<&str>) -> Result<Option<Arc<Record>>> {
-        Ok(self.conclude(outcome, message)?.map(|(record, _)| record))
+        Ok(self.conclude(Exit::Stated(outcome, message))?.map(|(record, _)| record))
     }
 
-    fn conclude(
-        &self,
-        outcome: Outcome,
-        message: Option<&str>,
-    ) -> Result<Option<(Arc<Record>, bool)>> {
+    pub(crate) fn let_go(&self) -> Result<()> {
+        self.conclude(Exit::LetGo).map(drop)
+    }
+
+    fn conclude(&self, exit: Exit<'_>) -> Result<Option<(Arc<Record>, bool)>> {
         if self.own.stop.is_inherited() || self.own.is_concluded.swap(true, SeqCst) {
             return Ok(None);
         }
         let had_ended = self.own.ended.swap(true, SeqCst);
-        let (lookup, exit) = (Lookup::Session(self.reference()), Exit::Stated(outcome, message));
-        let last = match self.handle.engine().and_then(|it| it.conclude(lookup, None, exit)) {
+        let lookup = Lookup::Session(self.reference());
+        let end = || self.handle.engine()?.conclude(lookup, None, exit);
+        let is_failure = matches!(exit, Exit::Stated(outcome, _) if outcome.is_failure());
+        // A failure is worth putting the row back for, if its store has been replaced.
+        let last = end().or_else(|error| match error.code() {
+            Code::NotFound if is_failure && !had_ended => {
+                self.own.ended.store(false, SeqCst);
+                let beat = self.beat();
+                self.own.ended.store(true, SeqCst);
+                beat.and_then(|_| end())
+            }
+            _ => Err(error),
+        });
+        let last = match last {
             Err(error) if had_ended && error.code() == Code::Closed => None,
             Err(error) if error.code() != Code::NotFound => {
                 self.own.ended.store(had_ended, SeqCst);
@@ -309,8 +324,9 @@ impl Drop for Session {
     fn drop(&mut self) {
         if self.end_on_drop {
             // Nobody is left to tell of a failure; the row then goes stale, or ends with its process.
-            let outcome = if thread::panicking() { Outcome::Failed } else { Outcome::Ok };
-            if self.end_as(outcome, None).is_err() {
+            let exit =
+                if thread::panicking() { Exit::Stated(Outcome::Failed, None) } else { Exit::LetGo };
+            if self.conclude(exit).is_err() {
                 self.own.stop.notify();
             }
         } else if self.handle.shared.is_some() && !self.own.ended.load(SeqCst) {

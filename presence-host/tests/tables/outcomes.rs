@@ -52,7 +52,8 @@ fn a_parent_says_once_how_its_dead_child_went_and_watchers_hear_of_one_end() {
         assert_eq!(last.message.as_deref(), Some("exit status 3"));
         assert_eq!(session.end_as(Outcome::Ok, None).unwrap(), None);
         let again = rig.table.end_session_as(Target::Key(session.key()), None, Outcome::Ok, None);
-        assert_eq!(code(again), Code::NotFound);
+        let error = again.unwrap_err();
+        assert!(error.code() == Code::NotFound && error.message().contains("failed is final"));
         let [entry] = &rig.table.history(None).unwrap()[..] else { panic!() };
         assert_eq!((&entry.record, entry.outcome), (&last, Some(Outcome::Failed)));
         assert_eq!(events(&watcher), []);
@@ -63,6 +64,28 @@ fn a_parent_says_once_how_its_dead_child_went_and_watchers_hear_of_one_end() {
         let entry = rig.entry(session.reference());
         assert_eq!((entry.outcome, entry.attention), (Some(Outcome::Ok), None));
     });
+}
+
+#[test]
+fn letting_go_is_a_success_until_a_loss_has_been_told() {
+    both(|rig| {
+        for (millis, outcome) in [(1_999, Outcome::Ok), (2_000, Outcome::Lost)] {
+            let session = rig.orphan();
+            rig.advance(millis);
+            drop(session);
+            assert_eq!(rig.table.history(None).unwrap()[0].outcome, Some(outcome));
+        }
+    });
+}
+
+#[test]
+fn a_failure_outlasts_the_loss_of_its_store() {
+    let rig = Rig::shared();
+    let session = rig.session(SessionOptions::new().name("Wren"));
+    std::fs::remove_dir_all(rig.file("")).unwrap();
+    session.end_as(Outcome::Failed, None).unwrap().unwrap();
+    let entry = rig.entry(session.reference());
+    assert_eq!((entry.name.as_deref(), entry.outcome), (Some("Wren"), Some(Outcome::Failed)));
 }
 
 #[test]
@@ -146,9 +169,12 @@ fn a_wait_lets_a_parent_speak_before_it_believes_a_loss() {
 #[test]
 fn an_unknown_ref_outcome_or_kind_is_named() {
     both(|rig| {
+        let gone = check(&rig, Failed, Some(Target::Session("nonesuch"))).unwrap_err();
+        assert!(gone.message().contains("nonesuch"));
         let errors = [
             (rig.table.mark_seen("nonesuch").unwrap_err(), "session"),
             (rig.table.rename("nonesuch", None).unwrap_err(), "session"),
+            (rig.table.end_session(Target::Session("nonesuch"), None).unwrap_err(), "session"),
             ("nonesuch".parse::<Outcome>().unwrap_err(), "outcome"),
             ("nonesuch".parse::<Attention>().unwrap_err(), "kind"),
         ];

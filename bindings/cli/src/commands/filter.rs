@@ -23,7 +23,7 @@ pub struct Filter {
 }
 
 /// The contract's names, and those of the harnesses that it calls `other`.
-fn harnesses() -> PossibleValuesParser {
+pub fn harnesses() -> PossibleValuesParser {
     let mut names = presence_harness::__private::names();
     names.extend(Harness::ALL.iter().map(|harness| harness.as_str()));
     names.sort_unstable();

@@ -4,14 +4,11 @@ use std::{env, ffi::OsString, path::Path, process::Command};
 
 use presence_harness::__private::ADAPTERS;
 use presence_host::{
-    __private::{NAME_VARIABLE, STORE_VARIABLE, check_key},
+    __private::{NAME_VARIABLE, STORE_VARIABLE, check_key, with_harness_name},
     Harness, SessionOptions, Status, Update,
 };
 
-use super::{
-    flags::{StoreArg, named},
-    report::line,
-};
+use super::{filter::harnesses, flags::StoreArg, report::line};
 use crate::{
     failure::Outcome,
     job::{self, Listing},
@@ -40,8 +37,8 @@ pub struct Args {
     #[arg(long)]
     key: Option<String>,
     /// Where the agent runs [default: read from the program's name or the environment]
-    #[arg(long, value_parser = named(Harness::ALL, Harness::as_str))]
-    harness: Option<Harness>,
+    #[arg(long, value_parser = harnesses())]
+    harness: Option<String>,
     /// The program and its arguments; no shell is involved
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     #[arg(value_hint = clap::ValueHint::CommandWithArguments)]
@@ -68,11 +65,14 @@ impl Args {
         // The library reads the variable, and an agent's own title says more than `claude`.
         let is_named = env::var(NAME_VARIABLE).is_ok_and(|name| !name.trim().is_empty());
         let name = self.name.or((!is_named && adapter.is_none()).then(|| file.into_owned()));
-        let harness = self.harness.or(adapter.map(|adapter| adapter.harness));
+        let harness = self.harness.as_deref().or(adapter.map(|adapter| adapter.name));
+        let adapter = ADAPTERS.iter().find(|adapter| Some(adapter.name) == harness);
+        let harness = harness.map(|name| name.parse().unwrap_or(Harness::Other));
 
         let session = name.into_iter().fold(SessionOptions::new(), SessionOptions::name);
         let session = self.key.into_iter().fold(session, SessionOptions::key);
         let session = harness.into_iter().fold(session, SessionOptions::harness);
+        let session = adapter.map(|it| it.name).into_iter().fold(session, with_harness_name);
         let first = Update::new().status(Status::Working);
         let first = self.task.as_deref().into_iter().fold(first, Update::task);
         Listing { table: self.store.options(), folder: self.store.folder().ok(), session, first }

@@ -13,8 +13,8 @@ use std::{
 };
 
 use presence_host::{
-    __private::{BindingOptions, keep_on_drop, spawn_thread},
-    Code, Options, Presence, Result, Session, SessionOptions, Update,
+    __private::{BindingOptions, entry, keep_on_drop, spawn_thread},
+    Code, Options, Outcome, Presence, Result, Session, SessionOptions, Update,
 };
 
 use super::{patience, verdict::Verdict};
@@ -106,21 +106,33 @@ impl Listing {
         }
     }
 
-    fn open(&self, pid: u32, held: Option<Sender<()>>) -> Result<Session> {
+    fn open(&self, pid: u32, held: Option<Sender<()>>) -> Result<(Presence, Session)> {
         let options = self.table.clone().busy_timeout_ms(LAST_WAIT.as_millis() as u64);
         let open = || {
             let table = Presence::open(options.lazy().interrupt(patience::check))?;
-            table.session(self.session.clone().pid(pid), self.first.clone())
+            let session = table.session(self.session.clone().pid(pid), self.first.clone())?;
+            // Dropping it would count as a success.
+            Ok((table, keep_on_drop(session)))
         };
-        // Dropping it would count as a success.
-        patience::within(self.folder.as_deref(), STUCK_AFTER, held, open).map(keep_on_drop)
+        patience::within(self.folder.as_deref(), STUCK_AFTER, held, open)
     }
 
-    fn end(&self, listed: Option<Session>, verdict: &Verdict) -> Result<()> {
-        // A job that has gone unlisted has this process stand in for it.
-        let session = listed.map_or_else(|| self.open(process::id(), None), Ok)?;
-        let end = || session.end_as(verdict.outcome, verdict.message.as_deref());
-        patience::within(self.folder.as_deref(), STUCK_AFTER_IF_LISTED, None, end).map(drop)
+    fn end(&self, listed: Option<(Presence, Session)>, verdict: &Verdict) -> Result<()> {
+        let record = |(table, session): (Presence, Session)| {
+            let end = || match session.end_as(verdict.outcome, verdict.message.as_deref())? {
+                Some(_) => Ok(true),
+                // Someone else has ended the row, or the store has lost it.
+                None => Ok(entry(&table, session.reference()).is_ok_and(|past| {
+                    !verdict.outcome.is_failure() || past.outcome.is_some_and(Outcome::is_failure)
+                })),
+            };
+            patience::within(self.folder.as_deref(), STUCK_AFTER_IF_LISTED, None, end)
+        };
+        if listed.map(record).transpose()? == Some(true) {
+            return Ok(());
+        }
+        // A job whose end has no row to go to has this process stand in for it.
+        record(self.open(process::id(), None)?).map(drop)
     }
 }
 

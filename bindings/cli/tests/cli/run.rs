@@ -135,6 +135,37 @@ fn the_flag_names_a_job_then_the_variable_then_a_program_that_is_no_harness() {
     assert_eq!(named("B", &["--harness", "copilot", "true"]), ("B".into(), "copilot".into()));
     assert_eq!(named(" ", &["true"]), ("true".into(), "other".into()));
     assert_eq!(named("", &["./codex"]), (String::new(), "codex".into()));
+    assert_eq!(named("", &["--harness", "gemini", "true"]), ("true".into(), "gemini".into()));
+}
+
+#[test]
+fn a_failure_is_recorded_whatever_has_become_of_the_jobs_row() {
+    for mishap in ["presence run --key k true", "presence end --message done", "rm -r ~/.arcane"] {
+        let scratch = Scratch::new();
+        let ran = scratch.run(&["run", "--key", "k", "sh", "-c", &format!("{mishap}; exit 9")]);
+        assert_eq!((ran.code, ran.stderr.as_str()), (Some(9), ""));
+        assert_eq!(ended(&scratch), (Outcome::Failed, "exit status 9".into()), "{mishap}");
+    }
+    let scratch = Scratch::new();
+    scratch.run(&["run", "sh", "-c", "presence end --outcome failed --message mine; exit 9"]);
+    assert_eq!(ended(&scratch), (Outcome::Failed, "mine".into()));
+}
+
+#[test]
+fn a_script_works_on_after_its_agent_has_left() {
+    let scratch = Scratch::new();
+    std::os::unix::fs::symlink("/bin/sh", scratch.repo.join("codex")).unwrap();
+    let agent = r#"for event in UserPromptSubmit Stop SessionEnd; do
+        echo '{"session_id": "a"}' | presence hook codex $event; done"#;
+    fs::write(scratch.repo.join("agent"), agent).unwrap();
+    let (mut job, _) = started(&scratch, "./codex agent; echo; read line");
+    let entry = live(&scratch);
+    assert_eq!(
+        (&*entry.harness, entry.record.status, entry.attention),
+        ("codex", Status::Working, None)
+    );
+    writeln!(job.child.stdin.as_ref().unwrap()).unwrap();
+    assert_eq!((job.exit_code(), ended(&scratch).0), (Some(0), Outcome::Ok));
 }
 
 #[test]

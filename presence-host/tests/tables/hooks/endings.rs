@@ -68,6 +68,21 @@ fn a_prompt_to_a_resumed_session_clears_its_failure() {
     });
 }
 
+#[test]
+fn a_child_that_dies_in_a_turn_stays_lost_when_its_parent_only_lets_go() {
+    for is_noticed in [false, true] {
+        both(|rig| {
+            let process = Agent::start();
+            let child = rig.session(SessionOptions::new().pid(process.0.id()));
+            Hooked { pid: process.0.id(), ..Hooked::new(&rig) }.on("UserPromptSubmit");
+            drop(process);
+            is_noticed.then(|| rig.table.entries().unwrap());
+            drop(child);
+            assert_eq!(rig.table.history(None).unwrap()[0].outcome, Some(Outcome::Lost));
+        });
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_hooked_child_is_one_row_with_one_past_whoever_was_first() {
