@@ -153,6 +153,30 @@ fn a_poll_gives_what_was_committed_while_the_lock_is_held() {
     assert_eq!(events(&watcher), [Event::Started]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn the_holder_of_the_lock_is_named_while_other_locks_come_and_go() {
+    let rig = Rig::new(true, |options| options.busy_timeout_ms(1));
+    rig.report("/a", "working");
+    let _lock = rig.hold_lock();
+    let others = [(); 4].map(|()| tempfile::tempfile().unwrap());
+    thread::scope(|scope| {
+        let writer = scope.spawn(|| {
+            for _ in 0..300 {
+                let busy = rig.table.report(body("/b", "idle")).unwrap_err();
+                assert!(
+                    busy.message().contains(&format!("pid {} (", std::process::id())),
+                    "{busy}"
+                );
+            }
+        });
+        while !writer.is_finished() {
+            others.iter().for_each(|file| file.lock().unwrap());
+            others.iter().for_each(|file| file.unlock().unwrap());
+        }
+    });
+}
+
 #[test]
 fn a_watcher_outlasts_a_writer_that_is_stopped_in_its_commit() {
     let rig = Rig::new(true, |options| options.busy_timeout_ms(u64::MAX));

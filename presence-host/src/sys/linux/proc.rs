@@ -61,7 +61,11 @@ pub fn lock_holders(files: &[(u64, u64)]) -> Vec<u32> {
         let mut open = open.flat_map(|entry| fs::metadata(entry.path()));
         open.any(|file| (file.dev(), file.ino()) == wanted).then(|| pid.parse().ok())?
     };
-    fs::read_to_string("/proc/locks").unwrap_or_default().lines().filter_map(holder).collect()
+    // Each read finds its place by counting lines, so small ones skip some as locks come and go.
+    // The kernel gives at most a page at once, and a longer list can still lose a line.
+    let mut list = String::with_capacity(64 << 10);
+    let read = File::open("/proc/locks").and_then(|mut file| file.read_to_string(&mut list));
+    read.map(|_| list.lines().filter_map(holder).collect()).unwrap_or_default()
 }
 
 /// The pid namespace, and the time namespace, which shifts start times.
