@@ -41,7 +41,9 @@ def pkg_config(prefix, *arguments):
 def check_demo(project, program, *, dynamic, **env):
     assert ("libpresence" in run("readelf", "--dynamic", project / program)) == dynamic
     output = run(project / program, cwd=project, env=scratch_env(project, **env))
-    events = [line.split()[0] for line in output.splitlines() if not line.startswith(" ")]
+    *lines, last = output.splitlines()
+    assert last.startswith("migrator ended ok, after ")
+    events = [line.split()[0] for line in lines if not line.startswith(" ")]
     assert [event.split(".")[1] for event in events] == LIFE
     assert f"{project.name} (trunk)" in output and "needs you: Approve the plan" in output
 
