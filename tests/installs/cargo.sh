@@ -15,6 +15,9 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target/outside}
 # As in the checkout's own debug profile, so that the other outside builds share dependencies.
 export CARGO_PROFILE_DEV_DEBUG=false
 
+# `cargo install` ignores that id when it looks for earlier builds, and never sees a checkout change.
+cargo clean --quiet --manifest-path "$root/Cargo.toml" --workspace
+
 cd "$work"
 cargo install --quiet --debug --locked --root "$work/tools" "${source[@]}" presence-cli
 
