@@ -9,6 +9,8 @@ PREFIX ?= /usr/local
 PYTHON ?= python3
 TARGET := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)
 VENV := $(CURDIR)/.tools/venv
+# zig compiles and links for other systems, and for an older glibc than this machine's.
+ZIG := $(CURDIR)/.tools/zig
 # A test marked `full` belongs to `make test-full`, and every other to `make test`.
 PYTEST := $(VENV)/bin/pytest -q -m 'not full'
 PYTEST_FULL := $(VENV)/bin/pytest -q -m full
@@ -38,6 +40,11 @@ clean:
 $(VENV)/ready: scripts/requirements.txt
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+$(ZIG)/ready: scripts/requirements-zig.txt
+	$(PYTHON) -m venv $(ZIG)
+	$(ZIG)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
 include $(sort $(wildcard make/*.mk))

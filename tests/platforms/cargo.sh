@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# cargo.sh windows|macos|arm64|musl SUBCOMMAND ARGUMENTS...: cargo for another platform.
+# The standard library is built from its source. That is unstable, so no release is built this way.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+root=$(cd "$here/../.." && pwd)
+platform=$1 subcommand=$2
+shift 2
+
+RUSTC=$(realpath "$root/.tools/rust/rustc")
+export RUSTC RUSTC_BOOTSTRAP=1 PYO3_BUILD_EXTENSION_MODULE=1 PATH=$root/.tools/zig/bin:$PATH
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}/platforms
+cargo=cargo-zigbuild
+case $platform in
+windows)
+  cargo=cargo target=x86_64-pc-windows-gnu
+  export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=$here/wine.sh
+  export LIBNODE_PATH=$root/.tools/windows/stub
+  ;;
+macos) target=aarch64-apple-darwin ;;
+arm64)
+  target=aarch64-unknown-linux-gnu.2.17
+  export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu'
+  ;;
+musl)
+  target=x86_64-unknown-linux-musl
+  # zig brings the start files that Rust's own musl would.
+  export CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_RUSTFLAGS='-C link-self-contained=no'
+  ;;
+*) echo "No such platform: $platform" >&2 && exit 2 ;;
+esac
+exec "$cargo" "$subcommand" --locked -Zbuild-std=std --target "$target" "$@"
