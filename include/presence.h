@@ -69,6 +69,10 @@ static inline presence_str presence_cstr(const char *string) {
 // In presence_options.flags: keep no ended session, as a `history_ms` of 0 does elsewhere.
 #define PRESENCE_NO_HISTORY 64
 
+// In presence_options.flags, for presence_open: while there is no store, calls fail with
+// PRESENCE_ERR_NOT_FOUND and write nothing.
+#define PRESENCE_NO_CREATE 128
+
 // In presence_session_options.flags: start no thread; the caller uses presence_session_beat.
 #define PRESENCE_NO_HEARTBEAT 8
 
@@ -510,7 +514,7 @@ typedef struct presence_options {
   presence_str store;
   // A presence_dialect.
   int32_t dialect;
-  // PRESENCE_NO_AUTO_SWEEP, PRESENCE_NO_EVIDENCE and PRESENCE_NO_HISTORY.
+  // PRESENCE_NO_AUTO_SWEEP, PRESENCE_NO_EVIDENCE, PRESENCE_NO_HISTORY and PRESENCE_NO_CREATE.
   uint32_t flags;
   // The silence after which a session is stale. Default: 90,000.
   uint64_t stale_after_ms;

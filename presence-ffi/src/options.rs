@@ -70,6 +70,9 @@ pub const PRESENCE_NO_AUTO_SWEEP: u32 = 1;
 pub const PRESENCE_NO_EVIDENCE: u32 = 2;
 /// In presence_options.flags: keep no ended session, as a `history_ms` of 0 does elsewhere.
 pub const PRESENCE_NO_HISTORY: u32 = 64;
+/// In presence_options.flags, for presence_open: while there is no store, calls fail with
+/// PRESENCE_ERR_NOT_FOUND and write nothing.
+pub const PRESENCE_NO_CREATE: u32 = 128;
 
 /// How a table behaves. The callbacks run on the thread that made a call, with no lock held, so
 /// several threads may be in them at once. They must return: no longjmp, no exception.
@@ -80,7 +83,7 @@ pub struct presence_options {
     store: presence_str,
     /// A presence_dialect.
     dialect: i32,
-    /// PRESENCE_NO_AUTO_SWEEP, PRESENCE_NO_EVIDENCE and PRESENCE_NO_HISTORY.
+    /// PRESENCE_NO_AUTO_SWEEP, PRESENCE_NO_EVIDENCE, PRESENCE_NO_HISTORY and PRESENCE_NO_CREATE.
     flags: u32,
     /// The silence after which a session is stale. Default: 90,000.
     stale_after_ms: u64,
@@ -119,7 +122,10 @@ impl Userdata {
 
 impl presence_options {
     pub fn convert(&self) -> Result<Options> {
-        let known = PRESENCE_NO_AUTO_SWEEP | PRESENCE_NO_EVIDENCE | PRESENCE_NO_HISTORY;
+        let known = PRESENCE_NO_AUTO_SWEEP
+            | PRESENCE_NO_EVIDENCE
+            | PRESENCE_NO_HISTORY
+            | PRESENCE_NO_CREATE;
         let flags = check_bits(self.flags, known, "flags")?;
         let history_ms = match (flags & PRESENCE_NO_HISTORY, self.history_ms) {
             (0, given) => nonzero(given),
@@ -130,6 +136,7 @@ impl presence_options {
             .binding("c")
             .dialect(Dialect::from_c(self.dialect, "dialect")?)
             .auto_sweep(flags & PRESENCE_NO_AUTO_SWEEP == 0)
+            .create(flags & PRESENCE_NO_CREATE == 0)
             .evidence(flags & PRESENCE_NO_EVIDENCE == 0);
         options = with(options, self.store.path("store")?, Options::store);
         options = with(options, nonzero(self.stale_after_ms), Options::stale_after_ms);

@@ -30,8 +30,9 @@ pub(crate) struct Handle {
 
 impl Handle {
     pub fn private(options: Options) -> Result<Self> {
-        if options.store.is_some() {
-            return Err(invalid_argument("store", "is for the shared table: use open"));
+        if options.store.is_some() || !options.may_create {
+            let name = if options.may_create { "store" } else { "create" };
+            return Err(invalid_argument(name, "is for the shared table: use open"));
         }
         let bell = Arc::<Bell>::default();
         let memory = MemoryStore::new(&options.machine)?;

@@ -30,6 +30,7 @@ pub struct Options {
     pub(crate) config: Config,
     pub(crate) machine: Machine,
     pub(crate) store: Option<PathBuf>,
+    pub(crate) may_create: bool,
     pub(crate) busy_timeout_ms: u64,
     pub(crate) is_lazy: bool,
     pub(crate) binding: &'static str,
@@ -42,6 +43,7 @@ impl Default for Options {
             config: Config::default(),
             machine: Machine::default(),
             store: None,
+            may_create: true,
             busy_timeout_ms: 2_000,
             is_lazy: false,
             binding: "rust",
@@ -109,6 +111,14 @@ impl Options {
     /// The shared table's folder, for [`Presence::open`](crate::Presence::open).
     pub fn store(mut self, folder: impl Into<PathBuf>) -> Self {
         self.store = Some(folder.into());
+        self
+    }
+
+    /// Whether [`Presence::open`](crate::Presence::open) makes a store that is missing: yes. If
+    /// not, it and every later call fail with `not_found` on `store` while there is none, and write
+    /// nothing.
+    pub fn create(mut self, on: bool) -> Self {
+        self.may_create = on;
         self
     }
 

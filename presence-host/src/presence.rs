@@ -44,11 +44,13 @@ impl Presence {
     }
 
     /// The table that all of this user's processes share, in the folder [`Options::store`], else
-    /// `$ARCANE_PRESENCE_STORE`, else `~/.arcane/presence`. It is created if need be.
+    /// `$ARCANE_PRESENCE_STORE`, else `~/.arcane/presence`. It is created if need be, unless
+    /// [`Options::create`] forbids that.
     ///
     /// # Errors
     /// `invalid_argument`, also for a clock or minter without an explicit store, since that clock
-    /// ages the whole table; `store_unavailable` or `store_incompatible`, naming the fix.
+    /// ages the whole table; `store_unavailable` or `store_incompatible`, naming the fix;
+    /// `not_found` on `store`.
     pub fn open(options: Options) -> Result<Self> {
         Handle::shared(options).map(Arc::new).map(Self)
     }

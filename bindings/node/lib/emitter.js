@@ -208,7 +208,8 @@ class ChangeEmitter extends EventEmitter {
  * @returns {error is Error}
  */
 function isStoreError(error) {
-  return error instanceof PresenceError && error.code.startsWith("store_");
+  if (!(error instanceof PresenceError)) return false;
+  return error.code.startsWith("store_") || (error.code === "not_found" && error.field === "store");
 }
 
 /** @param {string | symbol} event */

@@ -19,7 +19,7 @@ const PRIVATE_OPTIONS = {
   busyTimeoutMs: check.whole,
   historyMs: check.whole,
 };
-const SHARED_OPTIONS = { ...PRIVATE_OPTIONS, store: check.path };
+const SHARED_OPTIONS = { ...PRIVATE_OPTIONS, store: check.path, create: check.boolean };
 
 /** What a table shares with its watchers and sessions. Holding it keeps the table usable. */
 class Handle {

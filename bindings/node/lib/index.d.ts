@@ -61,6 +61,8 @@ export interface Options<D extends Dialect = "v1.18"> {
 export interface OpenOptions<D extends Dialect = "v1.18"> extends Options<D> {
   /** The folder; else `$ARCANE_PRESENCE_STORE`, else `~/.arcane/presence`. `clock` and `mint` need it. */
   store?: string | URL | undefined;
+  /** If false, a missing store is `not_found`, now or at a later call, and nothing is written. */
+  create?: boolean | undefined;
 }
 
 export interface ReportOptions {

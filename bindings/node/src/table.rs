@@ -26,6 +26,7 @@ use crate::{
 #[napi(object, object_to_js = false)]
 pub struct TableOptions {
     pub store: Option<String>,
+    pub create: Option<bool>,
     pub dialect: Option<String>,
     pub clock: Option<Unfailing<f64>>,
     pub mint: Option<Unfailing<String>>,
@@ -89,6 +90,7 @@ impl NativeTable {
                 .binding("node")
                 .dialect(dialect_or_default(given.dialect)?)
                 .with(given.store, Options::store)
+                .with(given.create, Options::create)
                 .with(given.clock.map(|clock| callback(env, "clock", clock)), Options::try_clock)
                 .with(given.mint.map(|mint| callback(env, "mint", mint)), Options::try_mint)
                 .with(whole(given.stale_after_ms), Options::stale_after_ms)

@@ -1,5 +1,7 @@
 // Listeners on a store that cannot be read for a while.
 import assert from "node:assert/strict";
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { Presence } from "arcane-presence";
 import { body, eventually, failure, PACKAGE, run, scratch, script } from "./support.mjs";
@@ -87,3 +89,27 @@ for (const [form, report] of [
     assert.equal(output, `hello ${report} a ${report} b`);
   });
 }
+
+test("a handle that may not create its store waits for someone else to", async () => {
+  const store = join(scratch(), "store");
+  assert.throws(() => Presence.open({ store, create: false }), failure("not_found", "store"));
+  assert.throws(() => new Presence({ create: false }), failure("invalid_argument", "create"));
+  assert.equal(existsSync(store), false);
+
+  Presence.open({ store }).close();
+  const table = Presence.open({ store, create: false });
+  const heard = [];
+  table.on("server.hello", ({ event }) => heard.push(event));
+  await eventually(() => heard.length === 1);
+  const warnings = [];
+  process.once("warning", (warning) => warnings.push(warning));
+  rmSync(store, { recursive: true });
+  assert.throws(() => table.report(body()), failure("not_found", "store"));
+  await eventually(() => warnings.length);
+  failure("not_found", "store")(warnings[0]);
+  assert.equal(existsSync(store), false);
+
+  Presence.open({ store }).close();
+  await eventually(() => heard.length === 2);
+  table.close();
+});

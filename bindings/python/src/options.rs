@@ -34,7 +34,10 @@ pub(crate) fn read(keywords: Option<&Bound<'_, PyDict>>) -> Outcome<(Options, Ve
                 options.try_mint(mint.lend(callback::reference))
             }
             _ => {
-                let hint = if name == "store" { "; use Presence.open(store=...)" } else { "" };
+                let hint = match name.as_str() {
+                    "store" | "create" => format!("; use Presence.open({name}=...)"),
+                    _ => String::new(),
+                };
                 let message = format!("Presence got an unexpected keyword argument '{name}'{hint}");
                 return Err(PyTypeError::new_err(message).into());
             }

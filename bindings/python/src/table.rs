@@ -74,17 +74,23 @@ impl Presence {
 
     /// Opens the shared table in the folder `store`, else $ARCANE_PRESENCE_STORE, else
     /// ~/.arcane/presence. It takes the options of Presence(); `clock` and `mint` need a `store`.
+    ///
+    /// With `create=False`, a missing store is `not_found`, and nothing is written.
     #[staticmethod]
-    #[pyo3(signature = (*, store=None, **options))]
-    #[pyo3(text_signature = "(*, store=None, dialect='v1.18', clock=None, mint=None, \
+    #[pyo3(signature = (*, store=None, create=OMITTED, **options))]
+    #[pyo3(
+        text_signature = "(*, store=None, create=True, dialect='v1.18', clock=None, mint=None, \
         stale_after_ms=90000, expire_after_ms=86400000, max_sessions=10000, auto_sweep=True, \
-        busy_timeout_ms=2000, evidence=True, history_ms=604800000)")]
+        busy_timeout_ms=2000, evidence=True, history_ms=604800000)"
+    )]
     fn open(
         py: Python<'_>,
         store: Option<&Object<'_>>,
+        create: Given<'_>,
         options: Option<&Bound<'_, PyDict>>,
     ) -> Outcome<Self> {
         let (mut options, callbacks) = options::read(options)?;
+        options = options.create(create.flag("create", true)?);
         if let Some(store) = optional("store", store, path)? {
             options = options.store(store);
         }

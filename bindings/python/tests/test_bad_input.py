@@ -63,7 +63,11 @@ ARGUMENTS = [
             "auto_sweep": BAD_FLAG,
         },
     ),
-    (lambda _, **options: Presence.open(**options), {}, {"store": BAD_PATH, "clock": [int]}),
+    (
+        lambda _, **options: Presence.open(**options),
+        {},
+        {"store": BAD_PATH, "clock": [int], "create": BAD_FLAG},
+    ),
     (
         lambda _, **options: discover(**options),
         {},

@@ -225,3 +225,14 @@ def test_a_report_soon_after_another_moves_the_deadline_exactly(make_table):
     assert (table.get(ref)["stale"], drain(watcher)) == (False, [])
     clock.now += 1
     assert [change["event"] for change in drain(watcher)] == ["session.stale"]
+
+
+def test_create_false_opens_only_a_store_that_is_there(tmp_path):
+    with raises("not_found", "store"):
+        Presence.open(create=False)
+    assert not (tmp_path / "store").exists()
+    Presence.open().close()
+    with Presence.open(create=False) as table:
+        assert table.report(report())["created"]
+    with pytest.raises(TypeError, match=r"use Presence.open\(create="):
+        Presence(create=False)

@@ -52,6 +52,9 @@ impl Database {
     pub fn open(folder: &Folder, tenure: Tenure, now: Timestamp) -> Result<Self, Trouble> {
         folder.prepare()?;
         if folder.database_state()?.is_none() {
+            if !folder.may_create {
+                return Err(Trouble::Missing);
+            }
             if tenure != Tenure::Alone {
                 return Err(Trouble::NeedsWriter);
             }

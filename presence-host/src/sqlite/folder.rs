@@ -61,18 +61,33 @@ pub(crate) struct Folder {
     pub doorbell: PathBuf,
     pub inbox: Inbox,
     pub(super) lock: PathBuf,
+    pub(super) may_create: bool,
 }
 
 impl Folder {
     pub(super) fn new(path: PathBuf) -> Self {
         let [database, doorbell, inbox, lock] =
             [DATABASE, "doorbell", "inbox", "lock"].map(|name| path.join(name));
-        Self { path, database, doorbell, inbox: Inbox(inbox), lock }
+        Self { path, database, doorbell, inbox: Inbox(inbox), lock, may_create: true }
+    }
+
+    /// Fails if there is no store and none may be made. A folder alone is none: arcane-cli's daemon
+    /// keeps its token in the same one.
+    pub(super) fn require(&self) -> Result<(), Trouble> {
+        if self.may_create || self.database_state()?.is_some() {
+            Ok(())
+        } else {
+            Err(Trouble::Missing)
+        }
     }
 
     /// Creates the folder if need be, and refuses one that is not this user's alone to write.
     pub(super) fn prepare(&self) -> Result<(), Trouble> {
-        let found = fs::metadata(&self.path).or_else(|_| {
+        self.require()?;
+        let found = fs::metadata(&self.path).or_else(|error| {
+            if !self.may_create {
+                return Err(error);
+            }
             sys::create_private_folder(&self.path)?;
             fs::metadata(&self.path)
         })?;

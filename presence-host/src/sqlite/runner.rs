@@ -192,7 +192,11 @@ impl Runner {
                 .and_then(|it| it.restore_tables())
             {
                 Ok(true) => {}
-                Ok(false) | Err(Trouble::Damaged(_)) => self.folder.set_aside(terms.now)?,
+                Ok(false) | Err(Trouble::Damaged(_)) => {
+                    self.folder.set_aside(terms.now)?;
+                    // Also for a handle that makes no store: this one was there.
+                    self.folder.create_database()?;
+                }
                 Err(trouble) => return Err(trouble),
             }
             result = self.attempt(&gate, None, terms, work);

@@ -45,7 +45,7 @@ pub(crate) struct SharedStore {
 
 impl SharedStore {
     pub fn new(folder: PathBuf, options: &Options, bell: Arc<Bell>) -> Self {
-        let folder = Arc::new(Folder::new(folder));
+        let folder = Arc::new(Folder { may_create: options.may_create, ..Folder::new(folder) });
         let runner = Runner::new(Arc::clone(&folder), options, Arc::clone(&bell));
         Self { folder, runner, bell, unwritten: Gated::default() }
     }
@@ -78,6 +78,9 @@ impl SharedStore {
 
     /// Keeps a failure that has no caller to go to, for `status`.
     pub fn note(&self, worker: Worker, message: &str) {
+        if matches!(self.folder.require(), Err(Trouble::Missing)) {
+            return;
+        }
         let unwritten = self.folder.note(worker, message).is_err();
         self.unwritten.with(|notes| {
             notes.retain(|note| note.0 != worker);

@@ -27,6 +27,8 @@ pub(super) enum Trouble {
     Unavailable { problem: String, fix: &'static str },
     /// Give up, and touch nothing.
     Newer(Format),
+    /// There is no store, and this handle makes none.
+    Missing,
     /// Not the store's doing.
     Other(Error),
 }
@@ -43,6 +45,11 @@ impl Trouble {
     pub fn into_error(self, folder: &Path) -> Error {
         let (code, problem, fix) = match self {
             Self::Other(error) => return error,
+            Self::Missing => {
+                let fix = "this handle does not create one, but `presence ls` does";
+                let message = format!("there is no store in {}; {fix}", folder.display());
+                return Error::new(Code::NotFound, Some("store"), message);
+            }
             Self::Unavailable { problem, fix } => (Code::StoreUnavailable, problem, fix),
             Self::Busy | Self::NeedsWriter => (Code::StoreBusy, "it is locked".into(), FIND_HOLDER),
             Self::Held { holders, letters } => {

@@ -32,4 +32,5 @@ pub fn outlast<T>(mut attempt: impl FnMut() -> Result<T>, tell: impl FnOnce(&Err
 
 fn may_pass(error: &Error) -> bool {
     matches!(error.code(), Code::StoreBusy | Code::StoreUnavailable)
+        || (error.code(), error.field()) == (Code::NotFound, Some("store"))
 }

@@ -7,6 +7,7 @@ mod format;
 mod history;
 mod hooks;
 mod joining;
+mod missing;
 mod names;
 mod outcomes;
 mod processes;

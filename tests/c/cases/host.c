@@ -59,6 +59,20 @@ TEST(a_session_beats_on_after_its_table_is_freed) {
   presence_free(table);
 }
 
+TEST(a_missing_store_is_made_only_if_that_is_allowed) {
+  presence_options *quiet =
+      SIZED(presence_options, .store = S("store"), .flags = PRESENCE_NO_CREATE);
+  FAILS(presence_open(quiet, &table, &error), NOT_FOUND, "store");
+  CHECK(access("store", F_OK) != 0);
+  REFUSES(presence_new(SIZED(presence_options, .flags = PRESENCE_NO_CREATE), &table, &error),
+          "create");
+  OK(presence_open(SIZED(presence_options, .store = S("store")), &table, &error));
+  presence_free(table);
+  OK(presence_open(quiet, &table, &error));
+  GIVES(presence_report(table, WORKING, NULL, &out, &error), "session.started");
+  presence_free(table);
+}
+
 static void *await_a_start(void *watcher) {
   skip_change(watcher, PRESENCE_EVENT_STARTED);
   return NULL;

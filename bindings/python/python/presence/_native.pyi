@@ -70,13 +70,18 @@ class Presence(Generic[_R]):
     def open(
         *,
         store: _Path | None = None,
+        create: bool = True,
         dialect: Literal["v1.18"] = "v1.18",
         **options: Unpack[_Options],
     ) -> Presence[t.Record]: ...
     @overload
     @staticmethod
     def open(
-        *, store: _Path | None = None, dialect: Literal["v1.23"], **options: Unpack[_Options]
+        *,
+        store: _Path | None = None,
+        create: bool = True,
+        dialect: Literal["v1.23"],
+        **options: Unpack[_Options],
     ) -> Presence[t.RecordV123]: ...
     def report(
         self, body: _Body, *, key: str | None = None, pid: int | None = None, join: bool = False
