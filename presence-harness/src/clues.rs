@@ -20,8 +20,8 @@ use crate::{
 
 const MAX_PATH_BYTES: usize = 4_096;
 const MAX_CLIENTS: usize = 32;
-/// A client opens its first session within this many ticks, which is ten seconds.
-const START_UP: i64 = 1_000;
+/// A client opens its first session within this many milliseconds.
+const START_UP_MS: i64 = 10_000;
 
 /// They wait in the inbox with their hook, so they are part of the store's format.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -183,10 +183,11 @@ impl Hook {
         });
         let mut clients: Vec<_> = clients.into_iter().map(|process| process.tie).collect();
         // Only a client that was there can have made the session, and one that has just started did.
-        let made = self.is_fresh.then(|| world.ticks_at(made_at(&self.key)?)).flatten();
-        if let Some(made) = made {
+        let made = self.is_fresh.then(|| made_at(&self.key)).flatten();
+        let ticks = |before| world.ticks_at(made?.checked_sub(before)?);
+        if let (Some(made), Some(recent)) = (ticks(0), ticks(START_UP_MS)) {
             clients.retain(|client| client.start <= made);
-            let is_new = |client: &Tie| made - client.start < START_UP;
+            let is_new = |client: &Tie| client.start > recent;
             if !self.happening.replaces && clients.iter().any(is_new) {
                 clients.retain(is_new);
             }

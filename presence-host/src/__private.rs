@@ -37,6 +37,7 @@ pub use crate::{
     },
     sys::{
         HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from,
+        process::lineage,
         subprocess::{output_of, output_up_to},
         thread::spawn_thread,
     },
@@ -210,7 +211,7 @@ pub fn full_ref(table: &Presence, given: String) -> Result<String> {
 
 /// A process's parent, if that can be seen.
 pub fn parent_of(pid: u32) -> Option<u32> {
-    crate::sys::parent(pid)
+    crate::sys::running(pid).map(|process| process.parent)
 }
 
 /// A warning of the command's own.

@@ -102,11 +102,11 @@ impl Signal {
 
     /// A descriptor that is readable while this is ready, where the system has one to give.
     pub fn fd(&self) -> Option<i32> {
-        if self.is_inherited() { None } else { self.descriptor().map(Descriptor::raw) }
+        if self.is_inherited() { None } else { self.descriptor()?.raw() }
     }
 
     pub(crate) fn lend(&self) -> Option<Pollable<'_>> {
-        if self.is_inherited() { None } else { self.descriptor().map(Descriptor::lend) }
+        if self.is_inherited() { None } else { self.descriptor()?.lend() }
     }
 
     pub(crate) fn is_inherited(&self) -> bool {

@@ -20,7 +20,8 @@ windows)
 macos) target=aarch64-apple-darwin ;;
 arm64)
   target=aarch64-unknown-linux-gnu.2.17
-  export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu'
+  export PRESENCE_TEST_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu'
+  export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=$PRESENCE_TEST_RUNNER
   ;;
 musl)
   target=x86_64-unknown-linux-musl

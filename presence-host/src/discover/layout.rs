@@ -11,7 +11,7 @@ use super::{
     other_systems::{is_top, jujutsu_root},
     reference::Reference,
 };
-use crate::sys::{file_id, path_from, real_path};
+use crate::sys::{identify, path_from, real_path};
 
 /// Where a folder stands. Every path is real.
 pub(super) struct Layout {
@@ -188,6 +188,6 @@ fn registered_worktree(dir: &Path) -> Option<PathBuf> {
 
 /// Git's search stops at a mount point.
 fn same_device(a: &Path, b: &Path) -> bool {
-    let device = |path| fs::metadata(path).map(|metadata| file_id(&metadata).0).ok();
+    let device = |path| identify(path).map(|((device, _), _)| device).ok();
     device(a) == device(b)
 }

@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashMap,
-    fs::{self, Metadata},
     io::{self, Read, Seek, SeekFrom},
     iter,
     path::{Path, PathBuf},
@@ -11,7 +10,7 @@ use std::{
 
 use presence_harness::__private::{Question, Reading, TAIL_BYTES, Tail, Trouble, Verdict};
 
-use crate::sys::{file_id, fork::Gated, open_unblocked};
+use crate::sys::{FileId, fork::Gated, identify, open_unblocked};
 
 /// More than the live sessions of any one machine. When it is reached, all are forgotten.
 const MOST_KNOWN: usize = 4_096;
@@ -31,17 +30,17 @@ struct Known {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Stamp {
-    id: (u64, u64),
+    id: FileId,
     pub length: u64,
     written: Option<SystemTime>,
 }
 
 impl Stamp {
     /// Of a regular file. Merely opening a device can act on it.
-    pub fn of(file: io::Result<Metadata>) -> Result<Self, Trouble> {
-        match file {
-            Ok(file) if file.is_file() => {
-                Ok(Self { id: file_id(&file), length: file.len(), written: file.modified().ok() })
+    pub fn of(path: &Path) -> Result<Self, Trouble> {
+        match identify(path) {
+            Ok((id, file)) if file.is_file() => {
+                Ok(Self { id, length: file.len(), written: file.modified().ok() })
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Trouble::Missing),
             _ => Err(Trouble::Unreadable),
@@ -51,7 +50,7 @@ impl Stamp {
 
 impl Files {
     pub fn read(&self, path: &Path, question: &Question<'_>) -> Result<Verdict, Trouble> {
-        let stamp = Stamp::of(fs::metadata(path))?;
+        let stamp = Stamp::of(path)?;
         let known = self.0.with(|known| known.get(path).cloned()).filter(|known| {
             known.stamp.id == stamp.id
                 && known.session == question.session

@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashMap,
-    fs,
     io::{Read, Seek, SeekFrom},
     path::{Path, PathBuf},
     sync::Arc,
@@ -25,7 +24,7 @@ struct Known {
 
 impl Tails {
     pub fn read(&self, path: &Path, most: u64) -> Option<Arc<[u8]>> {
-        let stamp = Stamp::of(fs::metadata(path)).ok().filter(|_| path.is_absolute())?;
+        let stamp = Stamp::of(path).ok().filter(|_| path.is_absolute())?;
         let known = self.0.with(|known| known.tails.get(path).cloned());
         if let Some((_, tail)) = known.filter(|(was, _)| *was == stamp) {
             return Some(tail);

@@ -2,7 +2,7 @@
 
 use std::{
     cell::OnceCell,
-    env, fs,
+    env,
     path::{Path, PathBuf},
     sync::Arc,
     time::{SystemTime, UNIX_EPOCH},
@@ -16,7 +16,7 @@ use super::{
     starts::{Listing, Starts},
     tails::Tails,
 };
-use crate::sys::{self, file_id, process, running::Running};
+use crate::sys::{self, Running, process};
 
 /// What a handle keeps from one look to the next.
 #[derive(Default)]
@@ -100,7 +100,7 @@ impl World for Look<'_> {
     }
 
     fn lock_holder(&self, path: &Path) -> Option<u32> {
-        sys::lock_holders(&[file_id(&fs::metadata(path).ok()?)]).pop()
+        sys::lock_holders(&[sys::identify(path).ok()?.0]).pop()
     }
 
     fn tail(&self, path: &Path, most: u64) -> Option<Arc<[u8]>> {

@@ -4,7 +4,7 @@
 use rusqlite::Connection;
 
 use super::{sql::Sql, trouble::Trouble};
-use crate::sys::{boot, machine};
+use crate::sys::machine::{boot, machine};
 
 const MAX_BOOTS: i64 = 1_024;
 

@@ -7,13 +7,13 @@ use rusqlite::{Connection, MAIN_DB, OpenFlags, ffi, params};
 
 use super::{
     boots,
-    folder::{FileId, Folder},
+    folder::Folder,
     format::{FORMAT, Format, MIGRATIONS, Migration},
     secret,
     sql::Sql,
     trouble::{MAKE_WRITABLE, Trouble},
 };
-use crate::sys::{boot, fork::Generation, random::random};
+use crate::sys::{FileId, fork::Generation, machine::boot, random::random};
 
 /// "PRSN".
 const APPLICATION_ID: i32 = 0x5052_534e;

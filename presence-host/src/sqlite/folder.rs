@@ -13,7 +13,7 @@ use super::{
     inbox::Inbox,
     trouble::{Trouble, forbids_writing},
 };
-use crate::sys::{self, file_id, home, others_mode, private_file, random::random};
+use crate::sys::{self, FileId, home, identify, privacy, private_file, random::random};
 
 const DATABASE: &str = "presence.db";
 const ROLLBACK: &str = "presence.db-journal";
@@ -43,9 +43,6 @@ pub fn store_folder(explicit: Option<&Path>) -> Result<PathBuf> {
         }),
     }
 }
-
-/// Tells a file from another that took its place.
-pub(super) type FileId = (u64, u64);
 
 /// Which file is at a path, and enough to notice that another program has written it.
 #[derive(Clone, Copy, Hash)]
@@ -94,11 +91,12 @@ impl Folder {
         if !found.is_dir() {
             return Err(Trouble::unavailable("it is not a folder", "choose another path"));
         }
-        if !sys::is_ours(&found) {
+        let privacy = privacy(&self.path, &found)?;
+        if !privacy.is_ours {
             let fix = "run as that user, or choose a folder of your own";
             return Err(Trouble::unavailable("another user owns the folder", fix));
         }
-        if others_mode(&found) & 0o022 != 0 {
+        if privacy.others_write {
             let fix = "name a folder for the store alone, or if this is one, make it private with chmod 700";
             return Err(Trouble::unavailable("other users can write to the folder", fix));
         }
@@ -111,15 +109,12 @@ impl Folder {
 
     /// None only if there is surely no database.
     pub(super) fn database_state(&self) -> io::Result<Option<FileState>> {
-        match fs::metadata(&self.database) {
+        match identify(&self.database) {
+            Ok((id, file)) => {
+                Ok(Some(FileState { id, size: file.len(), modified: file.modified().ok() }))
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            file => file.map(|file| {
-                Some(FileState {
-                    id: file_id(&file),
-                    size: file.len(),
-                    modified: file.modified().ok(),
-                })
-            }),
+            Err(error) => Err(error),
         }
     }
 
@@ -169,19 +164,16 @@ impl Folder {
     /// What `status` says of the folder.
     pub fn survey(&self) -> Survey {
         let mut survey = Survey::default();
-        survey.exposed.extend(
-            fs::metadata(&self.path)
-                .is_ok_and(|it| others_mode(&it) != 0)
-                .then(|| self.path.clone()),
-        );
+        let is_exposed = |path: &&PathBuf| {
+            fs::metadata(path).and_then(|found| privacy(path, &found)).is_ok_and(|it| it.is_exposed)
+        };
+        survey.exposed.extend([&self.path, &self.database].into_iter().filter(is_exposed).cloned());
         for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
             let (name, Ok(file)) = (entry.file_name(), entry.metadata()) else { continue };
             let name = name.to_string_lossy();
             survey.bytes += if file.is_file() { file.len() } else { 0 };
             if name.starts_with(DAMAGED) && name.ends_with(DATABASE) {
                 survey.set_aside.push(entry.path());
-            } else if name == DATABASE && others_mode(&file) != 0 {
-                survey.exposed.push(entry.path());
             }
         }
         survey.set_aside.sort();

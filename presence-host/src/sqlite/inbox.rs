@@ -12,7 +12,7 @@ use presence_core::{__private::store::Letter, Code, Error};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::trouble::Trouble;
-use crate::sys::{create_private_folder, open_unblocked, random::random};
+use crate::sys::{VANISHING, create_private_folder, open_unblocked, random::random};
 
 const MAX_LETTERS: usize = 20_000;
 /// Twice the largest report, so that anything which could be applied fits.
@@ -69,7 +69,7 @@ impl Inbox {
         // Whoever empties the inbox removes its folder, perhaps between any two of those steps.
         let raced = |result: &io::Result<()>| {
             let kind = result.as_ref().map_err(io::Error::kind);
-            matches!(kind, Err(ErrorKind::NotFound | ErrorKind::AlreadyExists))
+            kind.is_err_and(|kind| kind == ErrorKind::AlreadyExists || VANISHING.contains(&kind))
         };
         Ok((0..100).map(|_| write()).find(|result| !raced(result)).unwrap_or_else(write)?)
     }

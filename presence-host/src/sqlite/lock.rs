@@ -1,7 +1,8 @@
 //! The lock file: shared by reads, exclusive for a write, and never waited for in the kernel.
 
 use std::{
-    fs::{self, File, Metadata, TryLockError},
+    collections::BTreeSet,
+    fs::{File, Metadata, TryLockError},
     time::{Duration, SystemTime},
 };
 
@@ -11,7 +12,7 @@ use super::{
     folder::Folder,
     trouble::{Trouble, forbids_writing},
 };
-use crate::sys::{command_of, file_id, is_stopped, lock_holders, private_file};
+use crate::sys::{identify, identify_open, lock_holders, private_file, running};
 
 /// How long a writer's knock counts. A waiting writer knocks again much sooner.
 const KNOCK: Duration = Duration::from_millis(20);
@@ -48,8 +49,8 @@ impl Lock {
             }
             Err(TryLockError::Error(error)) => return Err(error.into()),
         }
-        let found = file.metadata();
-        let (lock, found) = (Self(Some(file), claim), found?);
+        let found = identify_open(&file);
+        let (lock, (id, found)) = (Self(Some(file), claim), found?);
         let knocked = is_knocked(&found);
         if knocked && claim == Claim::AfterWriters {
             return Err(Trouble::Busy);
@@ -57,8 +58,8 @@ impl Lock {
         if let (true, Claim::Exclusive, Some(file)) = (knocked, claim, &lock.0) {
             let _ = file.set_modified(SystemTime::now() - KNOCK);
         }
-        let at_path = fs::metadata(&folder.lock).ok().map(|it| file_id(&it));
-        if at_path == Some(file_id(&found)) { Ok(lock) } else { Err(Trouble::Busy) }
+        let at_path = identify(&folder.lock).ok().map(|(id, _)| id);
+        if at_path == Some(id) { Ok(lock) } else { Err(Trouble::Busy) }
     }
 
     /// Whether a long read should stop for a writer, and start again after it.
@@ -106,13 +107,14 @@ fn open(folder: &Folder) -> Result<Option<File>, Trouble> {
 
 /// Who holds our lock or SQLite's, stopped processes first, as in `pid 7 (sqlite3, stopped)`.
 pub(super) fn holders(folder: &Folder) -> Vec<String> {
-    let files = [&folder.lock, &folder.database].into_iter().flat_map(fs::metadata);
-    let mut pids = lock_holders(&files.map(|file| file_id(&file)).collect::<Vec<_>>());
-    pids.sort_by_cached_key(|&pid| (!is_stopped(pid), pid));
-    pids.dedup();
+    let files = [&folder.lock, &folder.database].into_iter().flat_map(|path| identify(path));
     let describe = |pid| {
-        let name = command_of(pid).map_or("unknown".into(), |(name, _)| one_line(&name));
-        format!("pid {pid} ({name}{})", if is_stopped(pid) { ", stopped" } else { "" })
+        let (name, is_stopped) = running(pid)
+            .map_or(("unknown".into(), false), |it| (one_line(&it.name), it.is_stopped));
+        let state = if is_stopped { ", stopped" } else { "" };
+        (!is_stopped, pid, format!("pid {pid} ({name}{state})"))
     };
-    pids.into_iter().take(3).map(describe).collect()
+    let pids = lock_holders(&files.map(|(id, _)| id).collect::<Vec<_>>());
+    let sorted: BTreeSet<_> = pids.into_iter().map(describe).collect();
+    sorted.into_iter().take(3).map(|(.., text)| text).collect()
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::inbox::Inbox;
-use crate::sys::{SHARED_TEMP, create_private_folder, is_ours, others_mode};
+use crate::sys::{SHARED_TEMP, create_private_folder, privacy};
 
 /// How many reports one hook takes.
 const STRIDE: usize = 64;
@@ -47,7 +47,7 @@ impl Outbox {
 
     /// Anyone can make a name there.
     fn is_private(&self) -> bool {
-        let found = self.0.0.symlink_metadata();
-        found.is_ok_and(|it| it.is_dir() && is_ours(&it) && others_mode(&it) == 0)
+        let found = self.0.0.symlink_metadata().ok().filter(|it| it.is_dir());
+        found.is_some_and(|it| privacy(&self.0.0, &it).is_ok_and(|it| it.is_ours && !it.is_exposed))
     }
 }

@@ -15,7 +15,7 @@ use super::{
     trouble::Trouble,
     txn::SqlTxn,
 };
-use crate::sys::boot;
+use crate::sys::machine::boot;
 
 impl SqlTxn<'_> {
     /// The first `most` rows of a query. A write sets aside those that cannot be read.

@@ -27,6 +27,7 @@ use crate::{
     options::Options,
     signal::Bell,
     sys::{
+        OPEN_DATABASES_MOVE,
         fork::{Gate, Gated},
         random::jitter,
     },
@@ -43,8 +44,9 @@ const COURTESY: Duration = Duration::from_millis(50);
 const GLANCE_AFTER: Duration = Duration::from_millis(5);
 /// The wait from which it is worth asking the kernel who holds the lock, which is slow.
 const LONG_WAIT: Duration = Duration::from_millis(100);
-/// How many connections are kept for threads that read at once.
-const MAX_IDLE: usize = 4;
+/// How many connections are kept for threads that read at once. None is, where it would keep
+/// other processes from setting a damaged database aside, and its user from deleting it.
+const MAX_IDLE: usize = if OPEN_DATABASES_MOVE { 4 } else { 0 };
 /// Whoever deletes the folder takes no lock, so any step may find its file gone. A fault that
 /// outlasts this many fresh starts is real.
 const RETRIES: u32 = 4;

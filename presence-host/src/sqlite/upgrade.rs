@@ -8,7 +8,7 @@ use super::{
     sql::Sql,
     trouble::Trouble,
 };
-use crate::sys::{boot, random::random};
+use crate::sys::{machine::boot, random::random};
 
 /// The size beyond which the check after a reboot may not fit into a hook's time.
 const QUICK_CHECK_PAGES: i32 = 2_048;

@@ -6,22 +6,20 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// Whether a signal to the process ends a wait on a `Signal` at once.
-pub const WAITS_ARE_INTERRUPTED: bool = false;
+use super::{
+    facts::{FileId, Running},
+    unix::{Pollable, is_absent},
+};
 
-pub fn boot() -> i64 {
-    0
+pub fn boot_id() -> Vec<u8> {
+    Vec::new()
 }
 
-pub fn machine() -> i64 {
-    0
+pub fn machine_id() -> Vec<u8> {
+    Vec::new()
 }
 
-pub fn is_stopped(_: u32) -> bool {
-    false
-}
-
-pub fn lock_holders(_: &[(u64, u64)]) -> Vec<u32> {
+pub fn lock_holders(_: &[FileId]) -> Vec<u32> {
     Vec::new()
 }
 
@@ -29,16 +27,8 @@ pub fn namespace() -> i64 {
     0
 }
 
-pub fn started(_: u32) -> Option<i64> {
-    None
-}
-
-pub fn is_zombie(_: u32) -> bool {
-    false
-}
-
-pub fn parent(_: u32) -> Option<u32> {
-    None
+pub fn is_gone(pid: u32) -> bool {
+    is_absent(pid)
 }
 
 pub fn command_of(_: u32) -> Option<(String, Vec<String>)> {
@@ -61,7 +51,7 @@ pub fn ticks(_: i64) -> Option<i64> {
     None
 }
 
-pub fn running(_: u32) -> Option<super::running::Running> {
+pub fn running(_: u32) -> Option<Running> {
     None
 }
 
@@ -72,11 +62,11 @@ impl Descriptor {
         None
     }
 
-    pub fn raw(&self) -> i32 {
+    pub fn raw(&self) -> Option<i32> {
         match *self {}
     }
 
-    pub fn lend<T>(&self) -> T {
+    pub fn lend(&self) -> Option<Pollable<'_>> {
         match *self {}
     }
 

@@ -1,20 +1,25 @@
 //! All that differs between systems, and every `cfg`. It imports nothing else from this crate.
 //!
 //! Files, paths and forks come from `unix` or `windows`. What only a kernel can tell, such as when
-//! a process started, comes from `linux`, or else `fallback` says that it cannot be known.
-//! The other modules are written once, on top of those.
+//! a process started, comes from `linux`, `macos` or `windows`, or else `fallback` says that it
+//! cannot be known. The other modules are written once, on top of those.
 
+mod facts;
 pub mod fork;
+pub mod machine;
 pub mod process;
 pub mod random;
-pub mod running;
 pub mod subprocess;
+#[cfg(test)]
+mod tests;
 pub mod thread;
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
 mod fallback;
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(target_os = "macos")]
+mod macos;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -22,10 +27,13 @@ mod windows;
 
 use std::{env, path::PathBuf};
 
-#[cfg(not(target_os = "linux"))]
+pub use facts::{FileId, Running};
+#[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
 pub use fallback::*;
 #[cfg(target_os = "linux")]
 pub use linux::*;
+#[cfg(target_os = "macos")]
+pub use macos::*;
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]

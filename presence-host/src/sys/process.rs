@@ -5,7 +5,7 @@ use presence_core::{
     Code, Error, Liveness, Result,
 };
 
-use super::{boot, is_absent, is_zombie, namespace, own_parent, parent, started};
+use super::{is_gone, machine::boot, namespace, own_parent, running};
 
 pub fn check_pid(pid: u32) -> Result<()> {
     if pid == 0 || i32::try_from(pid).is_err() {
@@ -52,13 +52,12 @@ pub fn liveness(tie: Tie) -> Liveness {
 pub fn lineage() -> impl Iterator<Item = u32> {
     let mut last = None;
     let next = move || {
-        last = last.map_or_else(own_parent, parent);
+        last = last.map_or_else(own_parent, |pid| Some(running(pid)?.parent));
         last.filter(|&pid| pid != 0)
     };
     std::iter::from_fn(next).fuse().take(64)
 }
 
-/// In this order, so that a zombie that is reaped between the two looks is still found gone.
-fn is_gone(pid: u32) -> bool {
-    is_zombie(pid) || is_absent(pid)
+fn started(pid: u32) -> Option<i64> {
+    running(pid).map(|process| process.start)
 }

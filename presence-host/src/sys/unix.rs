@@ -4,27 +4,40 @@ use std::{
     ffi::OsStr,
     fs::{self, DirBuilder, File, Metadata, OpenOptions},
     io,
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{DirBuilderExt, MetadataExt, OpenOptionsExt},
+    os::{
+        fd::BorrowedFd,
+        unix::{
+            ffi::OsStrExt,
+            fs::{DirBuilderExt, MetadataExt, OpenOptionsExt},
+        },
     },
     path::{Path, PathBuf},
+    time::{Duration, Instant},
 };
 
 use rustix::{
+    event::{PollFd, PollFlags, Timespec, poll},
     fs::{Access, AtFlags, CWD, accessat},
     io::Errno,
     process::{Pid, geteuid, getpgid},
 };
+
+use super::facts::{FileId, Privacy};
 
 /// The environment variable that names the home folder.
 pub const HOME_VARIABLE: &str = "HOME";
 pub const SYSTEM_GIT_CONFIG: Option<&str> = Some("/etc/gitconfig");
 /// The folder that sandboxes commonly leave writable.
 pub const SHARED_TEMP: Option<&str> = Some("/tmp");
+/// Whether a file that SQLite has open can be moved or deleted.
+pub const OPEN_DATABASES_MOVE: bool = true;
+/// The errors from writing into a folder that is being removed.
+pub const VANISHING: &[io::ErrorKind] = &[io::ErrorKind::NotFound];
+/// Whether a signal to the process ends a wait on a `Signal` at once.
+pub const WAITS_ARE_INTERRUPTED: bool = cfg!(any(target_os = "linux", target_os = "macos"));
 
 /// What an event loop can wait on.
-pub type Pollable<'a> = std::os::fd::BorrowedFd<'a>;
+pub type Pollable<'a> = BorrowedFd<'a>;
 
 /// A path as git or C gives it, which need not be UTF-8.
 pub fn path_from(bytes: &[u8]) -> PathBuf {
@@ -52,22 +65,40 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
-/// The device, and the file's number on it.
-pub fn file_id(file: &Metadata) -> (u64, u64) {
-    (file.dev(), file.ino())
+pub fn identify(path: &Path) -> io::Result<(FileId, Metadata)> {
+    fs::metadata(path).map(with_id)
 }
 
-/// The permission bits that other users have.
-pub fn others_mode(file: &Metadata) -> u32 {
-    file.mode() & 0o077
+pub fn identify_open(file: &File) -> io::Result<(FileId, Metadata)> {
+    file.metadata().map(with_id)
 }
 
-pub fn is_ours(file: &Metadata) -> bool {
-    file.uid() == geteuid().as_raw()
+fn with_id(file: Metadata) -> (FileId, Metadata) {
+    ((file.dev(), file.ino()), file)
+}
+
+pub fn privacy(_: &Path, found: &Metadata) -> io::Result<Privacy> {
+    Ok(Privacy {
+        is_ours: found.uid() == geteuid().as_raw(),
+        others_write: found.mode() & 0o022 != 0,
+        is_exposed: found.mode() & 0o077 != 0,
+    })
 }
 
 pub fn check_write_access(path: &Path) -> io::Result<()> {
     Ok(accessat(CWD, path, Access::WRITE_OK, AtFlags::EACCESS)?)
+}
+
+/// An interruption counts as ready, so that a host can run its signal handlers at once.
+pub(super) fn wait_readable(descriptor: BorrowedFd<'_>, give_up: Option<Instant>) -> bool {
+    let left = give_up.map(|it| timespec(it.saturating_duration_since(Instant::now())));
+    poll(&mut [PollFd::new(&descriptor, PollFlags::IN)], left.as_ref()) != Ok(0)
+}
+
+/// At most the 24 days that macOS's `poll` can count in milliseconds.
+pub(super) fn timespec(duration: Duration) -> Timespec {
+    let tv_sec = duration.as_secs().min(i32::MAX as u64 / 1_000 - 1) as i64;
+    Timespec { tv_sec, tv_nsec: duration.subsec_nanos().into() }
 }
 
 pub(super) fn own_parent() -> Option<u32> {
@@ -86,6 +117,9 @@ pub(super) unsafe fn on_fork([before, in_parent, in_child]: [unsafe extern "C" f
     // SAFETY: passed on to the caller.
     unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
 }
+
+/// The linker sees to this: a library of ours is marked as never to be unloaded.
+pub(super) fn stay_loaded() {}
 
 /// Runs `work`, which must not panic, with every signal blocked in this thread.
 pub(super) fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {

@@ -21,7 +21,11 @@ pub fn in_scratch(test: impl FnOnce()) {
     }
     let folder = tempfile::tempdir().unwrap();
     let home = folder.path().canonicalize().unwrap();
-    let output = Command::new(env::current_exe().unwrap())
+    // An emulator must be named again, or the kernel would be asked to run another machine's code.
+    let runner = env::var("PRESENCE_TEST_RUNNER").unwrap_or_default();
+    let mut words = runner.split_whitespace().map(PathBuf::from).chain(env::current_exe());
+    let output = Command::new(words.next().unwrap())
+        .args(words)
         .args([thread::current().name().unwrap(), "--exact", "--nocapture"])
         .env_clear()
         .envs([(MARK, "1".into()), ("PATH", env::var_os("PATH").unwrap())])

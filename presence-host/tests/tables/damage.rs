@@ -1,17 +1,10 @@
 //! A store that is damaged, deleted, rebooted or not private.
 
-use std::{
-    fs::{self, Permissions},
-    os::unix::fs::PermissionsExt,
-};
+use std::{fs, time::Duration};
 
 use presence_host::{__private::note_hook_failure, Code, Event, Options, Presence, Target};
 
 use crate::support::*;
-
-fn chmod(path: impl AsRef<std::path::Path>, mode: u32) {
-    fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
-}
 
 fn names(rig: &Rig) -> Vec<String> {
     let files = fs::read_dir(rig.file("")).unwrap();
@@ -144,7 +137,7 @@ fn a_deleted_store_is_made_again_and_watchers_follow_the_new_one() {
         rig.report("/a", "working");
         let other = rig.reopen();
         let watcher = other.watch(Some(&other.cursor().unwrap())).unwrap();
-        assert!(watcher.fd().is_ok() && watcher.poll().unwrap().is_none());
+        assert!(watcher.next_timeout(Duration::from_millis(1)).unwrap().is_none());
         fs::remove_file(rig.file(name)).or_else(|_| fs::remove_dir_all(rig.file(name))).unwrap();
         assert_eq!(next(&watcher).event, Event::Hello);
         rig.report("/b", "working");
@@ -153,6 +146,7 @@ fn a_deleted_store_is_made_again_and_watchers_follow_the_new_one() {
     }
 }
 
+#[cfg(unix)] // Windows has no boot id.
 #[test]
 fn after_a_reboot_rows_stay_and_cursors_do_not() {
     let rig = Rig::shared();
@@ -164,6 +158,7 @@ fn after_a_reboot_rows_stay_and_cursors_do_not() {
     assert_eq!(events(&watcher), []);
 }
 
+#[cfg(unix)] // Windows has no boot id.
 #[test]
 fn after_a_reboot_a_torn_index_is_found() {
     let rig = Rig::shared();
@@ -175,8 +170,12 @@ fn after_a_reboot_a_torn_index_is_found() {
     assert_eq!(rig.warnings(), ["store_replaced"]);
 }
 
+#[cfg(unix)] // The tests of `sys` read Windows' access lists.
 #[test]
 fn the_files_are_private_and_a_folder_that_others_can_write_is_refused() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let chmod = |path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
     let rig = Rig::shared();
     rig.report("/a", "working");
     let mode = |name: &str| fs::metadata(rig.file(name)).unwrap().permissions().mode() & 0o777;
@@ -242,7 +241,7 @@ fn a_doorbell_that_cannot_be_rung_is_a_warning_to_every_handle() {
         .unwrap();
     rig.report("/a", "working");
     let [warning] = &rig.reopen().status().unwrap().warnings[..] else { panic!() };
-    assert!(warning.code == "doorbell_failed" && warning.message.contains("directory"));
+    assert!(warning.code == "doorbell_failed" && warning.message.contains("os error"));
 }
 
 #[test]

@@ -1,8 +1,7 @@
 //! The store's format: every released one opens whole, and later ones are respected.
 
 use std::{
-    fs::{self, Permissions},
-    os::unix::fs::PermissionsExt,
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -30,9 +29,9 @@ fn samples() -> [PathBuf; 2] {
 /// Puts a sample's database and inbox in the place of an open store's, as another process might.
 fn adopt(sample: &Path) -> Rig {
     let rig = Rig::shared();
-    fs::remove_file(rig.file("presence.db")).unwrap();
-    fs::write(rig.file("presence.db"), fs::read(sample.join("presence.db")).unwrap()).unwrap();
-    fs::set_permissions(rig.file("presence.db"), Permissions::from_mode(0o600)).unwrap();
+    let mut copy = tempfile::NamedTempFile::new_in(rig.file("")).unwrap();
+    io::copy(&mut fs::File::open(sample.join("presence.db")).unwrap(), &mut copy).unwrap();
+    copy.persist(rig.file("presence.db")).unwrap();
     for letter in fs::read_dir(sample.join("inbox")).into_iter().flatten().flatten() {
         fs::create_dir_all(rig.file("inbox")).unwrap();
         fs::copy(letter.path(), rig.file("inbox").join(letter.file_name())).unwrap();

@@ -1,7 +1,5 @@
 //! Reports and ends that go to the session of the agent above this process.
 
-use std::os::unix::process::parent_id;
-
 use presence_host::{__private::relay, Code, Harness, HookOptions};
 use serde_json::json;
 

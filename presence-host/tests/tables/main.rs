@@ -3,6 +3,7 @@
 mod alerts;
 mod board;
 mod damage;
+mod descriptor;
 mod format;
 mod history;
 mod hooks;

@@ -1,28 +1,11 @@
 //! Names, parents and terminals, and what a session that is continued keeps.
 
-use std::{
-    fs,
-    process::{Command, Stdio},
-};
+use std::fs;
 
 use presence_host::{Code, Harness, SessionOptions, Status, Update, discover};
 use serde_json::json;
 
 use crate::support::*;
-
-/// A process that has started, with only these variables.
-fn agent_with(variables: &[(&str, &str)]) -> Agent {
-    let mut command = Command::new("/bin/cat");
-    command
-        .env_clear()
-        .envs(variables.iter().copied())
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped());
-    let mut agent = Agent(command.spawn().unwrap());
-    std::io::Write::write_all(agent.0.stdin.as_mut().unwrap(), b"\n").unwrap();
-    std::io::Read::read_exact(agent.0.stdout.as_mut().unwrap(), &mut [0]).unwrap();
-    agent
-}
 
 #[test]
 fn a_name_is_one_line_that_outlasts_reports_and_the_session() {
@@ -41,12 +24,12 @@ fn a_name_is_one_line_that_outlasts_reports_and_the_session() {
     });
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(not(target_os = "macos"))] // It hides the variables of its own shell.
 #[test]
 fn a_child_has_its_own_name_and_the_session_above_it_as_its_parent() {
     both(|rig| {
         let [own, second] = [(); 2].map(|()| rig.session(SessionOptions::new()));
-        let process = agent_with(&[("ARCANE_PRESENCE_NAME", "Wren")]);
+        let process = Agent::with(&[], &[("ARCANE_PRESENCE_NAME", "Wren")]);
         let child = rig.session(SessionOptions::new().pid(process.0.id()));
         let child = rig.entry(child.reference());
         assert_eq!(

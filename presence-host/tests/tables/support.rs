@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    io::Read,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     sync::{
@@ -186,12 +187,31 @@ pub fn code<T: std::fmt::Debug>(result: Result<T>) -> Code {
     result.unwrap_err().code()
 }
 
+/// What started these tests.
+pub fn parent_id() -> u32 {
+    presence_host::__private::lineage().next().unwrap()
+}
+
 /// A process that lives until it is killed or dropped.
 pub struct Agent(pub Child);
 
 impl Agent {
     pub fn start() -> Self {
-        Self(Command::new("cat").stdin(Stdio::piped()).spawn().unwrap())
+        Self::with(&[], &[])
+    }
+
+    /// A shell that is past its start, with these words on its command line and these variables.
+    pub fn with(words: &[&str], variables: &[(&str, &str)]) -> Self {
+        let shell: &[&str] = if cfg!(windows) {
+            &["cmd", "/d", "/k", "rem"]
+        } else {
+            &["/bin/sh", "-c", "echo; read line"]
+        };
+        let mut command = Command::new(shell[0]);
+        command.args(&shell[1..]).args(words).env_clear().envs(variables.iter().copied());
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        Self(child)
     }
 
     pub fn pid(&self) -> Option<u32> {

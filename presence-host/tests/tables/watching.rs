@@ -1,9 +1,8 @@
 //! Watchers: what they hear, what wakes them, and gaps.
 
-use std::{os::fd::BorrowedFd, thread, time::Duration};
+use std::{thread, time::Duration};
 
 use presence_host::{Code, Dialect, Event, Options, Until, limits::MAX_JOURNAL_CHANGES};
-use rustix::event::{PollFd, PollFlags, poll};
 
 use crate::support::*;
 
@@ -105,42 +104,6 @@ fn a_watcher_alone_ages_a_table_on_the_real_clock() {
 }
 
 #[test]
-fn the_descriptor_is_readable_while_changes_are_pending_and_not_after() {
-    let table = presence_host::Presence::new(Options::new()).unwrap();
-    let watcher = table.watch(None).unwrap();
-    let fd = watcher.fd().unwrap();
-    let ready = || is_readable(fd, Duration::ZERO);
-    assert!(ready());
-    drain(&watcher);
-    assert!(!ready());
-    for path in ["/a", "/b"] {
-        table.report(body(path, "working")).unwrap();
-    }
-    assert!(ready() && ready());
-    assert!(watcher.poll().unwrap().is_some() && ready());
-    assert_eq!(drain(&watcher).len(), 1);
-    assert!(!ready());
-    watcher.close();
-    assert!(watcher.poll().is_err() && ready());
-    assert_eq!(code(watcher.fd()), Code::Closed);
-}
-
-fn is_readable(fd: BorrowedFd<'_>, within: Duration) -> bool {
-    poll(&mut [PollFd::new(&fd, PollFlags::IN)], Some(&within.try_into().unwrap())).unwrap() == 1
-}
-
-#[test]
-fn an_event_loop_gets_another_handles_write_through_the_descriptor() {
-    let rig = Rig::shared();
-    let watcher = rig.watch();
-    let fd = watcher.fd().unwrap();
-    assert!(drain(&watcher).is_empty());
-    rig.reopen().report(body("/a", "working")).unwrap();
-    assert!(is_readable(fd, LONG));
-    assert_eq!(events(&watcher), [Event::Started]);
-}
-
-#[test]
 fn a_poll_gives_what_was_committed_while_the_lock_is_held() {
     let rig = Rig::new(true, |options| options.busy_timeout_ms(u64::MAX));
     let impatient = rig.open(|options| options.busy_timeout_ms(5)).unwrap();
@@ -149,7 +112,8 @@ fn a_poll_gives_what_was_committed_while_the_lock_is_held() {
     let _lock = rig.hold_lock();
     let busy = impatient.report(body("/b", "idle")).unwrap_err();
     assert_eq!(busy.code(), Code::StoreBusy);
-    assert!(busy.message().contains(&format!("pid {} (", std::process::id())), "{busy}");
+    let is_named = busy.message().contains(&format!("pid {} (", std::process::id()));
+    assert_eq!(is_named, cfg!(target_os = "linux"), "{busy}");
     assert_eq!(events(&watcher), [Event::Started]);
 }
 

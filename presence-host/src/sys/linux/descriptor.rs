@@ -8,7 +8,7 @@ use std::{
 };
 
 use rustix::{
-    event::{EventfdFlags, PollFd, PollFlags, Timespec, epoll, eventfd, poll},
+    event::{EventfdFlags, epoll, eventfd},
     fs::inotify::{self, WatchFlags},
     io::{read, write},
     time::{
@@ -17,6 +17,8 @@ use rustix::{
     },
 };
 
+use crate::sys::unix::{timespec, wait_readable};
+
 pub struct Descriptor {
     all: OwnedFd,
     nudge: OwnedFd,
@@ -24,11 +26,6 @@ pub struct Descriptor {
     /// None when the user has run out of inotify instances, which are few.
     files: Option<OwnedFd>,
     following: AtomicI32,
-}
-
-fn timespec(duration: Duration) -> Timespec {
-    let tv_sec = duration.as_secs().min(i32::MAX as u64) as i64;
-    Timespec { tv_sec, tv_nsec: duration.subsec_nanos().into() }
 }
 
 impl Descriptor {
@@ -44,18 +41,16 @@ impl Descriptor {
         Some(Self { all, nudge, timer, files, following: AtomicI32::new(-1) })
     }
 
-    pub fn raw(&self) -> i32 {
-        self.all.as_raw_fd()
+    pub fn raw(&self) -> Option<i32> {
+        Some(self.all.as_raw_fd())
     }
 
-    pub fn lend(&self) -> BorrowedFd<'_> {
-        self.all.as_fd()
+    pub fn lend(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.all.as_fd())
     }
 
     pub fn wait(&self, give_up: Option<Instant>) -> bool {
-        let left = give_up.map(|it| timespec(it.saturating_duration_since(Instant::now())));
-        // An interruption counts as ready, so that a host can run its signal handlers at once.
-        poll(&mut [PollFd::new(&self.all, PollFlags::IN)], left.as_ref()) != Ok(0)
+        wait_readable(self.all.as_fd(), give_up)
     }
 
     pub fn notify(&self) {

@@ -13,43 +13,29 @@ use rustix::{
     param::clock_ticks_per_second,
     time::{ClockId, clock_gettime},
 };
-use sha2::{Digest, Sha256};
 
-use crate::sys::running::Running;
+use crate::sys::{
+    facts::{FileId, Running},
+    unix::is_absent,
+};
 
 // Plain atomics, because a lock held while they are filled could be inherited by a fork.
-static BOOT: AtomicI64 = AtomicI64::new(0);
-static MACHINE: AtomicI64 = AtomicI64::new(0);
 static NAMESPACE: AtomicI64 = AtomicI64::new(0);
 static PROC_IS_OURS: AtomicBool = AtomicBool::new(false);
 static KNOWN_TO: AtomicU32 = AtomicU32::new(0);
 
-/// The first half of the kernel's boot id.
-pub fn boot() -> i64 {
-    if BOOT.load(SeqCst) == 0 {
-        let mut buffer = [0; 64];
-        let id = read("/proc/sys/kernel/random/boot_id", &mut buffer).unwrap_or_default();
-        let digits = id.iter().filter_map(|&byte| char::from(byte).to_digit(16)).take(16);
-        BOOT.store(digits.fold(0, |id, digit| id << 4 | i64::from(digit)), SeqCst);
-    }
-    BOOT.load(SeqCst)
+pub fn boot_id() -> Vec<u8> {
+    read("/proc/sys/kernel/random/boot_id", &mut [0; 64]).unwrap_or_default().to_vec()
 }
 
-/// A hash of the machine's id and its host name, either of which a container may share.
-pub fn machine() -> i64 {
-    if MACHINE.load(SeqCst) == 0 {
-        let mut hash = Sha256::new();
-        for path in ["/etc/machine-id", "/proc/sys/kernel/hostname"] {
-            hash.update(read(path, &mut [0; 128]).unwrap_or_default());
-        }
-        let first = hash.finalize().into_iter().take(8);
-        MACHINE.store(first.fold(0, |id, byte| id << 8 | i64::from(byte)), SeqCst);
-    }
-    MACHINE.load(SeqCst)
+/// The machine's id and its host name, either of which a container may share.
+pub fn machine_id() -> Vec<u8> {
+    let read = |path| read(path, &mut [0; 128]).unwrap_or_default().to_vec();
+    ["/etc/machine-id", "/proc/sys/kernel/hostname"].map(read).concat()
 }
 
 /// The processes that hold a lock on one of these files.
-pub fn lock_holders(files: &[(u64, u64)]) -> Vec<u32> {
+pub fn lock_holders(files: &[FileId]) -> Vec<u32> {
     let holder = |line: &str| {
         let [_, _, _, _, pid, file, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else {
             return None;
@@ -86,23 +72,9 @@ fn learn_own_place() {
     }
 }
 
-/// When a running process started, in clock ticks since the boot.
-pub fn started(pid: u32) -> Option<i64> {
-    stat(pid).filter(|stat| !stat.has_exited()).map(|stat| stat.start)
-}
-
-/// Whether it has exited, and only waits for its parent to notice.
-pub fn is_zombie(pid: u32) -> bool {
-    stat(pid).is_some_and(|stat| stat.has_exited())
-}
-
-/// Whether Ctrl-Z, a signal or a debugger holds it.
-pub fn is_stopped(pid: u32) -> bool {
-    stat(pid).is_some_and(|stat| stat.is_stopped())
-}
-
-pub fn parent(pid: u32) -> Option<u32> {
-    stat(pid).map(|stat| stat.parent)
+/// In this order, so that a zombie that is reaped between the two looks is still found gone.
+pub fn is_gone(pid: u32) -> bool {
+    stat(pid, &mut [0; 1024]).is_some_and(|(stat, _)| stat.has_exited()) || is_absent(pid)
 }
 
 /// Its name and its command line.
@@ -138,15 +110,16 @@ pub fn ticks(ago: i64) -> Option<i64> {
     Some(millis.checked_mul(i64::try_from(clock_ticks_per_second()).ok()?)? / 1_000)
 }
 
+/// Its start is in clock ticks since the boot.
 pub fn running(pid: u32) -> Option<Running> {
     let mut buffer = [0; 1024];
-    let (stat, name) = named_stat(pid, &mut buffer).filter(|(stat, _)| !stat.has_exited())?;
+    let (stat, name) = stat(pid, &mut buffer).filter(|(stat, _)| !stat.has_exited())?;
     Some(Running {
         start: stat.start,
         parent: stat.parent,
         name: String::from_utf8_lossy(name).into_owned(),
         tty: (stat.terminal != 0).then(|| device_of(stat.terminal as u64)),
-        is_stopped: stat.is_stopped(),
+        is_stopped: matches!(stat.state, b'T' | b't'),
     })
 }
 
@@ -167,21 +140,13 @@ struct Stat {
 }
 
 impl Stat {
-    fn is_stopped(&self) -> bool {
-        matches!(self.state, b'T' | b't')
-    }
-
     /// A leader that has exited shows as a zombie while its other threads run.
     fn has_exited(&self) -> bool {
         matches!(self.state, b'Z' | b'X') && self.threads <= 1
     }
 }
 
-fn stat(pid: u32) -> Option<Stat> {
-    named_stat(pid, &mut [0; 1024]).map(|(stat, _)| stat)
-}
-
-fn named_stat(pid: u32, buffer: &mut [u8]) -> Option<(Stat, &[u8])> {
+fn stat(pid: u32, buffer: &mut [u8]) -> Option<(Stat, &[u8])> {
     learn_own_place();
     if !PROC_IS_OURS.load(SeqCst) {
         return None;

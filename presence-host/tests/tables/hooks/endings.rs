@@ -83,7 +83,6 @@ fn a_child_that_dies_in_a_turn_stays_lost_when_its_parent_only_lets_go() {
     }
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn a_hooked_child_is_one_row_with_one_past_whoever_was_first() {
     for hooks_first in [false, true] {

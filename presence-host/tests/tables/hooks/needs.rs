@@ -2,13 +2,11 @@
 
 use std::thread;
 
-use std::process::Stdio;
-
 use presence_host::{Need, Status, Status::*, discover};
 use serde_json::json;
 
 use super::{Hooked, bash, in_subagent, merged};
-use crate::support::{Rig, both, drain};
+use crate::support::{Agent, Rig, both, drain, parent_id};
 
 const BASH: &str = "Approve Bash";
 
@@ -158,10 +156,7 @@ fn a_reported_status_lasts_without_a_need_too() {
 #[test]
 fn a_host_s_own_flags_do_not_make_its_agent_headless() {
     both(|rig| {
-        let mut host = std::process::Command::new("sh");
-        host.args(["-c", "echo; read line", "-p"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut host = crate::support::Agent(host.spawn().unwrap());
-        std::io::Read::read_exact(host.0.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+        let host = Agent::with(&["-p"], &[]);
         let agent = Hooked { pid: host.0.id(), ..Hooked::new(&rig) };
         agent.send("PermissionRequest", bash("make")).is(Waiting, &[BASH]);
     });
@@ -170,7 +165,7 @@ fn a_host_s_own_flags_do_not_make_its_agent_headless() {
 #[test]
 fn a_joined_report_closes_no_dialog() {
     both(|rig| {
-        let agent = Hooked { pid: std::os::unix::process::parent_id(), ..Hooked::new(&rig) };
+        let agent = Hooked { pid: parent_id(), ..Hooked::new(&rig) };
         for (status, own) in [(Working, &[][..]), (Blocked, &["Pick a name"])] {
             agent.send("PermissionRequest", in_subagent("s", bash("make")));
             let mut report = discover(rig.scratch.path()).unwrap().report(status);

@@ -1,6 +1,9 @@
 //! A handle reads only what a long turn has added, and misses nothing by it.
 
-use std::{fs::File, os::unix::fs::FileExt};
+use std::{
+    fs::File,
+    io::{Seek, SeekFrom, Write},
+};
 
 use presence_host::{DisplayStatus, Status::*};
 use serde_json::{Value, json};
@@ -37,7 +40,8 @@ fn what_was_read_is_not_read_again() {
         // Whoever came upon this line would give the file up as strange.
         let broken = format!("\n{}", witness.interruption(0).replace('{', "<"));
         let file = File::options().write(true).open(&witness.file).unwrap();
-        file.write_all_at(broken.as_bytes(), 10_000).unwrap();
+        (&file).seek(SeekFrom::Start(10_000)).unwrap();
+        (&file).write_all(broken.as_bytes()).unwrap();
         for lines in [1, 30, 1] {
             rig.advance(60_000);
             chatter(&witness, lines);

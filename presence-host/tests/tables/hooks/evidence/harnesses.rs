@@ -1,12 +1,8 @@
 //! The races and limits of each harness's file, which a recording may not happen to hold.
 
-use std::{
-    fs::{self, File},
-    io::{BufRead, BufReader, Write},
-    process::{Command, Stdio},
-};
+use std::fs;
 
-use presence_host::{HookOptions, Status::*};
+use presence_host::Status::*;
 use serde_json::{Value, json};
 
 use super::{Witness, append, stamped};
@@ -17,15 +13,6 @@ use crate::{
 
 const TOOL: &[&str] = &["Approve a tool"];
 const BASH: &[&str] = &["Approve Bash"];
-
-/// A shell that has started, and stays.
-fn shell(script: &str, variables: &[(&str, &str)]) -> Agent {
-    let mut shell = Command::new("sh");
-    shell.args(["-c", "echo; read line", script]).envs(variables.iter().copied());
-    let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
-    Agent(child)
-}
 
 fn claude_status(witness: &Witness, fields: Value) {
     witness
@@ -89,6 +76,7 @@ fn claudes_trailing_status_does_not_undo_a_failure() {
     });
 }
 
+#[cfg(not(target_os = "macos"))] // It hides the variables of its own shell.
 #[test]
 fn codexs_request_is_approved_by_its_own_command_alone() {
     both(|rig| {
@@ -97,9 +85,9 @@ fn codexs_request_is_approved_by_its_own_command_alone() {
         agent.send("PreToolUse", merged(bash("make"), json!({"tool_use_id": id})));
         agent.send("PreToolUse", merged(bash("ls"), json!({"tool_use_id": "other"})));
         agent.send("PermissionRequest", bash("make"));
-        let _other = shell("", &[("CODEX_TOOL_CALL_ID", "other")]);
+        let _other = Agent::with(&[], &[("CODEX_TOOL_CALL_ID", "other")]);
         agent.is(Waiting, BASH);
-        let _own = shell("", &[("CODEX_TOOL_CALL_ID", id)]);
+        let _own = Agent::with(&[], &[("CODEX_TOOL_CALL_ID", id)]);
         agent.is(Working, &[]);
     });
 }
@@ -120,6 +108,7 @@ fn codexs_request_is_closed_when_its_call_is_declined_and_the_turn_goes_on() {
     });
 }
 
+#[cfg(not(target_os = "macos"))] // It hides the variables of its own shell.
 #[test]
 fn codexs_two_requests_for_the_same_command_are_two_needs() {
     both(|rig| {
@@ -128,7 +117,7 @@ fn codexs_two_requests_for_the_same_command_are_two_needs() {
             (witness.agent(), |id| merged(bash("make"), json!({"tool_use_id": id})));
         agent.send("PreToolUse", call("first")).send("PreToolUse", call(id));
         agent.send("PermissionRequest", bash("make")).send("PermissionRequest", bash("make"));
-        let _second = shell("", &[("CODEX_TOOL_CALL_ID", id)]);
+        let _second = Agent::with(&[], &[("CODEX_TOOL_CALL_ID", id)]);
         agent.is(Waiting, BASH).send("PostToolUse", call(id)).is(Waiting, BASH);
         agent.send("PostToolUse", call("first")).is(Working, &[]);
     });
@@ -152,16 +141,17 @@ fn codexs_plan_is_a_need_of_its_own_turn_only() {
     });
 }
 
+#[cfg(target_os = "linux")] // No other system tells who holds a lock.
 #[test]
 fn a_session_is_tied_to_whoever_holds_codexs_lock() {
     let rig = Rig::shared();
     let witness = Witness::new(&rig, "codex");
     let locks = rig.scratch.path().join("codex/thread-writer-locks");
     fs::create_dir(&locks).unwrap();
-    let lock = File::create(locks.join("a.lock")).unwrap();
+    let lock = fs::File::create(locks.join("a.lock")).unwrap();
     lock.lock().unwrap();
     let payload = witness.agent().payload("UserPromptSubmit", json!({}));
-    rig.table.hook("codex", payload, HookOptions::new()).unwrap();
+    rig.table.hook("codex", payload, presence_host::HookOptions::new()).unwrap();
     assert_eq!(witness.agent().entry().unwrap().pid, Some(std::process::id()));
 }
 
@@ -244,15 +234,21 @@ fn geminis_request_is_approved_by_a_new_shell_of_its_own() {
     let other = crate::hooks::Hooked { id: "b", pid: stranger.0.id(), ..witness.agent() };
     witness.ask();
     other.send("Notification", json!({"notification_type": "ToolPermission"}));
-    let _hook = shell("presence hook", &[]);
+    let _hook = Agent::with(&["presence hook"], &[]);
     witness.agent().is(Waiting, TOOL);
-    let _command = shell("shopt -u promptvars", &[]);
+    let _command = Agent::with(&["shopt -u promptvars"], &[]);
     witness.agent().is(Working, &[]);
     other.is(Waiting, TOOL);
 }
 
+#[cfg(unix)] // The wrapper is the one for a POSIX shell.
 #[test]
 fn beside_another_of_geminis_subagents_it_takes_that_very_command() {
+    use std::{
+        io::{BufRead, BufReader, Write},
+        process::{Command, Stdio},
+    };
+
     // A process of its own, as other tests start such shells too.
     let (rig, mut gemini) = (Rig::shared(), Command::new("sh"));
     let script = "while read -r command; do

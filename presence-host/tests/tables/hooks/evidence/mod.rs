@@ -1,5 +1,4 @@
 //! What harnesses' own files correct, and what they must not. `tests/agents` replays real sessions.
-#![cfg(target_os = "linux")]
 
 mod growing;
 mod harnesses;

@@ -1,12 +1,10 @@
 //! Evidence that is old, broken or strange changes nothing.
 
-use std::{
-    fs::{self, File},
-    os::unix::fs::symlink,
-};
+use std::fs::{self, File};
+#[cfg(unix)]
+use std::{os::unix::fs::symlink, process::Command};
 
 use presence_host::{DisplayStatus, Status::*};
-use rustix::fs::{CWD, Mode, mkfifoat};
 
 use super::{HARNESSES, Witness, append};
 use crate::support::{HOUR, Rig};
@@ -20,11 +18,18 @@ fn make_huge(witness: &Witness) {
 /// A name, what it does to the file, and whether `status` must warn of that at once.
 type Spoiler = (&'static str, fn(&Witness), bool);
 
-const SPOILERS: [Spoiler; 9] = [
+const SPOILERS: &[Spoiler] = &[
     ("missing", |_| {}, false),
-    ("a FIFO", |it| mkfifoat(CWD, &it.file, Mode::RWXU).unwrap(), true),
+    #[cfg(unix)]
+    (
+        "a FIFO",
+        |it| assert!(Command::new("mkfifo").arg(&it.file).status().unwrap().success()),
+        true,
+    ),
     ("a folder", |it| fs::create_dir(&it.file).unwrap(), true),
+    #[cfg(unix)]
     ("a device", |it| symlink("/dev/zero", &it.file).unwrap(), true),
+    #[cfg(unix)]
     ("a link to itself", |it| symlink(&it.file, &it.file).unwrap(), true),
     ("one line of a gigabyte", make_huge, true),
     ("not JSON", |it| it.write(|_| "idle abort turn_aborted\n".into()), true),
@@ -39,7 +44,7 @@ const SPOILERS: [Spoiler; 9] = [
 #[test]
 fn a_spoilt_file_clears_no_need_vouches_for_no_work_and_is_named() {
     for harness in HARNESSES {
-        for (name, spoil, is_named) in SPOILERS {
+        for &(name, spoil, is_named) in SPOILERS {
             println!("{harness}: {name}");
             let rig = Rig::shared();
             let witness = Witness::new(&rig, harness);

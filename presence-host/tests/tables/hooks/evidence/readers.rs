@@ -121,6 +121,7 @@ fn silent_work_stays_working_and_never_goes_stale_on_the_way() {
     }
 }
 
+#[cfg(unix)] // Windows has no signal that stops a process.
 #[test]
 fn a_file_vouches_for_no_process_that_is_stopped() {
     let (rig, child) = (Rig::shared(), crate::support::Agent::start());
