@@ -214,6 +214,11 @@ pub fn parent_of(pid: u32) -> Option<u32> {
     crate::sys::running(pid).map(|process| process.parent)
 }
 
+/// Makes a folder, and any above it, for this user alone.
+pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
+    crate::sys::create_private_folder(path)
+}
+
 /// A warning of the command's own.
 pub fn warning(code: &'static str, message: String) -> Warning {
     Warning { code, message }

@@ -12,7 +12,8 @@ use crate::{
         file::ReadOnly,
         health::{Finding, Health},
         hook_line::HookLine,
-        installation::{EditResult, Installation, choose},
+        installation::{EditResult, Installation, adapters, choose},
+        own_copy::OwnCopy,
     },
     term::output,
 };
@@ -80,6 +81,21 @@ struct HookEdit {
     lines: Vec<String>,
 }
 
+/// What became of the copy of the program that hooks run.
+#[derive(Serialize)]
+struct CopyEdit {
+    file: String,
+    changed: bool,
+}
+
+#[derive(Serialize)]
+struct HookEdits<'a> {
+    dry_run: bool,
+    harnesses: &'a [HookEdit],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    copy: Option<&'a CopyEdit>,
+}
+
 pub fn run(args: Args) -> Outcome {
     let installing = matches!(args.action, Action::Install(_));
     let (Action::Install(selection) | Action::Uninstall(selection)) = &args.action;
@@ -94,27 +110,77 @@ pub fn run(args: Args) -> Outcome {
     if !installing {
         chosen.reverse();
     }
+    // The copy goes first, so that no hook ever names a program that is not there.
+    let kept = if installing { keep_copy(selection.dry_run)? } else { None };
+    let fresh = kept.as_ref().map(|copy| Path::new(&copy.file));
     let edit = if installing { Installation::install } else { Installation::uninstall };
     let results: Vec<_> = chosen
         .iter()
-        .map(|it| summarize(it, &edit(it, selection.dry_run), installing, store.as_deref()))
+        .map(|it| summarize(it, &edit(it, selection.dry_run), installing, store.as_deref(), fresh))
         .collect();
     for line in &results {
         line.error.as_ref().inspect(|error| output::warn(error));
     }
+    let awaited = kept.is_some() && results.iter().any(|line| line.paste.is_some());
+    let removed = if selection.dry_run { None } else { settle_copy(&command, awaited) };
+    // One that was made for edits that all failed has come and gone.
+    let copy = match (kept, removed) {
+        (Some(kept), None) => Some((kept, true)),
+        (None, Some(removed)) => Some((removed, false)),
+        _ => None,
+    };
     if selection.json.json {
-        output::print_json(&serde_json::json!({
-            "dry_run": selection.dry_run,
-            "harnesses": results,
-        }))?;
-    } else if chosen.is_empty() {
-        output::print_line("Found no harness, so there is nothing to remove.")?;
+        let copy = copy.as_ref().map(|(copy, _)| copy);
+        output::print_json(&HookEdits { dry_run: selection.dry_run, harnesses: &results, copy })?;
     } else {
+        if chosen.is_empty() {
+            output::print_line("Found no harness, so there is nothing to remove.")?;
+        }
         for line in &results {
             output::print(describe(line, installing, selection.dry_run))?;
         }
+        if let Some((copy, is_kept)) = &copy {
+            output::print_line(describe_copy(copy, *is_kept, selection.dry_run))?;
+        }
     }
     if results.iter().any(|line| line.error.is_some()) { Err(Failure::reported()) } else { Ok(()) }
+}
+
+fn keep_copy(dry_run: bool) -> Outcome<Option<CopyEdit>> {
+    let failure = |place: &str, error| {
+        Failure::new(format_args!(
+            "cannot keep a copy of this program{place} for the hooks: {error}"
+        ))
+    };
+    let Some(copy) = OwnCopy::needed().map_err(|error| failure("", error))? else {
+        return Ok(None);
+    };
+    let file = copy.program.display().to_string();
+    let changed = copy.refresh(dry_run).map_err(|error| failure(&format!(" as {file}"), error))?;
+    Ok(Some(CopyEdit { file, changed }))
+}
+
+/// The copy, if that removed it. A failure is only a warning, as the hooks are as they should be.
+fn settle_copy(command: &HookLine, awaited: bool) -> Option<CopyEdit> {
+    let copy = OwnCopy::find()?;
+    let harnesses = adapters().filter_map(|adapter| Installation::new(adapter, command).ok());
+    let file = copy.program.display().to_string();
+    let removed = copy.settle(harnesses.map(|it| it.file), awaited);
+    let warn = |error: &_| output::warn(format_args!("cannot tidy up {file}: {error}"));
+    removed.inspect_err(warn).ok()?.then_some(CopyEdit { file, changed: true })
+}
+
+fn describe_copy(copy: &CopyEdit, is_kept: bool, dry_run: bool) -> String {
+    let file = output::safe(&copy.file);
+    let what = match (is_kept, copy.changed, dry_run) {
+        (false, ..) => return format!("Removed {file}, which no hook runs any more."),
+        (true, true, false) => "Copied this program to",
+        (true, true, true) => "Would copy this program to",
+        (true, false, _) => "This program is already copied to",
+    };
+    format!(
+        "{what} {file}, so that the hooks outlast its package.\nInstall again after an upgrade."
+    )
 }
 
 fn summarize(
@@ -122,10 +188,12 @@ fn summarize(
     result: &EditResult,
     installing: bool,
     store: Option<&Path>,
+    fresh: Option<&Path>,
 ) -> HookEdit {
     let file = harness.file.display().to_string();
     let (edited, error) = (result.as_ref().ok(), result.as_ref().err());
-    let health = edited.filter(|_| installing).map(|it| Health::of(harness, &it.bytes, store));
+    let health =
+        edited.filter(|_| installing).map(|it| Health::of(harness, &it.bytes, store, fresh));
     let settings = edited.and_then(|it| harness.settings(&it.bytes).ok()).unwrap_or_default();
     let is_read_only = installing && error.is_some_and(|error| error.is::<ReadOnly>());
     HookEdit {

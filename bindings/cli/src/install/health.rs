@@ -54,15 +54,20 @@ pub fn survey(store: &Path) -> Vec<Health> {
     let Ok(command) = HookLine::new(None) else { return Vec::new() };
     let all = adapters().filter_map(|adapter| Installation::new(adapter, &command).ok());
     let health = |harness: Installation| match SettingsFile::read(&harness.file) {
-        Ok(file) => Health::of(&harness, file.bytes(), Some(store)),
+        Ok(file) => Health::of(&harness, file.bytes(), Some(store), None),
         Err(error) => Health::unreadable(&harness, &error.to_string()),
     };
     all.filter(Installation::is_found).map(health).collect()
 }
 
 impl Health {
-    /// `bytes` are the settings, which may be yet to be written.
-    pub fn of(harness: &Installation, bytes: &[u8], store: Option<&Path>) -> Self {
+    /// `bytes` are the settings, which may be yet to be written, as may the program `fresh`.
+    pub fn of(
+        harness: &Installation,
+        bytes: &[u8],
+        store: Option<&Path>,
+        fresh: Option<&Path>,
+    ) -> Self {
         let settings = match harness.settings(bytes) {
             Ok(settings) => settings,
             Err(why) if String::from_utf8_lossy(bytes).contains("presence") => {
@@ -80,7 +85,7 @@ impl Health {
         }
         let check = Check { harness, hooks: &hooks, store };
         let mut problems = Vec::from_iter(check.refusal());
-        problems.extend(check.programs());
+        problems.extend(check.programs(fresh));
         problems.extend(check.switches());
         problems.extend([check.missing(), check.doubled(), check.narrowed()].into_iter().flatten());
         problems.extend([check.other_store(), check.left_out()].into_iter().flatten());
@@ -158,10 +163,10 @@ impl Check<'_> {
         Some(Problem { code: "settings_refused", cost: Cost::All, message })
     }
 
-    fn programs(&self) -> Vec<Problem> {
+    fn programs(&self, fresh: Option<&Path>) -> Vec<Problem> {
         let mut programs = BTreeMap::<PathBuf, bool>::new();
         for Hook { call, .. } in self.hooks {
-            if let Some(program) = call.program() {
+            if let Some(program) = call.program().filter(|it| Some(&**it) != fresh) {
                 *programs.entry(program).or_default() |= call.author == Author::Person;
             }
         }

@@ -7,6 +7,8 @@ use std::{
 
 use presence_harness::__private::Adapter;
 
+use super::own_copy;
+
 const NAME: &str = "presence";
 
 /// What every installed command has in common.
@@ -29,7 +31,8 @@ impl HookLine {
         let link = on_path
             .find(|path| path.is_absolute() && path.canonicalize().is_ok_and(|it| it == actual));
         let store = store.map(|folder| text(folder.to_owned())).transpose()?;
-        Ok(Self { program: text(link.unwrap_or(actual))?, store })
+        let program = own_copy::standing_in_for(&actual).or(link).unwrap_or(actual);
+        Ok(Self { program: text(program)?, store })
     }
 
     pub fn line(&self, adapter: &Adapter, event: &str) -> String {

@@ -10,5 +10,6 @@ pub mod health;
 pub mod hook_line;
 pub mod installation;
 mod jsonc;
+pub mod own_copy;
 mod probe;
 mod program;

@@ -4,6 +4,7 @@ mod commands;
 mod editing;
 mod files;
 mod health;
+mod own_copy;
 mod switches;
 mod versions;
 
