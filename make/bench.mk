@@ -15,13 +15,14 @@ bench-docs: bench-parts
 	@$(BENCH_RUN) --publish
 
 # Release builds, kept apart from the debug ones that tests import.
-bench-parts: dist-python c-stage-release benches/node_modules/ready $(BENCH_BEFORE) \
+bench-parts: dist-python dist-node c-stage-release benches/node_modules/ready $(BENCH_BEFORE) \
 		$(if $(shell command -v redis-server),,.tools/redis/bin/redis-server)
 	cargo build --locked --release -p presence-bench
 	cargo build --locked --release -p presence-cli
 	rm -rf "$(BENCH)"
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --target "$(BENCH)/python" dist/*.whl
-	node bindings/node/scripts/build.js "$(BENCH)/node/native"
+	mkdir "$(BENCH)/node"
+	tar -xf dist/arcane-presence-linux-*.tgz --strip-components=1 -C "$(BENCH)/node" package/native
 	cp -R bindings/node/lib bindings/node/package.json "$(BENCH)/node"
 	$(CC) -std=c99 -O2 $(C_WARNINGS) benches/workers/worker.c $(call c-flags,release) -o "$(BENCH)/worker"
 

@@ -1,8 +1,7 @@
-.PHONY: node-dev lint-node check-node check-node-full dist-node demo-node api-node
+.PHONY: node-dev lint-node check-node check-node-full demo-node api-node
 lint: lint-node
 check: check-node
 check-full: check-node-full
-dist: dist-node
 
 NODE_TOOLS := $(CURDIR)/scripts/node_modules
 
@@ -14,6 +13,7 @@ $(NODE_TOOLS)/ready: scripts/package-lock.json
 node-dev: dev
 	install -D "$(TARGET)/debug/libpresence_node.so" \
 		"bindings/node/native/$$(node -p 'require("./bindings/node/lib/addon-name.js").addonName')"
+	install "$(TARGET)/debug/presence" bindings/node/native/presence
 
 lint-node: $(NODE_TOOLS)/ready
 	$(NODE_TOOLS)/.bin/biome check --error-on-warnings .
@@ -24,11 +24,6 @@ check-node: node-dev $(NODE_TOOLS)/ready
 
 check-node-full: node-dev $(NODE_TOOLS)/ready
 	$(OUTSIDE) node --test --test-reporter=spec bindings/node/test/full/*.test.mjs
-
-dist-node:
-	rm -f dist/*.tgz
-	node bindings/node/scripts/build.js build/addons
-	bindings/node/scripts/pack.sh build/addons dist
 
 demo-node: node-dev
 	node examples/node/demo.mjs

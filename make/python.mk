@@ -1,11 +1,9 @@
-.PHONY: python-dev wheel-site lint-python check-python check-python-full dist-python demo-python api-python
+.PHONY: python-dev wheel-site lint-python check-python check-python-full demo-python api-python
 .PHONY: demo-orchestrator
 lint: lint-python
 check: check-python
 check-full: check-python-full
-dist: dist-python
 
-MATURIN = cd bindings/python && VIRTUAL_ENV=$(VENV) $(VENV)/bin/maturin
 # Every Python source that is neither a test nor part of the package, which mypy finds by name.
 PYTHON_SCRIPTS = $(shell find . \( -name '.?*' -o -name target -o -name build -o -name tests \
 	-o -name node_modules -o -path ./bindings/python \) -prune -o -name '*.py' -print)
@@ -25,18 +23,14 @@ lint-python: python-dev
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy --strict --python-version 3.10 -p presence
-	$(VENV)/bin/mypy --strict $(PYTHON_SCRIPTS)
+	$(VENV)/bin/mypy --strict $(PYTHON_SCRIPTS) bindings/python/backend
 	$(VENV)/bin/python -m mypy.stubtest presence._native
 
 check-python: python-dev
 	$(PYTEST) bindings/python/tests
 
-check-python-full: wheel-site
+check-python-full: wheel-site dist-source
 	$(OUTSIDE) PYTHONPATH="$(CURDIR)/build/wheel-site" $(PYTEST_FULL) bindings/python/tests
-
-dist-python: $(VENV)/ready
-	rm -f dist/*.whl
-	$(MATURIN) build --quiet --release --locked --out $(CURDIR)/dist
 
 demo-python: python-dev
 	$(VENV)/bin/python examples/python/demo.py

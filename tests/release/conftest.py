@@ -42,9 +42,12 @@ def upgraded(source):
         (prefix / "include").symlink_to(tree / "include")
         (prefix / "lib").symlink_to(PREFIX / "lib")
 
-    [tarball] = ROOT.glob("dist/*.tgz")
+    # The release knows one npm package, so today's two are unpacked as one.
+    main, native = sorted(ROOT.glob("dist/*.tgz"))
     shutil.rmtree(tree / "bindings/node/lib")
-    run("tar", "-xf", tarball, "--strip-components=1", "-C", tree / "bindings/node")
+    for tarball, part in (main, "package/lib"), (native, "package/native"):
+        run("tar", "-xf", tarball, "--strip-components=1", "-C", tree / "bindings/node", part)
+    shutil.copy(ROOT / "bindings/node/package.json", tree / "bindings/node")
     (tree / "scripts/node_modules").symlink_to(ROOT / "scripts/node_modules")
 
     # Python finds today's package as this process does.

@@ -1,5 +1,7 @@
 "use strict";
 
+// First, so that in a bundle its error is the one that is seen.
+require("./native.js");
 const { PresenceError } = require("./error.js");
 const { diagnose, discover, validateEnd, validateReport } = require("./functions.js");
 const { Presence } = require("./presence.js");

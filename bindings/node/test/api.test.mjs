@@ -65,6 +65,8 @@ test("the root manifest, which git installs use, describes the same package", ()
     ...root
   } = JSON.parse(read(ROOT, "package.json").replaceAll("bindings/node/", ""));
   assert.deepEqual([Object.keys(scripts), unpublished], [["prepare"], true]);
-  assert.deepEqual(root, require("arcane-presence/package.json"));
+  const own = require("arcane-presence/package.json");
+  // The loader reads its version from the one, and the README links to the others.
+  assert.deepEqual(root, { ...own, files: [...own.files, "package.json", "docs", "schemas"] });
   assert.equal(root.version, new Presence().status().version);
 });

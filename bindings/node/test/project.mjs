@@ -6,11 +6,11 @@ import { git, PACKAGE, ROOT, run, scratch } from "./support.mjs";
 
 const DEMO_EVENTS = ["started", "needs_you", "stale", "resumed", "ended"];
 
-export function project(source, env) {
+export function project(words, env) {
   const cwd = scratch();
   fs.writeFileSync(join(cwd, "package.json"), "{}");
   const cache = `--cache=${scratch()}`;
-  run("npm", ["install", "--no-audit", "--no-fund", cache, source], { cwd, env });
+  run("npm", ["install", "--no-audit", "--no-fund", cache, ...words], { cwd, env });
   git(cwd, "init", "-q", "-b", "trunk");
   return cwd;
 }
@@ -28,6 +28,8 @@ export function checkInstall(cwd) {
   const required = "require('arcane-presence/compat/v1.23').MAX_REQUIRED_ACTIONS";
   assert.equal(run(process.execPath, ["-p", required], { cwd }), "20");
   assert.match(fs.readFileSync(join(cwd, "node_modules/arcane-presence/LICENSE"), "utf8"), /MIT/);
+  const command = join(cwd, "node_modules/.bin/presence");
+  assert.match(run(command, ["hooks", "install", "cursor"], { cwd }), /Copied this program/);
 
   for (const name of ["consumer.mts", "consumer.cts"]) {
     fs.copyFileSync(join(PACKAGE, "test/consumer.ts"), join(cwd, name));

@@ -1,4 +1,4 @@
-"""Installs into an empty environment outside the checkout. `make dist-python` builds the wheel."""
+"""Installs into an empty environment outside the checkout. `make dist` builds the packages."""
 
 import os
 import shutil
@@ -34,6 +34,8 @@ def install_and_use(folder, *arguments, **environment):
     source = "import presence; presence.Presence.open().session().end(); print(presence.__file__)"
     assert run([python, "-c", source]).stdout.startswith(str(folder))
     assert "session.ended" in run([python, ROOT / "examples/python/demo.py"]).stdout
+    assert (folder / "bin/presence").read_bytes().startswith(b"\x7fELF")
+    assert run([folder / "bin/presence", "history"]).stdout.count("\n") > 1
 
 
 def test_the_wheel_carries_its_licence_and_types(wheel):
@@ -49,6 +51,11 @@ def test_the_wheel_needs_no_rust_and_no_other_package(wheel, tmp_path):
     install_and_use(tmp_path / "venv", "--no-index", wheel, PATH="")
 
 
+def test_install_from_the_sdist(tmp_path):
+    (sdist,) = (ROOT / "dist").glob("arcane_presence-*.tar.gz")
+    install_and_use(tmp_path / "venv", sdist, PRESENCE_PROFILE="dev")
+
+
 def test_install_from_git(tmp_path):
     # A new repository of the working tree: a checkout may be shallow or have uncommitted work.
     source = tmp_path / "source"
@@ -62,5 +69,5 @@ def test_install_from_git(tmp_path):
     install_and_use(
         tmp_path / "venv",
         f"git+file://{source}#subdirectory=bindings/python",
-        MATURIN_PEP517_ARGS="--profile dev",
+        PRESENCE_PROFILE="dev",
     )
