@@ -63,11 +63,11 @@ use crate::{
 pub mod parsers {
     pub use crate::discover::{
         config_syntax::entries as config_entries,
-        config_values::matches as matches_pattern,
         layout::parse_gitfile,
         reference::{Reference, find_packed},
         remote::parse as parse_remote,
         roster::parse as parse_roster,
+        wildcards::matches as matches_pattern,
     };
 }
 

@@ -54,7 +54,7 @@ pub fn discover_as(
     let layout = Layout::find(&folder);
     let (position, remote) = layout.git.as_ref().map_or_else(Default::default, |git| {
         let position = Tip::read(git);
-        let settings = GitConfig::read(git, position.branch.as_deref());
+        let settings = GitConfig::read(git, position.branch.as_deref(), &layout.checkout, cwd);
         (position.labelled(git, &settings), settings.origin().and_then(|url| remote::parse(&url)))
     });
     let repository = Repository { root: text(&layout.root), name: name(&layout.root), remote };

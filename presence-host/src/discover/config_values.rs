@@ -1,15 +1,15 @@
 //! Gathers the few settings that discovery needs from all of git's configuration files.
 
 use std::{
+    cell::LazyCell,
     env,
-    path::{Path, PathBuf},
+    path::{MAIN_SEPARATOR, Path, PathBuf},
 };
-
-use glob::{MatchOptions, Pattern};
 
 use super::{
     config_syntax::{self, Assignment},
     layout::GitDirs,
+    wildcards::matches,
 };
 use crate::sys::{SYSTEM_GIT_CONFIG, home, path_from, real_path};
 
@@ -19,13 +19,14 @@ const MAX_INCLUDE_DEPTH: usize = 10;
 const MAX_INCLUDES: usize = 64;
 const MAX_CONDITIONS: usize = 256;
 const MAX_REWRITES: usize = 1_024;
-const MAX_PATTERN_BYTES: usize = 1_024;
 
 #[derive(Default)]
 pub(super) struct GitConfig {
     /// `core.abbrev`, unless it is automatic.
     pub abbrev: Option<usize>,
     origin: Option<Vec<u8>>,
+    /// Whether the repository's own files say anything of `origin`. Git knows no other remote.
+    has_origin: bool,
     /// Each `insteadOf` prefix, with its replacement.
     rewrites: Vec<(Vec<u8>, Vec<u8>)>,
     /// The URLs of all remotes.
@@ -33,11 +34,15 @@ pub(super) struct GitConfig {
 }
 
 impl GitConfig {
-    pub fn read(git: &GitDirs, branch: Option<&str>) -> Self {
+    pub fn read(git: &GitDirs, branch: Option<&str>, checkout: &Path, cwd: &Path) -> Self {
+        let names = LazyCell::new(|| names_of(git, checkout, cwd));
+        let names = || &names[..];
         let load = |known_urls| {
             let mut loader = Loader {
                 git,
+                names: &names,
                 branch,
+                is_local: false,
                 known_urls,
                 wants_urls: false,
                 includes: 0,
@@ -54,7 +59,7 @@ impl GitConfig {
 
     /// What `git remote get-url origin` prints. It may hold a credential.
     pub fn origin(&self) -> Option<Vec<u8>> {
-        let url = self.origin.as_ref()?;
+        let url = self.origin.as_ref().filter(|_| self.has_origin)?;
         // The longest prefix wins, and of equals the first.
         let matching = self.rewrites.iter().rev().filter(|(prefix, _)| url.starts_with(prefix));
         Some(match matching.max_by_key(|(prefix, _)| prefix.len()) {
@@ -85,7 +90,11 @@ impl GitConfig {
 
 struct Loader<'a> {
     git: &'a GitDirs,
+    /// The paths of the git directory, which few files ask for.
+    names: &'a dyn Fn() -> &'a [String],
     branch: Option<&'a str>,
+    /// Whether it has come to the repository's own files.
+    is_local: bool,
     known_urls: Vec<String>,
     wants_urls: bool,
     includes: usize,
@@ -109,12 +118,16 @@ impl Loader<'_> {
             self.file(&config_syntax::read(&path), &path, 0);
         }
         let git = self.git;
+        self.is_local = true;
         self.file(&git.config, &git.common.join("config"), 0);
         self.file(&git.own_config, &git.dir.join("config.worktree"), 0);
     }
 
     fn file(&mut self, bytes: &[u8], path: &Path, depth: usize) {
         for entry in config_syntax::entries(bytes) {
+            let of_origin = entry.name.strip_prefix(b"remote.origin.");
+            self.settings.has_origin |=
+                self.is_local && of_origin.is_some_and(|key| !key.contains(&b'.'));
             let Some(value) = &entry.value else { continue };
             let include = match entry.between("includeif.", ".path") {
                 Some(condition) => self.holds(&String::from_utf8_lossy(condition), path),
@@ -137,14 +150,15 @@ impl Loader<'_> {
     fn holds(&mut self, condition: &str, path: &Path) -> bool {
         self.conditions += 1;
         let Some((kind, pattern)) = condition.split_once(':') else { return false };
-        let subtree = if pattern.ends_with('/') { "**" } else { "" };
         match kind {
             _ if self.conditions > MAX_CONDITIONS => false,
-            "gitdir" | "gitdir/i" => anchored(pattern, path).is_some_and(|pattern| {
-                matches(&(pattern + subtree), &self.git.dir.to_string_lossy(), kind == "gitdir")
-            }),
+            "gitdir" | "gitdir/i" => {
+                anchored(pattern, path).map(with_subtree).is_some_and(|pattern| {
+                    (self.names)().iter().any(|name| matches(&pattern, name, kind == "gitdir"))
+                })
+            }
             "onbranch" => {
-                self.branch.is_some_and(|name| matches(&format!("{pattern}{subtree}"), name, true))
+                self.branch.is_some_and(|name| matches(&with_subtree(pattern.into()), name, true))
             }
             "hasconfig" => pattern.strip_prefix("remote.*.url:").is_some_and(|pattern| {
                 self.wants_urls = true;
@@ -157,36 +171,37 @@ impl Loader<'_> {
 
 /// A `gitdir:` pattern from the file `path`, made to match a whole absolute path.
 fn anchored(pattern: &str, path: &Path) -> Option<String> {
-    let (base, rest) = match pattern.split_once('/') {
-        Some(("~", rest)) => (real_path(&home()?).ok()?, rest),
-        Some((".", rest)) => (real_path(path).ok()?.parent()?.into(), rest),
-        _ if Path::new(pattern).is_absolute() => return Some(pattern.into()),
-        _ => return Some(format!("**/{pattern}")),
-    };
-    Some(format!("{}/{rest}", Pattern::escape(base.to_string_lossy().trim_end_matches('/'))))
+    let folder = |path: &Path| slashed(path).trim_end_matches('/').to_owned();
+    Some(match pattern.split_once('/') {
+        Some(("~", rest)) => format!("{}/{rest}", folder(&real_path(&home()?).ok()?)),
+        Some((".", rest)) => {
+            let base = folder(real_path(path).ok()?.parent()?);
+            let literal = |c| "*?[\\".contains(c).then_some('\\').into_iter().chain([c]);
+            format!("{}/{rest}", base.chars().flat_map(literal).collect::<String>())
+        }
+        _ if Path::new(pattern).has_root() => pattern.into(),
+        _ => format!("**/{pattern}"),
+    })
 }
 
-/// Git's wildcards: `*` stays within a component and `**` crosses them.
-pub fn matches(pattern: &str, text: &str, case_sensitive: bool) -> bool {
-    if pattern.len() > MAX_PATTERN_BYTES {
-        return false;
-    }
-    // Across a separator `glob` backtracks exponentially, so it gets one component at a time.
-    let options = MatchOptions { case_sensitive, ..MatchOptions::new() };
-    let components: Vec<_> = text.split('/').collect();
-    // A final `**` stands for at least one component.
-    let last = pattern.ends_with("/**").then_some("*");
-    // Every number of components that the pattern so far can match, in rising order.
-    let mut matched = vec![0];
-    for part in pattern.split('/').chain(last) {
-        if part == "**" {
-            let Some(&fewest) = matched.first() else { return false };
-            matched = (fewest..=components.len()).collect();
-        } else {
-            let Ok(part) = Pattern::new(part) else { return false };
-            matched.retain(|&at| components.get(at).is_some_and(|c| part.matches_with(c, options)));
-            matched.iter_mut().for_each(|count| *count += 1);
-        }
-    }
-    matched.last() == Some(&components.len())
+/// A pattern that ends in a slash stands for all that is below.
+fn with_subtree(pattern: String) -> String {
+    if pattern.ends_with('/') { pattern + "**" } else { pattern }
+}
+
+/// A path as git spells it on every system.
+fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// The paths by which git would know its directory when run in `cwd`: the real one, and that of a
+/// `.git` folder as a shell that stands at the top of the checkout spells it.
+fn names_of(git: &GitDirs, checkout: &Path, cwd: &Path) -> Vec<String> {
+    let leads_to = |path: &Path, real: &Path| real_path(path).is_ok_and(|it| it == real);
+    let spelled = env::var_os("PWD").map(PathBuf::from).unwrap_or_default().join(cwd);
+    let spelled: PathBuf = spelled.components().collect();
+    let is_top = spelled.is_absolute() && leads_to(&spelled, checkout);
+    let dot_git = if is_top { &spelled } else { checkout }.join(".git");
+    let other = leads_to(&dot_git, &git.dir).then_some(&dot_git);
+    [&git.dir].into_iter().chain(other).map(|path| slashed(path)).collect()
 }

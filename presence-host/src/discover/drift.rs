@@ -94,7 +94,7 @@ fn read(path: &Path, reported: &Head) -> Result<(Head, Option<bool>), String> {
             .ok_or_else(|| "is not the top of a readable git working tree".into());
     };
     let position = Tip::read(&dirs);
-    let config = GitConfig::read(&dirs, position.branch.as_deref());
+    let config = GitConfig::read(&dirs, position.branch.as_deref(), &folder, &folder);
     let position = position.labelled(&dirs, &config);
     if position.branch.is_none() {
         return Err("has a HEAD that cannot be read".into());

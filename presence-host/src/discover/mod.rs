@@ -12,3 +12,4 @@ mod other_systems;
 pub mod reference;
 pub mod remote;
 pub mod roster;
+pub mod wildcards;

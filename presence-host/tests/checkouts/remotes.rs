@@ -166,6 +166,86 @@ fn includes_apply_when_their_condition_holds() {
     });
 }
 
+/// Whether a condition holds for us, having checked that it does the same for git in `folder`.
+#[track_caller]
+fn holds(condition: &str, folder: &str) -> bool {
+    let quoted = condition.replace('\\', "\\\\");
+    write(".gitconfig", format!("[includeIf \"{quoted}\"]\npath = ~/extra\n"));
+    write("extra", "[url \"/long/\"]\ninsteadOf = git@host:\n");
+    let url = sh(&format!("cd '{folder}'; git remote get-url origin"));
+    assert_eq!(found(folder).repository.remote.unwrap().url, url, "{condition} in {folder}");
+    url.starts_with("/long/")
+}
+
+#[test]
+fn wildcards_match_as_gits_do() {
+    in_scratch(|| {
+        sh("repo 'w[1]/Proj-é'; cd w*/P*; git remote add origin git@host:team/sub/r.git");
+        let url = |pattern| holds(&format!("hasconfig:remote.*.url:{pattern}"), "w[1]/Proj-é");
+        assert!(url("git@host:**/**") && url("git@host:*/**/r.git") && url("**/r.git"));
+        assert!(!url("git@host:**") && !url("git@host:**/r.git") && !url("**r.git"));
+        let patterns = r"[^x]roj-é/ [^P]roj-é/ [!x]* [[:alpha:]]roj*/ [[:digit:]]roj*/ [[:upper:]]*/
+            [[:lower:]]roj*/ [[:nonsense:]P]*/ [[:alpha]roj*/ [[:P]roj*/ [[:digit:]O-Q]roj*/
+            [O-Q]roj*/ [o-q]roj*/ [P]roj*/ [p]roj*/ [P-A]roj*/ []P]roj*/ [!]]roj*/ [\P]roj*/
+            [A-\Z]roj*/ Proj[a-]é/ Proj[-a]é/ Proj[[:digit:]-a]é/ Proj[a-c-e]é/ [Proj-é/ \Proj-é/
+            \proj-é/ Proj-?/ Proj-??/ Proj-É/ P**/ P***é/.git w\[1\]/ w[1]/ w[[]1]/ w*[/]Proj*/
+            w*?Proj*/ w*/***/.git w*/**/**/Proj*/ w**/.git w*/**\/.git w*/**.git .git\ .git/ **";
+        let mut count = [0; 2];
+        for pattern in patterns.split_whitespace().chain([""]) {
+            for kind in ["gitdir", "gitdir/i"] {
+                count[usize::from(holds(&format!("{kind}:{pattern}"), "w[1]/Proj-é"))] += 1;
+            }
+        }
+        assert!(count.iter().all(|&it| it > 20), "{count:?}");
+
+        // The folder of the file that says `./` is no pattern.
+        write("w[1]/config", "[includeIf \"gitdir:./\"]\npath = ~/extra\n");
+        write(".gitconfig", "[include]\npath = w[1]/config\n");
+        assert_origin("w[1]/Proj-é", "/long/team/sub/r.git");
+    });
+}
+
+#[test]
+fn a_git_directory_is_also_known_by_the_link_that_leads_to_it() {
+    in_scratch(|| {
+        sh("repo real/proj; git -C real/proj remote add origin git@host:r; mkdir real/proj/src
+            git -C real/proj worktree add -q ../side; ln -s real link
+            repo apart; git -C apart remote add origin git@host:r
+            mv apart/.git kept; ln -s ../kept apart/.git");
+        set_env("PWD", at(""));
+        for (condition, folder, expected) in [
+            ("gitdir:~/link/", "link/proj", true),
+            ("gitdir:~/link/", &at("link/proj/"), true),
+            ("gitdir:~/real/", "link/proj", true),
+            ("gitdir:~/link/", "real/proj", false),
+            ("gitdir:~/link/", "link/proj/src", false),
+            ("gitdir:~/link/", "link/side", false),
+            ("gitdir:~/apart/", "apart", true),
+            ("gitdir:~/kept", "apart", true),
+        ] {
+            assert_eq!(holds(condition, folder), expected, "{condition} in {folder}");
+        }
+        assert!(holds("gitdir:~/link/", "link/proj"));
+        std::env::set_current_dir("link/proj").unwrap();
+        set_env("PWD", at("link/proj"));
+        assert_origin(".", "/long/r");
+    });
+}
+
+#[test]
+fn an_origin_counts_only_if_the_repository_mentions_it() {
+    in_scratch(|| {
+        sh("repo proj; git config --global remote.origin.url /global");
+        sh("git -C proj config remote.origin.other.url /other");
+        assert_eq!(try_sh("git -C proj remote get-url origin"), None);
+        assert_eq!(found("proj").repository.remote, None);
+        for local in ["prune", "url = /local"] {
+            write("proj/.git/config", format!("[remote \"origin\"]\n{local}\n"));
+            assert_origin("proj", "/global");
+        }
+    });
+}
+
 #[test]
 fn a_config_that_includes_itself_comes_to_an_end() {
     in_scratch(|| {
