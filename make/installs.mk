@@ -10,6 +10,7 @@ lint-workflows: $(VENV)/ready
 
 check-installs:
 	$(OUTSIDE) tests/installs/cargo.sh
+	$(OUTSIDE) tests/installs/sqlite.sh
 
 # Type-checks for other platforms; each needs `rustup target add`. Nothing is linked, so SQLite is
 # said to be installed rather than compiled, and no C cross-compiler is needed.

@@ -15,7 +15,7 @@ use crate::{
     options::Options,
     private_store::PrivateStore,
     signal::Bell,
-    sqlite::{folder::store_folder, store::SharedStore},
+    sqlite::{folder::store_folder, library, store::SharedStore},
     sys::fork::guard_forks,
 };
 
@@ -46,6 +46,7 @@ impl Handle {
             let problem = "needs an explicit store, so that it cannot disturb the user's own table";
             return Err(invalid_argument(name, problem));
         }
+        library::check()?;
         let (folder, now) = (store_folder(options.store.as_deref())?, machine.now()?);
         let bell = Arc::<Bell>::default();
         let store = Arc::new(SharedStore::new(folder, &options, Arc::clone(&bell)));

@@ -82,13 +82,14 @@ impl Database {
             _ if !folder.has_rung() && database.number("PRAGMA page_count")? == 0 => true,
             _ => return Err(Trouble::damaged("it is emptied, or another program's database")),
         };
+        database.set("secure_delete", "ON")?;
         database.execute_batch(
-            "PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF; COMMIT;
+            "PRAGMA trusted_schema = OFF; COMMIT;
              PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY",
         )?;
         if writable {
             // This also undoes a switch to WAL, which loses writes across a fork.
-            database.pragma_update(None, "journal_mode", "TRUNCATE")?;
+            database.set("journal_mode", "TRUNCATE")?;
         }
         match tenure {
             Tenure::Alone if empty => database.create(folder, now)?,
@@ -96,6 +97,11 @@ impl Database {
             _ => {}
         }
         Ok(database)
+    }
+
+    /// For a pragma that answers, which a program with rusqlite's `extra_check` may not ignore.
+    fn set(&self, pragma: &str, value: &str) -> rusqlite::Result<()> {
+        self.pragma_update_and_check(None, pragma, value, |_| Ok(()))
     }
 
     /// Whether this is our own connection, not a parent's, and to this very file.
@@ -139,7 +145,8 @@ impl Database {
             // Only letting go of SQLite's lock failed. To try again would apply the work twice.
             Err(rusqlite::Error::SqliteFailure(error, _))
                 if matches!(
-                    error.extended_code.get(),
+                    // A plain `i32` in older releases of rusqlite.
+                    i32::from(error.extended_code),
                     ffi::SQLITE_IOERR_RDLOCK | ffi::SQLITE_IOERR_UNLOCK
                 ) =>
             {
@@ -172,7 +179,8 @@ impl Database {
     pub fn apply(&self, migration: &Migration) -> Result<(), Trouble> {
         self.execute_batch(migration.script)?;
         for &(table, column) in migration.columns {
-            if !self.column_exists(None, table, column)? {
+            let sql = "SELECT 1 FROM pragma_table_info(?) WHERE name = ?";
+            if self.value::<i32>(sql, [table, column])?.is_none() {
                 self.execute_batch(&format!("ALTER TABLE {table} ADD COLUMN {column} TEXT"))?;
             }
         }

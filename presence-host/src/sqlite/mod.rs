@@ -11,6 +11,7 @@ pub mod format;
 mod history;
 mod inbox;
 mod journal;
+pub mod library;
 mod lock;
 pub mod notes;
 pub mod outbox;

@@ -178,7 +178,7 @@ impl SqlTxn<'_> {
         if reported && (sender.is_some() || self.database.noted_in.replace(second) != second) {
             self.execute(
                 "INSERT INTO reporters (reporter, format, last_seen) VALUES (?1, ?2, ?3)
-                 ON CONFLICT DO UPDATE SET format = ?2, last_seen = ?3
+                 ON CONFLICT (reporter) DO UPDATE SET format = ?2, last_seen = ?3
                  WHERE last_seen / 1000 != ?3 / 1000 OR format != ?2",
                 params![reporter, FORMAT.0, self.now.as_millis()],
             )?;

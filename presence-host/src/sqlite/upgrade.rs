@@ -44,7 +44,7 @@ impl Database {
 
     /// Puts back the tables that are missing, and says whether any was.
     pub fn restore_tables(&self) -> Result<bool, Trouble> {
-        let count = || self.number("SELECT count(*) FROM sqlite_schema");
+        let count = || self.number("SELECT count(*) FROM sqlite_master");
         self.run("BEGIN", [])?;
         let (format, before) = (self.meta()?.format, count()?);
         MIGRATIONS.iter().filter(|it| it.to <= format).try_for_each(|it| self.apply(it))?;
