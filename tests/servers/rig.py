@@ -139,10 +139,11 @@ class Machine:
 class Server:
     """`presence serve`. Every answer that it gives through `call` is checked against the schema."""
 
-    def __init__(self, machine, *args, port=0, dialect="v1.18", store=None, env=None, stderr=None):
-        self.dialect, self.store = dialect, store or machine.store
+    def __init__(self, machine, *args, port=0, dialect=None, store=None, env=None, stderr=None):
+        self.dialect, self.store = dialect or "v1.18", store or machine.store
         self.log = machine.home / f"serve-{len(machine.started)}.log"
-        args = [*args, "--dialect", dialect, *(["--store", store] if store else [])]
+        args = [*args, *(["--dialect", dialect] if dialect else [])]
+        args += ["--store", store] if store else []
         args += [] if port is None else ["--port", str(port)]
         with open(self.log, "w") as log:
             self.process = machine.start(BIN, "serve", *args, env=env, stderr=stderr or log)

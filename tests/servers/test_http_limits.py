@@ -73,6 +73,21 @@ def test_deep_nesting(server):
     server.carries_on()
 
 
+def test_a_request_needs_one_well_formed_host(server):
+    def answer(version, *hosts, token=server.token):
+        lines = [f"GET /v0/sessions/none HTTP/{version}", f"Authorization: Bearer {token}"]
+        lines += [f"Host: {host}" for host in hosts]
+        return server.answer(server.send("\r\n".join([*lines, "", ""]).encode()))
+
+    for hosts in [], ["a", "a"], ["a b"], ["a/b"], ["me@a"], ["a:port"], ["[::1"]:
+        refused = answer("1.1", *hosts)
+        assert (refused.status, refused.json["error"]["field"]) == (400, "Host"), hosts
+    assert answer("1.1", token="wrong").status == answer("1.0", "a", "b").status == 400
+    for host in "", "phone.example.test", "127.0.0.1:1", "[::1]:1", "a:":
+        assert answer("1.1", host).status == 404, host
+    assert answer("1.0").status == 404
+
+
 def test_what_is_not_http_is_turned_away(server):
     assert read_to_end(server.send(b"\x16\x03\x01 hello\r\n\r\n")).startswith(b"HTTP/1.1 400")
     huge = server.head("GET", "/v0/health", "Padding: " + "x" * 20_000)

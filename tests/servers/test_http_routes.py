@@ -40,6 +40,27 @@ def test_conformance_validation_cases(machine, dialect):
             assert {key: answer.json[key] for key in expect["value"]} == expect["value"], case["id"]
 
 
+def test_without_a_dialect_a_report_is_answered_in_its_own(server):
+    needs = [{"action": "Approve", "reason": None}]
+    for dialect, key in NEEDS.items():
+        server.dialect = dialect
+        for path in REPORT, f"{REPORT}?redact=1":
+            assert server.call("POST", path, report(**{key: needs})).json[key] == needs
+        refused = server.call("POST", REPORT, report(**{key: [{}]}))
+        assert refused.json["error"]["field"] == f"{key}.0.action"
+    server.dialect = "v1.18"
+    both = server.call("POST", REPORT, report(needs_you=[], required_actions=[]))
+    assert both.outcome == (400, "unknown_field")
+    assert server.call("GET", "/v0/sessions").json["sessions"][0]["needs_you"] == needs
+    assert server.report()["needs_you"] == []
+
+
+@pytest.mark.parametrize("dialect, other", [("v1.18", "required_actions"), ("v1.23", "needs_you")])
+def test_a_dialect_that_is_given_is_the_only_one(machine, dialect, other):
+    refused = Server(machine, dialect=dialect).call("POST", REPORT, report(**{other: []}))
+    assert (refused.outcome, refused.json["error"]["field"]) == ((400, "unknown_field"), other)
+
+
 def test_a_session_from_start_to_end(server):
     first, second = (server.call("POST", REPORT, report(task=task)) for task in "ab")
     assert (first.status, second.status) == (201, 200)
@@ -193,6 +214,8 @@ def test_a_report_and_its_end_reach_the_checkouts_hooked_session(machine, server
     [hooked] = machine.sessions()
     body = {**report(str(machine.repo)), "harness": "codex", "task": "joined"}
     assert server.call("POST", REPORT, body).status == 200
+    server.stop()
+    server = Server(machine)
     assert [(it["session"], it["task"]) for it in machine.sessions()] == [
         (hooked["session"], "joined")
     ]

@@ -100,8 +100,64 @@ def test_listen_notifies_until_it_is_cancelled(machine):
         "already open" in mcp.ask("subscriptions/listen", notifications=wanted)["error"]["message"]
     )
     mcp.process.stdin.close()
-    assert {mcp.lines.next()["result"]["resultType"] for _ in range(16)} == {"complete"}
+    last = [mcp.lines.next() for _ in range(32)]
+    answered = {it["id"] for it in last if it.get("result", {}).get("resultType") == "complete"}
+    assert {it["params"]["requestId"] for it in last if "method" in it} == answered
+    assert (len(answered), mcp.process.wait(PATIENCE)) == (16, 0)
+
+
+@pytest.mark.parametrize("stop", [lambda it: it.stdin.close(), lambda it: it.terminate()])
+def test_a_listen_that_the_server_ends_gets_a_notice_and_then_its_answer(machine, stop):
+    mcp = Mcp(machine, version=MODERN)
+    sent = mcp.send("subscriptions/listen", notifications={"resourceSubscriptions": [SESSIONS]})
+    mcp.lines.next()
+    stop(mcp.process)
+    meta = {"io.modelcontextprotocol/subscriptionId": sent}
+    assert mcp.lines.next() == {
+        "jsonrpc": "2.0",
+        "method": "notifications/cancelled",
+        "params": {"requestId": sent, "_meta": meta},
+    }
+    answer = mcp.lines.next()
+    assert (answer["id"], answer["result"]["resultType"]) == (sent, "complete")
     assert mcp.process.wait(PATIENCE) == 0
+
+
+@pytest.mark.parametrize("version", [HANDSHAKES[0], MODERN])
+def test_bad_parameters_are_not_an_unknown_method(machine, version):
+    mcp = Mcp(machine, version=version)
+    for method, params, cause in [
+        ("tools/call", {}, "name"),
+        ("tools/call", {"name": 5}, "string"),
+        ("tools/call", {"name": "presence_end", "arguments": []}, "map"),
+        ("tools/list", {"cursor": 5}, "string"),
+        ("resources/list", {"cursor": 5}, "string"),
+        ("resources/read", {}, "uri"),
+        ("resources/subscribe", {"uri": None}, "string"),
+        ("resources/unsubscribe", {}, "uri"),
+        ("subscriptions/listen", {}, "notifications"),
+        ("initialize", {}, "protocolVersion"),
+        ("ping", {"_meta": 5}, "map"),
+    ]:
+        error = mcp.ask(method, **params)["error"]
+        assert (error["code"], cause in error["message"]) == (-32602, True), (method, error)
+    for params in b"", b',"params":[]', b',"params":null':
+        mcp.write(b'{"jsonrpc":"2.0","id":"a","method":"tools/call"' + params + b"}\n")
+        assert mcp.lines.next()["error"]["code"] == -32602
+    mcp.notify("tools/call")
+    assert mcp.result("tools/list")["tools"]
+
+
+def test_without_a_dialect_a_report_is_answered_in_its_own(machine, mcp):
+    schema = mcp.result("tools/list")["tools"][0]["inputSchema"]
+    for dialect, key in NEEDS.items():
+        arguments = {"status": "waiting", key: [key]}
+        Draft202012Validator(schema).validate(arguments)
+        record = checked("record", mcp.report(**arguments), dialect)
+        assert record[key] == [{"action": key, "reason": None}]
+    both = mcp.tool("presence_report", status="idle", needs_you=[], required_actions=[])
+    assert both["isError"] and "only one" in both["content"][0]["text"]
+    assert machine.sessions("--dialect", "v1.23") == [record]
 
 
 @pytest.mark.parametrize("dialect, needs", NEEDS.items())

@@ -1,9 +1,6 @@
 //! Reports that arrive for an agent whose process is unknown, as they do over HTTP.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::sync::Arc;
 
 use presence_core::{
     __private::{Edit, Exit, Patch, store::Lookup},
@@ -14,73 +11,68 @@ use presence_harness::__private::{beside_dialogs, is_hooked};
 use super::join::end_if_there;
 use crate::{discover::checkout::commit_of, handle::Handle};
 
+/// The member of a row's `extra` which says that such a report has joined it. It is stored, since
+/// the end may arrive at another process.
+const JOINED: &str = "relayed";
+
 /// Its reports go to their checkout's unkeyed session. But where the checkout's only session is
 /// one that hooks keep for the same harness, that is the same agent's, and they join it.
-pub struct Relay {
-    handle: Arc<Handle>,
-    /// The session that each checkout's last report joined, which is the one that its end means.
-    joined: Mutex<HashMap<String, String>>,
-}
+pub struct Relay(Arc<Handle>);
 
 impl Relay {
     pub(crate) fn new(handle: &Arc<Handle>) -> Self {
-        Self { handle: Arc::clone(handle), joined: Mutex::default() }
+        Self(Arc::clone(handle))
     }
 
     /// As `Presence::report`.
     pub fn report(&self, body: impl Body) -> Result<Reported> {
-        let engine = self.handle.engine()?;
+        let engine = self.0.engine()?;
         let report = validate_report(body, engine.config().dialect)?;
-        let checkout = &report.checkout.path;
         // Most reports find their own session, and are spared a look at the whole table.
         let plain = Patch::report(report.clone(), None);
-        if let Some(reported) =
-            engine.modify(Lookup::Path(checkout), None, |_| plain.clone().into())?
-        {
+        let own = Lookup::Path(&report.checkout.path);
+        if let Some(reported) = engine.modify(own, None, |_| plain.clone().into())? {
             return Ok(reported);
         }
-        if let Some(reported) = self.join(&report)? {
-            self.joined().insert(checkout.clone(), reported.record.session.clone());
-            return Ok(reported);
+        match self.join(&report)? {
+            Some(reported) => Ok(reported),
+            None => engine.report(&report, None, None, |it| Patch::report(it, None)),
         }
-        self.joined().remove(checkout);
-        engine.report(&report, None, None, |it| Patch::report(it, None))
     }
 
-    /// As `Presence::end`.
+    /// As `Presence::end`, or else it ends the checkout's session that a report has joined.
     pub fn end(&self, body: impl Body) -> Result<Arc<Record>> {
-        let engine = self.handle.engine()?;
+        let engine = self.0.engine()?;
         let checkout = validate_end(body)?.path;
-        let ended = engine.end_row(Lookup::Path(&checkout), None, Exit::Plain);
-        let joined = self.joined().get(&checkout).cloned();
-        match (ended, joined) {
-            (Err(error), Some(session)) if error.code() == Code::NotFound => {
-                let ended = end_if_there(&self.handle, Lookup::Session(&session), Exit::Plain)?;
-                self.joined().remove(&checkout);
-                ended.ok_or(error)
-            }
-            (ended, _) => ended,
-        }
+        let missing = match engine.end_row(Lookup::Path(&checkout), None, Exit::Plain) {
+            Err(error) if error.code() == Code::NotFound => error,
+            ended => return ended,
+        };
+        let rows = engine.hooked_rows()?;
+        let mut here = rows.iter().filter(|row| row.record.checkout.path == checkout);
+        let joined = here.find(|row| {
+            let extra = row.extra.as_deref();
+            is_hooked(extra) && extra.is_some_and(|extra| extra.contains_key(JOINED))
+        });
+        let Some(row) = joined else { return Err(missing) };
+        end_if_there(&self.0, Lookup::Session(&row.record.session), Exit::Plain)?.ok_or(missing)
     }
 
     fn join(&self, report: &Report) -> Result<Option<Reported>> {
-        let sessions = self.handle.table()?.snapshot()?.sessions;
+        let sessions = self.0.table()?.snapshot()?.sessions;
         let mut here = sessions.iter().filter(|it| it.checkout.path == report.checkout.path);
         let (Some(only), None) = (here.next(), here.next()) else { return Ok(None) };
         if only.harness != report.harness {
             return Ok(None);
         }
         let patch = Patch::joining(report.clone(), commit_of(&report.checkout));
-        self.handle.engine()?.modify(Lookup::Session(&only.session), None, |current| {
-            if is_hooked(current.extra) {
-                beside_dialogs(patch.clone(), current).into()
-            } else {
-                Edit::Skip
-            }
+        self.0.engine()?.modify(Lookup::Session(&only.session), None, |current| {
+            let Some(extra) = current.extra.filter(|&it| is_hooked(Some(it))) else {
+                return Edit::Skip;
+            };
+            let mut patch = beside_dialogs(patch.clone(), current);
+            patch.extra.get_or_insert_with(|| extra.clone()).insert(JOINED.into(), true.into());
+            patch.into()
         })
-    }
-
-    fn joined(&self) -> MutexGuard<'_, HashMap<String, String>> {
-        self.joined.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -63,32 +63,33 @@ fn an_ancestors_session_in_another_checkout_is_not_the_callers() {
 #[test]
 fn a_relayed_report_joins_only_a_lone_hooked_session_of_its_harness() {
     both(|rig| {
-        let (relay, agent) = (relay(&rig.table), Agent::start());
+        let agent = Agent::start();
+        // A new one for each call, as arcane-cli's commands are a process each.
+        let relay = || relay(&rig.table);
         let hook = |id, path| {
             let payload = json!({"session_id": id, "cwd": path}).to_string();
             let options = HookOptions::new().event("Stop").pid(agent.pid().unwrap());
             rig.table.hook("codex", payload, options).unwrap().unwrap().session.clone()
         };
-        let end = |path| relay.end(json!({"checkout": {"path": path}}));
+        let end = |path| relay().end(json!({"checkout": {"path": path}}));
         let lone = hook("a", "/lone");
         assert_eq!(code(end("/lone")), Code::NotFound);
-        let joined = relay.report(asking("/lone", "Choose")).unwrap();
+        let joined = relay().report(asking("/lone", "Choose")).unwrap();
         assert_eq!((&joined.record.session, joined.record.needs.len()), (&lone, 1));
 
         let mut stranger = body("/lone", "idle");
         stranger["harness"] = json!("claude-code");
-        let apart = relay.report(&stranger).unwrap().record.session.clone();
-        assert_eq!(relay.report(body("/lone", "idle")).unwrap().record.session, apart);
+        let apart = relay().report(&stranger).unwrap().record.session.clone();
+        assert_eq!(relay().report(body("/lone", "idle")).unwrap().record.session, apart);
         assert_eq!(end("/lone").unwrap().session, apart);
-        assert_eq!(code(end("/lone")), Code::NotFound);
-        relay.report(body("/lone", "idle")).unwrap();
+        hook("a", "/lone");
         assert_eq!(end("/lone").unwrap().session, lone);
 
         hook("b", "/shared");
         hook("c", "/shared");
         rig.table.report_as(body("/keyed", "idle"), Some("codex:d"), None).unwrap();
         for path in ["/shared", "/keyed"] {
-            assert!(relay.report(body(path, "idle")).unwrap().created, "{path}");
+            assert!(relay().report(body(path, "idle")).unwrap().created, "{path}");
         }
     });
 }

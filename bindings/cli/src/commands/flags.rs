@@ -6,7 +6,11 @@ use std::{
     time::Duration,
 };
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{
+    ArgMatches, Args, Command, FromArgMatches,
+    builder::{PossibleValuesParser, TypedValueParser},
+    parser::ValueSource,
+};
 use presence_host::{
     __private::{BindingOptions, store_folder},
     Dialect, Error, Options, Presence,
@@ -59,6 +63,36 @@ pub struct DialectArg {
     #[arg(long, default_value_t, value_parser = named(Dialect::ALL, Dialect::as_str))]
     #[arg(display_order = 902)]
     pub dialect: Dialect,
+}
+
+/// The same flag for a server, which without it also takes the other dialect's reports.
+#[derive(Clone, Copy)]
+pub struct ServerDialectArg {
+    pub dialect: Dialect,
+    pub takes_either: bool,
+}
+
+impl Args for ServerDialectArg {
+    fn augment_args(command: Command) -> Command {
+        let help = "Use only this dialect's names: v1.18 says needs_you, v1.23 says \
+            required_actions. Without the flag, a report may use either";
+        DialectArg::augment_args(command).mut_arg("dialect", |arg| arg.help(help))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for ServerDialectArg {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let takes_either = matches.value_source("dialect") == Some(ValueSource::DefaultValue);
+        Ok(Self { dialect: DialectArg::from_arg_matches(matches)?.dialect, takes_either })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|parsed| *self = parsed)
+    }
 }
 
 #[derive(clap::Args)]

@@ -1,6 +1,6 @@
 //! `presence mcp`.
 
-use super::flags::{DialectArg, StoreArg};
+use super::flags::{ServerDialectArg, StoreArg};
 use crate::{failure::Outcome, mcp};
 
 const EXAMPLES: &str = "\
@@ -15,11 +15,11 @@ hooks if there is one, and else a session that ends with this process.";
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    dialect: DialectArg,
+    dialect: ServerDialectArg,
     #[command(flatten)]
     store: StoreArg,
 }
 
 pub fn run(args: Args) -> Outcome {
-    mcp::serve(args.store.options(), args.dialect.dialect)
+    mcp::serve(args.store.options(), args.dialect.dialect, args.dialect.takes_either)
 }

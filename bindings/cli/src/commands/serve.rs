@@ -1,6 +1,6 @@
 //! `presence serve`.
 
-use super::flags::{DialectArg, StoreArg};
+use super::flags::{ServerDialectArg, StoreArg};
 use crate::{failure::Outcome, http};
 
 const EXAMPLES: &str = "\
@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(long)]
     rotate: bool,
     #[command(flatten)]
-    dialect: DialectArg,
+    dialect: ServerDialectArg,
     #[command(flatten)]
     store: StoreArg,
 }
@@ -35,6 +35,7 @@ fn port(text: &str) -> Result<u16, &'static str> {
 pub fn run(args: Args) -> Outcome {
     http::serve(
         args.store.open(args.dialect.dialect)?,
+        args.dialect.takes_either,
         args.store.folder()?,
         args.port,
         args.rotate,

@@ -2,6 +2,7 @@
 
 pub mod announce;
 mod connection;
+mod host;
 mod link;
 mod log;
 mod reply;
@@ -11,10 +12,7 @@ mod sse;
 
 use std::{io, net::Ipv4Addr, path::PathBuf, pin::pin, sync::Arc, time::Duration};
 
-use presence_host::{
-    __private::{now, relay},
-    Presence,
-};
+use presence_host::{__private::now, Presence};
 use tokio::{
     net::TcpListener,
     sync::{Semaphore, watch},
@@ -32,7 +30,13 @@ const MAX_CONNECTIONS: u32 = 128;
 const STOP_GRACE: Duration = Duration::from_millis(2_500);
 
 /// Serves until a signal comes. `store` is the table's folder; `rotate` replaces the token in it.
-pub fn serve(table: Presence, store: PathBuf, port: u16, rotate: bool) -> Outcome {
+pub fn serve(
+    table: Presence,
+    takes_either: bool,
+    store: PathBuf,
+    port: u16,
+    rotate: bool,
+) -> Outcome {
     let folder = announce::Claim::take(store)?;
     runtime::run(async {
         let stop = runtime::stop_signal()?;
@@ -42,7 +46,7 @@ pub fn serve(table: Presence, store: PathBuf, port: u16, rotate: bool) -> Outcom
             started_at: now(&table)?,
             subscribers: Arc::new(Semaphore::new(MAX_SUBSCRIBERS)),
             stopping: watch::Sender::new(false),
-            relay: relay(&table),
+            takes_either,
             table,
         });
         let events = server.table.watch(Some(&server.table.cursor()?))?;

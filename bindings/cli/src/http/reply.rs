@@ -45,6 +45,10 @@ pub fn unauthorized() -> Reply {
     with(with(reply, header::WWW_AUTHENTICATE, "Bearer"), header::CONNECTION, "close")
 }
 
+pub fn malformed(error: &Error) -> Reply {
+    with(json(StatusCode::BAD_REQUEST, error), header::CONNECTION, "close")
+}
+
 /// An error document whose code only HTTP has.
 fn refusal(status: StatusCode, code: &str, message: &str) -> Reply {
     json(status, &serde_json::json!({ "error": { "code": code, "message": message } }))

@@ -10,13 +10,19 @@ use hyper::{
 };
 use percent_encoding::percent_decode_str;
 use presence_host::{
-    __private::{invalid_argument, json::too_large, view},
-    Code, Error, Health, Result,
+    __private::{
+        invalid_argument,
+        json::{Json, too_large},
+        relay, view,
+    },
+    Code, Dialect, Error, Health, Record, Result,
     limits::MAX_BODY_BYTES,
+    validate_report,
 };
 use tokio::time::{self, Instant};
 
 use super::{
+    host,
     link::Link,
     reply::{self, Reply},
     server::Server,
@@ -54,6 +60,9 @@ impl Route {
 }
 
 pub async fn answer(server: &Arc<Server>, link: &Arc<Link>, request: Request<Incoming>) -> Reply {
+    if let Err(error) = host::check(&request) {
+        return reply::malformed(&error);
+    }
     let authorization = request.headers().get(header::AUTHORIZATION);
     if !authorization.is_some_and(|value| server.token.admits(value.as_bytes())) {
         return reply::unauthorized();
@@ -91,21 +100,24 @@ async fn route(
         }
         Route::Report => {
             let body = read(request.into_body(), link.deadline()).await?;
-            let server = server.clone();
+            let takes_either = server.takes_either;
             blocking(move || {
-                let lens = view.lens()?;
-                let reported = server.relay.report(&*body)?;
+                let (lens, json) = (view.lens()?, Json::parse(&body, MAX_BODY_BYTES)?);
+                let is_used =
+                    |it: &Dialect| takes_either && json.root().get(it.needs_key()).is_some();
+                let dialect = Dialect::ALL.iter().copied().find(is_used).unwrap_or(table.dialect());
+                let reported = relay(&table).report(validate_report(&json, dialect)?)?;
                 let status = if reported.created { StatusCode::CREATED } else { StatusCode::OK };
-                Ok(reply::json(status, &lens.show(reported.record)))
+                let record = Arc::unwrap_or_clone(lens.show(reported.record));
+                Ok(reply::json(status, &Record { dialect, ..record }))
             })
             .await
         }
         Route::End => {
             let body = read(request.into_body(), link.deadline()).await?;
-            let server = server.clone();
             blocking(move || {
                 let lens = view.lens()?;
-                Ok(reply::json(StatusCode::OK, &lens.show(server.relay.end(&*body)?)))
+                Ok(reply::json(StatusCode::OK, &lens.show(relay(&table).end(&*body)?)))
             })
             .await
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use presence_host::{__private::Relay, Presence, Timestamp};
+use presence_host::{Presence, Timestamp};
 use tokio::sync::{Semaphore, watch};
 
 use super::announce::Token;
@@ -11,7 +11,8 @@ pub const MAX_SUBSCRIBERS: usize = 32;
 
 pub struct Server {
     pub table: Presence,
-    pub relay: Relay,
+    /// Whether a report may be in another dialect than the table's.
+    pub takes_either: bool,
     pub token: Token,
     pub started_at: Timestamp,
     pub subscribers: Arc<Semaphore>,

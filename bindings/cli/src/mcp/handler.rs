@@ -6,12 +6,13 @@ use presence_host::{Capabilities, Error, VERSION};
 use rmcp::{
     RoleServer, ServerHandler, Service,
     model::{
-        CallToolRequestParams, CallToolResponse, ClientNotification, ClientRequest, CustomResult,
-        ErrorData, Implementation, InitializeRequestParams, InitializeResult, ListResourcesResult,
-        ListToolsResult, PaginatedRequestParams, ProtocolVersion, ReadResourceRequestParams,
-        ReadResourceResponse, ReadResourceResult, Resource, ResourceContents,
-        ResourceUpdatedNotificationParam, ServerCapabilities, ServerResult, SubscribeRequestParams,
-        SubscriptionFilter, UnsubscribeRequestParams,
+        CallToolRequestParams, CallToolResponse, CancelledNotificationParam, ClientNotification,
+        ClientRequest, CustomResult, ErrorData, Implementation, InitializeRequestParams,
+        InitializeResult, ListResourcesResult, ListToolsResult, NotificationMetaObject,
+        PaginatedRequestParams, ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse,
+        ReadResourceResult, Resource, ResourceContents, ResourceUpdatedNotificationParam,
+        ServerCapabilities, ServerResult, SubscribeRequestParams, SubscriptionFilter,
+        UnsubscribeRequestParams,
     },
     service::{NotificationContext, RequestContext, SubscriptionContext},
 };
@@ -150,7 +151,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Answer<ListToolsResult> {
-        Ok(ListToolsResult::with_all_items(tools::list(self.backend.dialect())))
+        Ok(ListToolsResult::with_all_items(tools::list(&self.backend)))
     }
 
     async fn call_tool(
@@ -238,10 +239,21 @@ impl ServerHandler for Handler {
             }
         };
         let mut ended = self.ended.clone();
-        tokio::select! {
+        let stopped = tokio::select! {
             stopped = notify => stopped.map_err(internal),
             () = context.cancelled() => Ok(()),
             _ = ended.wait_for(|&ended| ended) => Ok(()),
+        };
+        let request = context.request_context();
+        // A subscription that the server ends gets this notice, and then its request's answer.
+        if !request.ct.is_cancelled() {
+            let mut notice = CancelledNotificationParam::new(Some(request.id.clone()), None);
+            notice
+                .meta
+                .insert(NotificationMetaObject::new())
+                .set_subscription_id(request.id.clone());
+            let _ = request.peer.notify_cancelled(notice).await;
         }
+        stopped
     }
 }

@@ -5,9 +5,19 @@ use std::{
     io::{self, BufRead, Read},
 };
 
-use presence_host::__private::json::{self, Json, Kind};
-use rmcp::model::{ClientJsonRpcMessage, ErrorData, ProtocolVersion, RequestId};
-use serde::{Deserializer, de};
+use presence_host::__private::{
+    json::{self, Json, Kind},
+    one_line,
+};
+use rmcp::model::{
+    CallToolRequestParams, ClientJsonRpcMessage, ErrorData, InitializeRequestParams,
+    PaginatedRequestParams, ProtocolVersion, ReadResourceRequestParams, RequestId,
+    RequestMetaObject, SubscribeRequestParams, SubscriptionsListenRequestParams,
+};
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, DeserializeOwned},
+};
 use serde_json::{Number, Value, json};
 
 const MAX_MESSAGE_BYTES: usize = 256 << 10;
@@ -65,9 +75,41 @@ fn parse(line: &[u8]) -> Result<Input, ErrorData> {
     {
         meta.entry(CAPABILITIES_KEY).or_insert_with(|| json!({}));
     }
+    if message["jsonrpc"] == "2.0" && RequestId::deserialize(&message["id"]).is_ok() {
+        check_params(&message)?;
+    }
     serde_json::from_value(message)
         .map(Input::Message)
         .map_err(|_| invalid("the message is not a JSON-RPC 2.0 request or notification".into()))
+}
+
+/// The SDK would take one of our methods with bad parameters for a method that it does not know.
+fn check_params(request: &Value) -> Result<(), ErrorData> {
+    fn fault<T: DeserializeOwned>(params: &Value) -> Option<String> {
+        if !params.is_object() {
+            return Some("they must be an object".into());
+        }
+        let meta = Option::<RequestMetaObject>::deserialize(&params["_meta"]).err();
+        meta.or_else(|| T::deserialize(params).err()).map(|error| one_line(&error.to_string()))
+    }
+
+    let (method, none) = (request["method"].as_str().unwrap_or_default(), json!({}));
+    let params = Some(&request["params"]).filter(|it| !it.is_null()).unwrap_or(&none);
+    let fault = match method {
+        "initialize" => fault::<InitializeRequestParams>(params),
+        "ping" | "server/discover" => fault::<de::IgnoredAny>(params),
+        "tools/list" | "resources/list" | "resources/templates/list" => {
+            fault::<PaginatedRequestParams>(params)
+        }
+        "tools/call" => fault::<CallToolRequestParams>(params),
+        "resources/read" => fault::<ReadResourceRequestParams>(params),
+        "resources/subscribe" | "resources/unsubscribe" => fault::<SubscribeRequestParams>(params),
+        "subscriptions/listen" => fault::<SubscriptionsListenRequestParams>(params),
+        _ => None,
+    };
+    fault.map_or(Ok(()), |fault| {
+        Err(ErrorData::invalid_params(format!("bad parameters for {method}: {fault}"), None))
+    })
 }
 
 fn to_value(value: json::Value<'_>, depth: usize) -> Option<Value> {

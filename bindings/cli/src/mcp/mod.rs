@@ -6,7 +6,7 @@ mod message;
 mod stdio;
 mod tools;
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use presence_host::{Dialect, Options};
 use tokio::{sync::watch, time};
@@ -16,22 +16,28 @@ use crate::{
     runtime,
 };
 
+/// How long, after a signal, open requests have to be answered and subscriptions to be ended.
+const ANSWER_GRACE: Duration = Duration::from_secs(1);
 /// How long a locked store may delay the exit.
 const LEAVE_GRACE: Duration = Duration::from_secs(3);
 
 /// Serves until the input ends or a signal comes.
-pub fn serve(options: Options, dialect: Dialect) -> Outcome {
+pub fn serve(options: Options, dialect: Dialect, takes_either: bool) -> Outcome {
     runtime::run(async {
         let stop = runtime::stop_signal()?;
-        let backend = Arc::new(backend::Backend::new(options, dialect));
+        let backend = Arc::new(backend::Backend::new(options, dialect, takes_either));
         let ended = watch::Sender::new(false);
         let server = handler::Dispatcher::new(backend.clone(), ended.subscribe());
-        let transport = stdio::Stdio::start(ended).map_err(Failure::new)?;
+        let transport = stdio::Stdio::start(ended.clone()).map_err(Failure::new)?;
         // No handshake is demanded first: arcane-cli answers any request at any time.
         let service = rmcp::service::serve_directly(server, transport, None);
+        let mut finished = pin!(service.waiting());
         tokio::select! {
-            _ = service.waiting() => {}
-            () = stop => {}
+            _ = &mut finished => {}
+            () = stop => {
+                ended.send_replace(true);
+                let _ = time::timeout(ANSWER_GRACE, finished).await;
+            }
         }
         let _ = time::timeout(LEAVE_GRACE, backend.leave()).await;
         Ok(())

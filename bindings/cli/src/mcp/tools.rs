@@ -19,10 +19,11 @@ const END: &str = "presence_end";
 pub const INSTRUCTIONS: &str = "Your operator runs several agents and sees your status on a \
     board. Call presence_report when you start a task, need them, get stuck or finish a turn.";
 
-pub fn list(dialect: Dialect) -> Vec<Tool> {
+pub fn list(backend: &Backend) -> Vec<Tool> {
+    let needs_key = backend.dialect().needs_key();
     let text = |description: &str| json!({ "type": "string", "description": description });
     let line = |description: &str| json!({ "type": "string", "maxLength": MAX_LINE_CHARS, "description": description });
-    let report = json!({
+    let mut report = json!({
         "status": {
             "type": "string",
             "enum": Status::REPORTABLE,
@@ -31,7 +32,7 @@ pub fn list(dialect: Dialect) -> Vec<Tool> {
         "task": line("What you are doing, in one line. Left out, it stays as it was"),
         "spell": line("The id of the spell that you are running"),
         "message": line("A one-line note; an empty one clears it"),
-        dialect.needs_key(): {
+        needs_key: {
             "type": "array",
             "maxItems": MAX_NEEDS,
             "items": { "type": "string" },
@@ -46,6 +47,10 @@ pub fn list(dialect: Dialect) -> Vec<Tool> {
             "description": "The program that you run in, if it is not detected",
         },
     });
+    for other in backend.other_dialects() {
+        report[other.needs_key()] = report[needs_key].clone();
+        report[other.needs_key()]["description"] = format!("Another name for {needs_key}").into();
+    }
     let end = json!({ "cwd": text("A folder in the checkout that you reported") });
     vec![
         tool(
@@ -111,7 +116,7 @@ async fn report(
     arguments: &mut ToolArguments,
     meta: Meta,
 ) -> Result<Arc<Record>> {
-    let dialect = backend.dialect();
+    let dialect = arguments.dialect(backend)?;
     let status = arguments.status()?;
     let harness = arguments.text("harness")?.map(|name| name.parse()).transpose()?;
     let (agent, cwd) = (arguments.text("agent")?, arguments.cwd()?);
@@ -125,7 +130,8 @@ async fn report(
         report.spell = spell.map(Some);
         report.message = message.map(|text| Some(text).filter(|text| !text.is_empty()));
         report.needs = Some(needs);
-        proxy.report(&validate_report(report, dialect)?, &meta)
+        let record = proxy.report(&validate_report(report, dialect)?, &meta)?;
+        Ok(Arc::new(Record { dialect, ..Arc::unwrap_or_clone(record) }))
     });
     reported.await
 }
@@ -143,6 +149,19 @@ async fn end(
 struct ToolArguments(JsonObject);
 
 impl ToolArguments {
+    fn dialect(&self, backend: &Backend) -> Result<Dialect> {
+        let is_used = |dialect: &Dialect| self.0.contains_key(dialect.needs_key());
+        let usual = backend.dialect();
+        match backend.other_dialects().find(is_used) {
+            // To ignore either list could hide a need.
+            Some(other) if is_used(&usual) => {
+                let problem = format!("is another name for {}: give only one", usual.needs_key());
+                Err(invalid_argument(other.needs_key(), problem))
+            }
+            other => Ok(other.unwrap_or(usual)),
+        }
+    }
+
     fn text(&mut self, name: &str) -> Result<Option<String>> {
         let value = self.0.remove(name).map(serde_json::from_value).transpose();
         value.map_err(|_| invalid_argument(name, "must be a string"))
