@@ -16,6 +16,8 @@ export class NativeTable {
   report(body: Text, key: Maybe<string>, pid: Maybe<number>, join?: boolean): string;
   hook(harness: string, payload: Text, event: Maybe<string>, pid: Maybe<number>): string;
   end(body: Text, join?: boolean): string;
+  relayReport(body: Text): string;
+  relayEnd(body: Text): string;
   prune(staleForMs: number, apply: boolean): string;
   endSession(
     session: Maybe<string>,

@@ -4,7 +4,7 @@
 const { EventEmitter } = require("node:events");
 const { clearTimeout, setImmediate, setTimeout } = require("node:timers");
 const check = require("./arguments.js");
-const { badArgument, PresenceError } = require("./error.js");
+const { badArgument, isStoreError } = require("./error.js");
 const { Poller } = require("./poller.js");
 const { sessionEvents } = require("./native.js");
 
@@ -100,6 +100,7 @@ class ChangeEmitter extends EventEmitter {
     if (this.#poller) return;
     this.#poller = new Poller(this.#handle, (table) => table.watch(undefined, false));
     this.#handle.afterCall = this.#schedule;
+    this.#handle.deliver = this.#deliver;
     this.#handle.closers.add(this.#finish);
     this.#schedule();
   }
@@ -114,6 +115,7 @@ class ChangeEmitter extends EventEmitter {
     const poller = this.#poller;
     this.#poller = undefined;
     this.#handle.afterCall = undefined;
+    this.#handle.deliver = undefined;
     this.#handle.closers.delete(this.#finish);
     this.#recover();
     poller?.close();
@@ -201,15 +203,6 @@ class ChangeEmitter extends EventEmitter {
     if (isStoreError(error) && !this.listenerCount("error")) process.emitWarning(error);
     else this.emit("error", error);
   }
-}
-
-/**
- * @param {unknown} error
- * @returns {error is Error}
- */
-function isStoreError(error) {
-  if (!(error instanceof PresenceError)) return false;
-  return error.code.startsWith("store_") || (error.code === "not_found" && error.field === "store");
 }
 
 /** @param {string | symbol} event */

@@ -97,6 +97,16 @@ function hasCode(error, code) {
 }
 
 /**
+ * Whether the store is at fault, so that the same call may work later.
+ * @param {unknown} error
+ * @returns {error is Error}
+ */
+function isStoreError(error) {
+  if (!(error instanceof PresenceError)) return false;
+  return error.code.startsWith("store_") || (error.code === "not_found" && error.field === "store");
+}
+
+/**
  * Names a value's kind without running any of its code or quoting its text.
  * @param {unknown} value
  */
@@ -122,6 +132,7 @@ module.exports = {
   badArgument,
   describe,
   hasCode,
+  isStoreError,
   messageOf,
   noteCallbackFailure,
 };

@@ -34,6 +34,11 @@ class Handle {
    * @type {(() => void) | undefined}
    */
   afterCall;
+  /**
+   * Set likewise: it gives them their changes now, and not on a later turn.
+   * @type {(() => void) | undefined}
+   */
+  deliver;
 
   /**
    * @param {boolean} shared

@@ -6,8 +6,8 @@ use napi::{Either, Env};
 use napi_derive::napi;
 use presence_host::{
     __private::{
-        BindingOptions, Parting, end_target, invalid_argument, optional_target, required_target,
-        validate_update, view, waiter,
+        BindingOptions, Parting, end_target, invalid_argument, optional_target, relay,
+        required_target, validate_update, view, waiter,
     },
     HookOptions, Options, Presence, SessionOptions, Timestamp,
 };
@@ -133,6 +133,16 @@ impl NativeTable {
     pub fn end(&self, body: Text<'_>, join: Option<bool>) -> napi::Result<String> {
         let end = if join == Some(true) { Presence::end_joined } else { Presence::end };
         answer(|| end(&self.0, owned(body)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn relay_report(&self, body: Text<'_>) -> napi::Result<String> {
+        answer(|| relay(&self.0).report(owned(body)).map(Flat))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn relay_end(&self, body: Text<'_>) -> napi::Result<String> {
+        answer(|| relay(&self.0).end(owned(body)))
     }
 
     #[napi(catch_unwind)]

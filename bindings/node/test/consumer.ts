@@ -67,6 +67,8 @@ export async function use(signal: AbortSignal): Promise<unknown[]> {
 
 export function dropIn(input: unknown): newer.RequiredAction[] | older.NeedsYou[] | string {
   const table: newer.SessionTable = newer.createSessionTable({ mint: newer.mintSessionRef });
+  const shared: older.SessionTable = older.openSessionTable({ create: false });
+  if (shared.count()) newer.openSessionTable().close();
   const checked = newer.validateReport(input);
   if (checked.ok) return table.report(checked.value).record.required_actions;
   const fallback = older.validateReport(input);

@@ -4,6 +4,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Presence } from "arcane-presence";
+import { openSessionTable } from "arcane-presence/compat/v1.23";
 import { body, eventually, failure, PACKAGE, run, scratch, script } from "./support.mjs";
 
 // The child closes its output once it has the locks. The folder goes when these tests end.
@@ -112,4 +113,13 @@ test("a handle that may not create its store waits for someone else to", async (
   Presence.open({ store }).close();
   await eventually(() => heard.length === 2);
   table.close();
+});
+
+test("the drop-in's sweep, which runs on a timer, does not throw for the store", () => {
+  const store = join(scratch(), "store");
+  openSessionTable({ store }).close();
+  const table = openSessionTable({ store, create: false });
+  rmSync(store, { recursive: true });
+  assert.deepEqual(table.sweep(), []);
+  assert.throws(() => table.end("/srv/oak"), failure("not_found", "store"));
 });

@@ -2,6 +2,7 @@
 
 const { ask } = require("../error.js");
 const native = require("../native.js");
+const { openSessionTable } = require("./shared-table.js");
 const { createSessionTable } = require("./table.js");
 const { verdict } = require("./validate.js");
 
@@ -20,6 +21,8 @@ function inDialect(dialect) {
     SESSION_EVENTS: native.sessionEvents(dialect),
     /** @param {SessionTableOptions} options */
     createSessionTable: (options) => createSessionTable(dialect, options),
+    /** @param {unknown} [options] */
+    openSessionTable: (options) => openSessionTable(dialect, options),
     /** @param {unknown} input */
     validateReport: (input) => verdict(input, (text) => native.validateReport(text, dialect)),
   };

@@ -3,8 +3,8 @@
 
 const check = require("../arguments.js");
 const { hasCode } = require("../error.js");
-const { MAX_BODY_BYTES } = require("../native.js");
 const { Presence } = require("../presence.js");
+const { endedOrNull, getOrNull } = require("./lookups.js");
 
 /** @import { Dialect, Options, SessionEvent } from "../index.js" */
 /** @import { SessionListener, SessionTable, SessionTableOptions } from "./table-types.js" */
@@ -66,28 +66,11 @@ function createSessionTable(dialect, options) {
       return result;
     },
     end(path) {
-      let record;
-      try {
-        record = change(() => table.end({ checkout: { path } }));
-      } catch (error) {
-        // No session has a path that a report could not carry.
-        const misses = /** @type {const} */ ([
-          "not_found",
-          "invalid_field",
-          "missing_field",
-          "too_large",
-        ]);
-        if (misses.some((code) => hasCode(error, code))) return null;
-        throw error;
-      }
-      emit({ event: "session.ended", data: record });
+      const record = endedOrNull(() => change(() => table.end({ checkout: { path } })));
+      if (record) emit({ event: "session.ended", data: record });
       return record;
     },
-    get(ref) {
-      const possible =
-        typeof ref === "string" && ref.length <= MAX_BODY_BYTES && ref.isWellFormed();
-      return possible ? table.get(ref) : null;
-    },
+    get: (ref) => getOrNull(table, ref),
     snapshot: () => table.snapshot().sessions,
     count: () => table.health().sessions,
     sweep() {

@@ -14,9 +14,12 @@ export type SnapshotDocument = documents.Snapshot<"v1.18">;
 export type HelloDocument = documents.Hello<"v1.18">;
 export type SessionListener = table.SessionListener<"v1.18">;
 export type SessionTable = table.SessionTable<"v1.18">;
+export type SharedSessionTable = table.SharedSessionTable<"v1.18">;
 
 export const MAX_NEEDS_YOU: 20;
 export const SESSION_EVENTS: readonly SessionEventName[];
 
 export function createSessionTable(options: table.SessionTableOptions): SessionTable;
+/** The same methods on the table that all of this user's processes share. */
+export function openSessionTable(options?: table.OpenTableOptions): SharedSessionTable;
 export function validateReport(input: unknown): Validation<ReportBody>;

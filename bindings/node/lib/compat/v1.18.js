@@ -2,7 +2,8 @@
 
 const { inDialect } = require("./dialect.js");
 
-const { SESSION_EVENTS, createSessionTable, maxNeeds, validateReport } = inDialect("v1.18");
+const { SESSION_EVENTS, createSessionTable, maxNeeds, openSessionTable, validateReport } =
+  inDialect("v1.18");
 
 module.exports = {
   ...require("./common.js"),
@@ -10,5 +11,6 @@ module.exports = {
   MAX_NEEDS_YOU: maxNeeds,
   SESSION_EVENTS,
   createSessionTable,
+  openSessionTable,
   validateReport,
 };

@@ -2,7 +2,8 @@
 
 const { inDialect } = require("./dialect.js");
 
-const { SESSION_EVENTS, createSessionTable, maxNeeds, validateReport } = inDialect("v1.23");
+const { SESSION_EVENTS, createSessionTable, maxNeeds, openSessionTable, validateReport } =
+  inDialect("v1.23");
 const LEGACY_REQUIRED_ACTIONS_KEY = "needs_you";
 
 module.exports = {
@@ -12,5 +13,6 @@ module.exports = {
   MAX_REQUIRED_ACTIONS: maxNeeds,
   SESSION_EVENTS,
   createSessionTable,
+  openSessionTable,
   validateReport,
 };
