@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
+import { machine } from "node:os";
 import { delimiter, join } from "node:path";
 import { before, test } from "node:test";
 import { checkInstall, project, runModule } from "./project.mjs";
@@ -11,13 +12,16 @@ import { PACKAGE, ROOT, run, scratch, TOOL_ENV } from "./support.mjs";
 const HERE = `${process.platform}-${process.arch}`;
 const NATIVE = `arcane-presence-${HERE}-gnu`;
 
+function pack(out, ...words) {
+  const packer = ["-B", join(ROOT, "scripts/pack"), ...words, "--out", out];
+  return run("python3", packer, { env: TOOL_ENV }).split("\n");
+}
+
 let installed;
 before(() => {
-  const out = scratch();
   const addon = join(PACKAGE, `native/presence.${HERE}.node`);
   const built = ["--addon", addon, "--command", join(PACKAGE, "native/presence")];
-  const pack = ["-B", join(ROOT, "scripts/pack"), "npm-platform", "npm", ...built, "--out", out];
-  const tarballs = run("python3", pack, { env: TOOL_ENV }).split("\n");
+  const tarballs = pack(scratch(), "npm-platform", "npm", ...built);
   // Only Node and npm, wherever Rust may be installed.
   const bin = scratch();
   const folders = process.env.PATH.split(delimiter);
@@ -40,6 +44,20 @@ for (const page of ["docs/node.md", "docs/arcane-cli.md"]) {
     }
   });
 }
+
+test("given every platform's package as optional, npm picks one and can repeat that", () => {
+  const out = scratch();
+  const anyFile = ["--addon", join(ROOT, "LICENSE"), "--command", join(ROOT, "LICENSE")];
+  for (const target of ["aarch64-pc-windows-msvc", `${machine()}-unknown-linux-musl`]) {
+    pack(out, "npm-platform", "--target", target, ...anyFile);
+  }
+  pack(out, "npm-platform", "npm", ...anyFile);
+  const tarballs = fs.readdirSync(out).map((name) => join(out, name));
+  const cwd = project(["--offline", "--save-optional", ...tarballs]);
+  run("npm", ["ci", "--offline", "--no-audit"], { cwd });
+  const names = fs.readdirSync(join(cwd, "node_modules")).filter((name) => name[0] !== ".");
+  assert.deepEqual([tarballs.length, ...names], [4, "arcane-presence", NATIVE]);
+});
 
 /** A project with these of the installed packages. */
 function projectWith(...names) {
