@@ -1,7 +1,7 @@
 //! What our other crates need of this one. It changes in any release.
 
 pub use crate::{
-    adapter::{Adapter, Program, Settings},
+    adapter::{Adapter, Program, Settings, WindowsShell},
     clues::Clues,
     decide::{Whereabouts, beside_dialogs, decide},
     describe::describe,

@@ -133,6 +133,10 @@ pub struct Settings {
     pub versioned: bool,
     /// One item of an event's list, as compact JSON in which `COMMAND` stands for a string.
     pub entry: &'static str,
+    /// The same for a line in PowerShell, if that differs.
+    pub powershell_entry: Option<&'static str>,
+    /// What runs its hooks on Windows.
+    pub windows_shell: WindowsShell,
     /// The events to register.
     pub events: &'static [&'static str],
     /// None if an event that it does not know does no harm.
@@ -143,6 +147,20 @@ pub struct Settings {
     pub matchers: &'static [(&'static str, &'static str)],
     /// What in its settings and environment keeps it from running our hooks.
     pub problems: fn(&Setup) -> Vec<Problem>,
+}
+
+/// How a harness runs a hook's line on Windows.
+#[derive(Clone, Copy)]
+pub enum WindowsShell {
+    /// As PowerShell's `-Command`, with the payload on stdin.
+    PowerShell,
+    /// In PowerShell, as the end of a pipeline that carries the payload.
+    Pipeline,
+    /// In Git Bash, unless there is none: then in PowerShell.
+    GitBash {
+        /// The environment variable that names a Git Bash.
+        variable: &'static str,
+    },
 }
 
 impl Settings {

@@ -67,7 +67,7 @@ impl Hook {
         Ok(Some(Self {
             adapter,
             key: format!("{}:{session}", adapter.name),
-            folder: root.or(payload.text(&["cwd"])).map(str::to_owned),
+            folder: root.map(without_url_slash).or(payload.text(&["cwd"])).map(str::to_owned),
             happening,
             transcript: payload.text(&["transcript_path", "transcriptPath"]).map(str::to_owned),
             is_fresh,
@@ -89,4 +89,9 @@ impl Hook {
 /// The harness that a payload came from.
 pub fn sender(payload: &Payload, named: &'static Adapter) -> &'static Adapter {
     ADAPTERS.iter().copied().find(|adapter| (adapter.sent)(payload, named.name)).unwrap_or(named)
+}
+
+/// On Windows, Cursor writes a folder as a URL's path: `/c:/work`.
+fn without_url_slash(root: &str) -> &str {
+    root.strip_prefix('/').filter(|path| path.get(1..3) == Some(":/")).unwrap_or(root)
 }

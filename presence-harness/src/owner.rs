@@ -8,33 +8,56 @@ use crate::{
 };
 
 /// What may stand between a harness and its hook.
-const WRAPPERS: &[&str] =
-    &["sh", "bash", "dash", "ash", "zsh", "ksh", "fish", "nu", "pwsh", "env", "timeout"];
+const WRAPPERS: &[&str] = &[
+    "sh",
+    "bash",
+    "dash",
+    "ash",
+    "zsh",
+    "ksh",
+    "fish",
+    "nu",
+    "pwsh",
+    "powershell",
+    "cmd",
+    "env",
+    "timeout",
+];
 /// Programs whose script says what they are.
 const INTERPRETERS: &[&str] = &["node", "nodejs", "bun"];
 /// What packagers add to a program's name. `claude-notify` is somebody's hook, and no harness.
 const AFFIXES: &[&str] = &[
     "aarch64",
     "amd64",
+    "apple",
     "arm64",
     "bin",
     "cjs",
     "cli",
     "code",
+    "darwin",
     "exe",
     "gnu",
     "js",
     "linux",
     "mjs",
+    "msvc",
     "musl",
     "orig",
+    "pc",
     "real",
     "unknown",
     "unwrapped",
+    "win32",
+    "windows",
     "wrapped",
     "x64",
     "x86",
 ];
+/// What makes a file a program on Windows, in any case.
+const EXTENSIONS: [&str; 4] = [".exe", ".cmd", ".bat", ".ps1"];
+/// After one of these, a Windows shell has its script or a whole command line.
+const SCRIPT_FLAGS: [&str; 4] = ["/c", "-c", "-command", "-file"];
 const MAX_LAUNCHERS: usize = 3;
 /// How far above a hook a harness with a strange name is looked for.
 const MAX_CLAIMANTS: usize = 8;
@@ -120,8 +143,15 @@ impl Program {
     }
 }
 
+/// A program's name, without its folder and Windows' extension.
 fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
+    let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
+    without_extension(file).unwrap_or(file)
+}
+
+fn without_extension(file: &str) -> Option<&str> {
+    let (stem, extension) = file.split_at_checked(file.len().checked_sub(4)?)?;
+    EXTENSIONS.iter().any(|it| it.eq_ignore_ascii_case(extension)).then_some(stem)
 }
 
 impl Command {
@@ -137,7 +167,9 @@ impl Command {
 
     fn is_one_of(&self, programs: &[&str]) -> bool {
         let first = base_name(self.files().next().unwrap_or_default());
-        programs.contains(&first) || programs.contains(&self.name.as_str())
+        programs
+            .iter()
+            .any(|it| [first, &self.name].iter().any(|name| name.eq_ignore_ascii_case(it)))
     }
 
     pub(crate) fn is(&self, program: &Program) -> bool {
@@ -151,10 +183,76 @@ impl Command {
     }
 
     fn runs_script_of(&self, program: &Program) -> bool {
-        let Some(script) = self.files().nth(1) else { return false };
+        let Some(script) = self.script() else { return false };
+        let is_in = |folder| script.replace('\\', "/").contains(folder);
+        program.is_called(script) || program.package.is_some_and(is_in)
+    }
+
+    fn script(&self) -> Option<&str> {
+        let is_flag = |word: &String| SCRIPT_FLAGS.iter().any(|it| it.eq_ignore_ascii_case(word));
+        if self.is_one_of(&["cmd", "powershell", "pwsh"])
+            && let Some(flag) = self.words.iter().position(is_flag)
+        {
+            // cmd has its own rules for quotes, so a path with spaces may have fallen apart.
+            let mut pieces = self.words[flag + 1..].iter().flat_map(|word| word.split(' '));
+            let first = pieces.find(|piece| !["", "&"].contains(piece))?;
+            let is_path = first.contains(['/', '\\']);
+            let rest = pieces.take_while(|_| is_path);
+            let mut pieces = [first].into_iter().chain(rest).map(|it| it.trim_matches(['"', '\'']));
+            return pieces.find(|piece| without_extension(piece).is_some()).or(Some(first));
+        }
+        let script = self.files().nth(1)?;
         // After a shell's `-c` it is a whole command line.
         let is_line = self.has_any(&["-c"]) && self.is_one_of(WRAPPERS);
-        let script = if is_line { script.split(' ').next().unwrap_or_default() } else { script };
-        program.is_called(script) || program.package.is_some_and(|folder| script.contains(folder))
+        if is_line { script.split(' ').next() } else { Some(script) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{harnesses::find, world::Command};
+
+    fn command(name: &str, words: &[&str]) -> Command {
+        Command { name: name.into(), words: words.iter().map(|&word| word.into()).collect() }
+    }
+
+    #[test]
+    fn a_harness_is_known_under_its_windows_and_macos_names() {
+        let node = r"C:\Program Files\nodejs\node.exe";
+        let script = r"C:\npm\node_modules\@google\gemini-cli\dist\index.js";
+        for (harness, name, words, is_it) in [
+            ("claude-code", "claude", &[r"C:\Users\Jo Doe\.local\bin\claude.EXE"][..], true),
+            ("claude-code", "2.1.0", &["/Users/jo/.local/bin/claude"], true),
+            ("claude-code", "claude-notify", &[r"C:\claude\claude-notify.exe"], false),
+            ("codex", "codex-x86_64-pc-windows-msvc", &[], true),
+            ("codex", "codex-aarch64-ap", &["/opt/codex-aarch64-apple-darwin"], true),
+            ("codex", "codex-windows-sandbox-setup", &[], false),
+            ("gemini", "node", &[node, "--no-warnings", script], true),
+            ("gemini", "Node", &["NODE.EXE", script], true),
+            ("gemini", "node", &[node, r"C:\gemini\server.js"], false),
+            ("gemini", "notepad", &["notepad.exe", script], false),
+        ] {
+            let program = &find(harness).unwrap().program;
+            assert_eq!(command(name, words).is(program), is_it, "{name} {words:?}");
+        }
+    }
+
+    #[test]
+    fn a_windows_shell_launches_the_program_that_its_line_starts_with() {
+        for (name, arguments, launches) in [
+            ("cmd", &["/d", "/s", "/c", "codex exec"][..], true),
+            ("CMD", &["/C", r"C:\npm\codex.CMD", "exec"], true),
+            ("cmd", &["/e:ON", "/c", r"C:\Users\Jo", r"Doe\codex.cmd exec"], true),
+            ("cmd", &["/c", r"C:\bin\log.cmd codex.cmd"], false),
+            ("cmd", &["/c", "echo codex.cmd"], false),
+            ("cmd", &["/c"], false),
+            ("powershell", &["-ExecutionPolicy", "Bypass", "-File", r"C:\a b\codex.ps1"], true),
+            ("pwsh", &["-NoProfile", "-Command", r"& 'C:\a b\codex.exe' exec"], true),
+            ("pwsh", &["-Command", "build; codex"], false),
+            ("bash", &["-c", "codex exec"], true),
+        ] {
+            let shell = command(name, &[&[&*format!(r"C:\bin\{name}.exe")], arguments].concat());
+            assert_eq!(shell.launches(&find("codex").unwrap().program), launches, "{arguments:?}");
+        }
     }
 }

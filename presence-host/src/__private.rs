@@ -36,7 +36,7 @@ pub use crate::{
         notes::note_hook_failure,
     },
     sys::{
-        HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from,
+        HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from, real_path,
         process::lineage,
         subprocess::{output_of, output_up_to},
         thread::spawn_thread,

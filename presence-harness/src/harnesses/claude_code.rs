@@ -11,7 +11,9 @@ use presence_core::{
 };
 
 use crate::{
-    adapter::{Adapter, Claim, Evidence, Leads, Program, Settings, Title, Variables, has_any},
+    adapter::{
+        Adapter, Claim, Evidence, Leads, Program, Settings, Title, Variables, WindowsShell, has_any,
+    },
     payload::Payload,
     reading::{
         tail::{Question, Tail, last_with, member, number, word},
@@ -64,6 +66,10 @@ pub static ADAPTER: Adapter = Adapter {
         allows_comments: false,
         versioned: false,
         entry: r#"{"hooks":[{"type":"command","command":COMMAND,"timeout":5}]}"#,
+        powershell_entry: Some(
+            r#"{"hooks":[{"type":"command","shell":"powershell","command":COMMAND,"timeout":5}]}"#,
+        ),
+        windows_shell: WindowsShell::GitBash { variable: "CLAUDE_CODE_GIT_BASH_PATH" },
         events: &[
             "SessionStart",
             "UserPromptSubmit",

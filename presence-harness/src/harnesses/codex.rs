@@ -10,7 +10,8 @@ use presence_core::{
 
 use crate::{
     adapter::{
-        Adapter, Approval, Claim, Evidence, Leads, Program, Settings, SharedServer, Title, has_any,
+        Adapter, Approval, Claim, Evidence, Leads, Program, Settings, SharedServer, Title,
+        WindowsShell, has_any,
     },
     payload::Payload,
     reading::{
@@ -70,6 +71,8 @@ pub static ADAPTER: Adapter = Adapter {
         versioned: false,
         // Codex warns about more than 3 s on SessionEnd and Interrupt.
         entry: r#"{"hooks":[{"type":"command","command":COMMAND,"timeout":3}]}"#,
+        powershell_entry: None,
+        windows_shell: WindowsShell::PowerShell,
         events: &[
             "SessionStart",
             "UserPromptSubmit",

@@ -10,7 +10,7 @@ use presence_core::{
 use yaml_rust2::{Event, parser::Parser};
 
 use crate::{
-    adapter::{Adapter, Claim, Evidence, Leads, Program, Settings, Title, has_any},
+    adapter::{Adapter, Claim, Evidence, Leads, Program, Settings, Title, WindowsShell, has_any},
     payload::Payload,
     reading::{
         tail::{Line, Question, Tail, member, number, time_of, word},
@@ -61,6 +61,8 @@ pub static ADAPTER: Adapter = Adapter {
         allows_comments: false,
         versioned: true,
         entry: r#"{"type":"command","bash":COMMAND,"timeoutSec":5}"#,
+        powershell_entry: Some(r#"{"type":"command","powershell":COMMAND,"timeoutSec":5}"#),
+        windows_shell: WindowsShell::PowerShell,
         events: &[
             "sessionStart",
             "userPromptSubmitted",

@@ -3,7 +3,7 @@
 use presence_core::Harness;
 
 use crate::{
-    adapter::{Adapter, Program, Settings},
+    adapter::{Adapter, Program, Settings, WindowsShell},
     payload::Payload,
     step::Step,
 };
@@ -37,6 +37,8 @@ pub static ADAPTER: Adapter = Adapter {
         allows_comments: false,
         versioned: true,
         entry: r#"{"command":COMMAND,"timeout":5}"#,
+        powershell_entry: None,
+        windows_shell: WindowsShell::Pipeline,
         events: &["sessionStart", "beforeSubmitPrompt", "postToolUse", "stop", "sessionEnd"],
         strictness: None,
         hook_name: None,

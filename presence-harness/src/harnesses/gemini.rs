@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 use presence_core::{__private::json::Value, Harness};
 
 use crate::{
-    adapter::{Adapter, Approval, Evidence, Program, Settings, has_any},
+    adapter::{Adapter, Approval, Evidence, Program, Settings, WindowsShell, has_any},
     payload::Payload,
     reading::{
         tail::{Question, Tail, time_of, word},
@@ -58,6 +58,8 @@ pub static ADAPTER: Adapter = Adapter {
         versioned: false,
         // Milliseconds.
         entry: r#"{"hooks":[{"type":"command","command":COMMAND,"timeout":5000}]}"#,
+        powershell_entry: None,
+        windows_shell: WindowsShell::PowerShell,
         events: &[
             "SessionStart",
             "BeforeAgent",

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Cost, Handler, Problem, Setup};
 
-const SYSTEM_FOLDER: &str = "/etc/codex";
+const SYSTEM_FOLDERS: [&str; 2] = ["/etc/codex", r"C:\ProgramData\OpenAI\Codex"];
 const ACCEPT: &str = "start Codex and accept them in /hooks";
 /// The events that have nothing to match, so that Codex drops their matcher.
 const UNMATCHED: [&str; 3] = ["UserPromptSubmit", "Stop", "Interrupt"];
@@ -45,13 +45,14 @@ pub(crate) fn problems(setup: &Setup) -> Vec<Problem> {
 
 fn switched_off(setup: &Setup, own: &Path) -> Option<Problem> {
     let machine = setup.machine;
-    let system = |name| Path::new(SYSTEM_FOLDER).join(name);
+    let folder = SYSTEM_FOLDERS.map(Path::new).into_iter().find(|it| it.is_absolute())?;
+    let system = |name| folder.join(name);
     let requirements = system("requirements.toml");
     if machine.document(&requirements)["allow_managed_hooks_only"] == true {
         return Some(Problem::policy("allow_managed_hooks_only = true", &requirements));
     }
     let folders = setup.cwd.ancestors().take_while(|folder| folder.starts_with(setup.checkout));
-    let projects = folders.map(|folder| folder.join(".codex/config.toml"));
+    let projects = folders.map(|folder| folder.join(".codex").join("config.toml"));
     let projects = projects.filter(|file| machine.real(file) != machine.real(own));
     // An earlier file outranks a later. One without a cost is the organisation's.
     let mut files = [(requirements, None), (system("managed_config.toml"), None)]

@@ -10,7 +10,9 @@ const PROJECT_FILES: [&str; 4] = [
 ];
 
 pub(crate) fn problems(setup: &Setup) -> Vec<Problem> {
-    let mut found = setup.disabled_in(PROJECT_FILES.map(|file| setup.checkout.join(file)));
+    // Collected anew, a path has its system's separators.
+    let files = PROJECT_FILES.map(|file| setup.checkout.join(file).components().collect());
+    let mut found = setup.disabled_in(files);
     // Its help says that this stops every hook, yet 1.0.102 still runs those in `hooks/`.
     for file in ["settings.json", "config.json"].map(|name| setup.folder.join(name)) {
         if setup.machine.document(&file)["disableAllHooks"] == true {

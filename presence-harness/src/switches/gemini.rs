@@ -50,7 +50,7 @@ fn layers(setup: &Setup) -> Vec<Layer> {
     let everywhere = |files: Vec<PathBuf>| {
         files.into_iter().filter(|file| file.is_absolute()).map(|file| (file, Cost::All))
     };
-    let project = Some(setup.cwd.join(".gemini/settings.json"))
+    let project = Some(setup.cwd.join(".gemini").join("settings.json"))
         .filter(|file| machine.real(file) != machine.real(setup.file));
     everywhere(system("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "settings.json"))
         .chain(project.map(|file| (file, Cost::Part)))

@@ -1,6 +1,6 @@
 //! `presence run`.
 
-use std::{env, ffi::OsString, path::Path, process::Command};
+use std::{env, ffi::OsString, path::Path};
 
 use presence_harness::__private::ADAPTERS;
 use presence_host::{
@@ -12,6 +12,7 @@ use super::{filter::harnesses, flags::StoreArg, report::line};
 use crate::{
     failure::Outcome,
     job::{self, Listing},
+    sys::command_for,
 };
 
 const EXAMPLES: &str = "\
@@ -49,7 +50,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     args.key.as_deref().map(check_key).transpose()?;
-    let mut command = Command::new(&args.program[0]);
+    let mut command = command_for(&args.program[0]);
     command.args(&args.program[1..]);
     if let Some(given) = &args.store.store {
         // Absolute if it can be, since the program may change directory.

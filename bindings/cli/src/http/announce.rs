@@ -15,11 +15,10 @@ use presence_host::{Generator, Timestamp};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
-use tempfile::NamedTempFile;
 
 use crate::{
     failure::{Failure, Outcome},
-    sys::may_be_running,
+    sys::{may_be_running, open_turnstile, private_draft},
 };
 
 const TOKEN: &str = "token";
@@ -102,8 +101,8 @@ impl Claim {
         if path.ends_with(".arcane/presence") {
             refuse_link(&path)?;
         }
-        // Servers that start together take turns, where the system can lock a folder.
-        let lock = File::open(&path).ok().filter(|folder| folder.lock().is_ok());
+        // Servers that start together take turns, where the file system has locks.
+        let lock = open_turnstile(&path).ok().filter(|it| it.lock().is_ok());
         match running(&path) {
             Some(Running { url, pid }) => Err(Failure::new(format_args!(
                 "a server for this store is already running at {url} (pid {pid})"
@@ -185,7 +184,7 @@ fn read_small(path: &Path) -> io::Result<String> {
 
 /// Replaces a file in one step with one that only its owner can read.
 fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    let mut draft = NamedTempFile::new_in(path.with_file_name(""))?;
+    let mut draft = private_draft(&path.with_file_name(""))?;
     writeln!(draft, "{text}")?;
     Ok(draft.persist(path).map(drop)?)
 }

@@ -1,17 +1,23 @@
 //! Reads a hook's shell line back: whether it calls `presence hook`, how, and who wrote it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use presence_harness::__private::Adapter;
 use presence_host::__private::{home, store_folder};
 
-use super::hook_line::{HookLine, compose, guard};
+use super::{
+    hook_line::HookLine,
+    shell::{Shell, is_absolute},
+};
 
 /// Programs that run the rest of their command line.
 const WRAPPERS: &[&str] = &[
-    "asdf", "bunx", "command", "direnv", "env", "exec", "mise", "nice", "nohup", "npx", "setsid",
-    "timeout", "uvx",
+    "asdf", "bunx", "cmd", "command", "direnv", "env", "exec", "mise", "nice", "nohup", "npx",
+    "setsid", "timeout", "uvx",
 ];
+/// Ways to write the home folder.
+const HOMES: [&str; 4] = ["~", "$HOME", "${HOME}", "$env:USERPROFILE"];
+const SEPARATORS: [char; 2] = ['/', '\\'];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Author {
@@ -26,6 +32,8 @@ pub enum Author {
 /// One call of `presence hook`.
 pub struct Call {
     pub line: String,
+    /// The shell that it is written for.
+    pub shell: Shell,
     pub author: Author,
     /// The word that names our program.
     pub word: String,
@@ -36,26 +44,30 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn read(line: &str, adapter: &Adapter, ours: &HookLine) -> Option<Self> {
-        let guarded = line.strip_suffix(&guard(adapter));
-        let words = shlex::split(guarded.unwrap_or(line))?;
+    /// A line is taken to be for the harness's `shell`, unless it has our guard for another.
+    pub fn read(line: &str, shell: Shell, adapter: &Adapter, ours: &HookLine) -> Option<Self> {
+        let guards = |it: &Shell| it.unguarded(line, adapter).is_some();
+        let shell = Shell::ALL.into_iter().find(guards).unwrap_or(shell);
+        let guarded = shell.unguarded(line, adapter);
+        let words = shell.split(guarded.unwrap_or(line))?;
         let commands: Vec<_> = words.split_inclusive(|word| ends_command(word)).collect();
-        let mut call = commands.iter().find_map(|words| Self::find(words, adapter, ours))?;
+        let mut call = commands.iter().find_map(|words| Self::find(words, shell, adapter, ours))?;
         let event = call.event.as_deref().unwrap_or_default();
-        let is_exact = line == compose(&call.word, adapter, event, call.store.as_deref());
+        let is_exact = line == shell.compose(&call.word, adapter, event, call.store.as_deref());
         call.author = match (guarded, commands.len()) {
-            _ if is_exact && Path::new(&call.word).is_absolute() => Author::Installer,
+            _ if is_exact && is_absolute(&call.word) => Author::Installer,
             (Some(_), 1) => Author::Both,
             _ => Author::Person,
         };
-        Some(Self { line: line.to_owned(), ..call })
+        Some(Self { line: line.to_owned(), shell, ..call })
     }
 
     /// The call in one command of a line.
-    fn find(words: &[String], adapter: &Adapter, ours: &HookLine) -> Option<Self> {
+    fn find(words: &[String], shell: Shell, adapter: &Adapter, ours: &HookLine) -> Option<Self> {
         let words: Vec<_> = words.iter().map(|word| word.trim_end_matches(';')).collect();
-        if let [.., "-c" | "-lc", script] = words[..] {
-            return Self::read(script, adapter, ours).map(|it| Self { is_wrapped: true, ..it });
+        if let [.., "-c" | "-lc" | "-Command", script] = words[..] {
+            return Self::read(script, shell, adapter, ours)
+                .map(|it| Self { is_wrapped: true, ..it });
         }
         let hook = words.windows(2).position(|two| two == ["hook", adapter.name])?;
         let at = match words[..hook] {
@@ -66,8 +78,8 @@ impl Call {
         let (before, word) = (&words[..at], words[at]);
         let runner = before.iter().find(|word| !word.contains('=')).map(|it| file_name(it));
         let is_run = match runner {
-            Some("echo" | "printf") => false,
-            Some(runner) => WRAPPERS.contains(&runner) || word.contains('/'),
+            Some("echo" | "printf" | "Write-Output" | "Write-Host") => false,
+            Some(runner) => WRAPPERS.contains(&runner) || word.contains(SEPARATORS),
             None => true,
         };
         let value = |prefix| words.iter().find_map(|word| word.strip_prefix(prefix));
@@ -76,6 +88,7 @@ impl Call {
         let is_name = |word: &&&str| word.starts_with(char::is_alphabetic);
         (is_run && ours.may_be_named(file_name(word))).then(|| Self {
             line: String::new(),
+            shell,
             author: Author::Person,
             word: word.to_owned(),
             event: words.get(hook + 2).filter(is_name).map(|&word| word.to_owned()),
@@ -86,7 +99,7 @@ impl Call {
 
     /// The program: an absolute path, or a name to find on `PATH`. None if only a shell can tell.
     pub fn program(&self) -> Option<PathBuf> {
-        let is_name = !self.word.contains('/') && !self.is_wrapped;
+        let is_name = !self.word.contains(SEPARATORS) && !self.is_wrapped;
         self.expand(&self.word).filter(|path| path.is_absolute() || is_name)
     }
 
@@ -99,7 +112,7 @@ impl Call {
         if self.author == Author::Installer {
             return Some(word.into());
         }
-        let below = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| word.strip_prefix(home));
+        let below = HOMES.iter().find_map(|home| word.strip_prefix(home)?.strip_prefix(SEPARATORS));
         if below.unwrap_or(word).contains(['$', '`']) {
             return None;
         }
@@ -112,5 +125,5 @@ fn ends_command(word: &str) -> bool {
 }
 
 fn file_name(word: &str) -> &str {
-    word.rsplit(['/', '\\']).next().unwrap_or(word)
+    word.rsplit(SEPARATORS).next().unwrap_or(word)
 }

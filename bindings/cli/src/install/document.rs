@@ -6,9 +6,10 @@ use std::{
 };
 
 use presence_harness::__private::{Handler, Machine};
+use presence_host::__private::real_path;
 use serde_json::Value;
 
-use super::{file::SettingsFile, jsonc};
+use super::{file::SettingsFile, jsonc, shell::Shell};
 
 /// This machine, as a harness that was started from our shell would find it.
 pub struct ThisMachine;
@@ -34,7 +35,7 @@ impl Machine for ThisMachine {
     }
 
     fn real(&self, path: &Path) -> PathBuf {
-        path.canonicalize().unwrap_or_else(|_| path.to_owned())
+        real_path(path).unwrap_or_else(|_| path.to_owned())
     }
 }
 
@@ -54,12 +55,13 @@ pub fn handlers(settings: &Value) -> Vec<Handler<'_>> {
 }
 
 /// What a hook runs, as a shell line.
-pub fn line(handler: &Handler) -> Option<String> {
+pub fn line(handler: &Handler, shell: Shell) -> Option<String> {
     let members = handler.members;
-    let program = ["command", "bash", "exec"].iter().find_map(|key| members[key].as_str())?;
+    let program = shell.keys().into_iter().chain(["exec"]).find_map(|key| members[key].as_str())?;
     match members["args"].as_array() {
         Some(args) => {
-            shlex::try_join([program].into_iter().chain(args.iter().filter_map(Value::as_str))).ok()
+            let words = [program].into_iter().chain(args.iter().filter_map(Value::as_str));
+            Some(Vec::from_iter(words.map(|word| shell.quote(word))).join(" "))
         }
         None => Some(program.to_owned()),
     }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use super::jsonc::Undo;
-use crate::sys::{copy_owner, may_write};
+use crate::sys::{copy_access, is_read_only};
 
 /// Kept beside the settings, and only when an uninstall could not do without it.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -72,10 +72,7 @@ impl SettingsFile {
     pub fn check_writable(&self, receipt: &Receipt) -> Result<(), ReadOnly> {
         // Replacing a file needs no right to write to it, and root needs none at all, so modes are
         // honoured here.
-        let is_locked = |path: &&Path| {
-            fs::metadata(path).is_ok_and(|it| it.permissions().readonly() || !may_write(path))
-        };
-        if is_locked(&&*self.target) {
+        if is_read_only(&self.target) {
             return Err(ReadOnly(None));
         }
         let files = [Some(&self.target), (*receipt != self.receipt()).then_some(&self.path)];
@@ -83,7 +80,9 @@ impl SettingsFile {
             .into_iter()
             .flatten()
             .filter_map(|file| file.ancestors().skip(1).find(|folder| folder.exists()));
-        folders.find(is_locked).map_or(Ok(()), |folder| Err(ReadOnly(Some(folder.into()))))
+        folders
+            .find(|it| is_read_only(it))
+            .map_or(Ok(()), |folder| Err(ReadOnly(Some(folder.into()))))
     }
 
     pub fn install(&self, bytes: &[u8], mut receipt: Receipt) -> io::Result<()> {
@@ -152,13 +151,12 @@ fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     }
 }
 
-/// Replaces a file in one step if `last_check` agrees. It keeps its mode and owner.
+/// Replaces a file in one step if `last_check` agrees. It keeps who may use it.
 fn replace(path: &Path, bytes: &[u8], last_check: impl Fn() -> io::Result<()>) -> io::Result<()> {
     // It starts out private, as settings may hold keys.
     let mut draft = NamedTempFile::with_prefix_in(".presence-draft-", path.with_file_name(""))?;
-    if let Ok(old) = fs::metadata(path) {
-        copy_owner(&old, draft.as_file())?;
-        draft.as_file().set_permissions(old.permissions())?;
+    if path.exists() {
+        copy_access(path, &draft)?;
     }
     draft.write_all(bytes)?;
     draft.as_file().sync_all()?;

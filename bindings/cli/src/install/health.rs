@@ -17,9 +17,10 @@ use super::{
     call::Author,
     document::ThisMachine,
     file::SettingsFile,
-    hook_line::{HookLine, quote},
+    hook_line::HookLine,
     installation::{Hook, Installation, adapters},
     program::{self, Fault},
+    shell::Shell,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -85,6 +86,7 @@ impl Health {
         }
         let check = Check { harness, hooks: &hooks, store };
         let mut problems = Vec::from_iter(check.refusal());
+        problems.extend(check.other_shell());
         problems.extend(check.programs(fresh));
         problems.extend(check.switches());
         problems.extend([check.missing(), check.doubled(), check.narrowed()].into_iter().flatten());
@@ -134,7 +136,8 @@ impl Check<'_> {
         let store = self
             .store
             .filter(|store| names_it(store) || store_folder(None).is_ok_and(|it| it != *store));
-        let flag = store.map(|store| format!(" --store {}", quote(&store.to_string_lossy())));
+        let flag =
+            store.map(|store| format!(" --store {}", Shell::TYPED.path(&store.to_string_lossy())));
         format!(
             "`presence hooks install {}{}`",
             self.harness.adapter.name,
@@ -163,9 +166,21 @@ impl Check<'_> {
         Some(Problem { code: "settings_refused", cost: Cost::All, message })
     }
 
+    fn other_shell(&self) -> Option<Problem> {
+        let is_ours = |hook: &Hook| hook.is_foreign && hook.call.author != Author::Person;
+        self.hooks.iter().any(is_ours).then(|| Problem {
+            code: "other_shell",
+            cost: self.cost_of(|hook| hook.is_foreign),
+            message: format!(
+                "the hooks are written for another shell than runs them here; run {}",
+                self.install()
+            ),
+        })
+    }
+
     fn programs(&self, fresh: Option<&Path>) -> Vec<Problem> {
         let mut programs = BTreeMap::<PathBuf, bool>::new();
-        for Hook { call, .. } in self.hooks {
+        for Hook { call, .. } in self.hooks.iter().filter(|hook| !hook.is_foreign) {
             if let Some(program) = call.program().filter(|it| Some(&**it) != fresh) {
                 *programs.entry(program).or_default() |= call.author == Author::Person;
             }
@@ -210,7 +225,7 @@ impl Check<'_> {
     }
 
     fn missing(&self) -> Option<Problem> {
-        let present = self.events(|_| true);
+        let present = self.events(|it| !it.is_foreign || it.call.author != Author::Person);
         let missing = list(self.harness.events().filter(|event| !present.contains(event)))?;
         let message = format!("there is no hook for {missing}; run {}", self.install());
         Some(Problem { code: "events_missing", cost: Cost::Part, message })
@@ -262,7 +277,7 @@ impl Check<'_> {
              run `presence hooks install {} --store {}`",
             other.display(),
             self.harness.adapter.name,
-            quote(&store.to_string_lossy())
+            Shell::TYPED.path(&store.to_string_lossy())
         );
         Some(Problem { code: "other_store", cost: self.cost_of(unheard), message })
     }

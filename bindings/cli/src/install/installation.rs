@@ -18,8 +18,12 @@ use super::{
     hook_line::HookLine,
     jsonc::{self, Editor, Undo, Wanted},
     probe, program,
+    shell::Shell,
 };
-use crate::failure::{Failure, Outcome};
+use crate::{
+    failure::{Failure, Outcome},
+    sys::IS_WINDOWS,
+};
 
 /// The names of the harnesses whose user settings hold our hooks. Unlike a survey, it runs nothing.
 pub fn installed() -> Vec<&'static str> {
@@ -48,6 +52,7 @@ pub fn choose<'a>(named: &[String], command: &'a HookLine) -> Outcome<Vec<Instal
 pub struct Installation<'a> {
     pub adapter: &'static Adapter,
     command: &'a HookLine,
+    shell: Shell,
     pub folder: PathBuf,
     pub file: PathBuf,
     /// Learnt when first needed, as that runs the harness.
@@ -60,11 +65,14 @@ pub struct Hook<'a> {
     pub call: Call,
     /// Whether a matcher that we did not ask for keeps some of its events from it.
     pub is_narrowed: bool,
+    /// Whether it is written for a shell that will not be the one to run it.
+    pub is_foreign: bool,
 }
 
 impl Hook<'_> {
     pub fn does_the_work_of(&self, other: &Hook) -> bool {
         self.handler.event == other.handler.event
+            && !self.is_foreign
             && (!self.is_narrowed || self.handler.matcher == other.handler.matcher)
             && self.call.store() == other.call.store()
     }
@@ -88,8 +96,15 @@ impl<'a> Installation<'a> {
                 "cannot find {name}'s settings: set {HOME_VARIABLE} to an absolute path"
             ))
         })?;
-        let file = folder.join(settings.file);
-        Ok(Self { adapter, command, file, folder, version: OnceCell::new() })
+        let file = settings.file.split('/').fold(folder.clone(), |path, name| path.join(name));
+        Ok(Self {
+            adapter,
+            command,
+            shell: Shell::of(adapter),
+            file,
+            folder,
+            version: OnceCell::new(),
+        })
     }
 
     pub fn version(&self) -> Option<Version> {
@@ -113,14 +128,22 @@ impl<'a> Installation<'a> {
         let hook = |handler: Handler<'s>| {
             let wanted = self.adapter.settings.matcher(handler.event);
             let is_narrow = |it| !["", "*", ".*"].contains(&it) && Some(it) != wanted;
-            let call = self.call(&document::line(&handler)?)?;
-            Some(Hook { handler, call, is_narrowed: handler.matcher.is_some_and(is_narrow) })
+            let call = self.call(&document::line(&handler, self.shell)?)?;
+            let asks_for_powershell = IS_WINDOWS && handler.members["shell"] == "powershell";
+            let is_foreign =
+                call.shell != if asks_for_powershell { Shell::PowerShell } else { self.shell };
+            Some(Hook {
+                handler,
+                call,
+                is_foreign,
+                is_narrowed: handler.matcher.is_some_and(is_narrow),
+            })
         };
         document::handlers(settings).into_iter().filter_map(hook).collect()
     }
 
     fn call(&self, line: &str) -> Option<Call> {
-        Call::read(line, self.adapter, self.command)
+        Call::read(line, self.shell, self.adapter, self.command)
     }
 
     /// The hooks of ours that the file must hold, given those that it has.
@@ -142,7 +165,9 @@ impl<'a> Installation<'a> {
     fn line(&self, event: &str, hooks: &[Hook]) -> Option<String> {
         let asked = self.command.store();
         let fits = |it: &&Hook| {
-            it.handler.event == event && asked.is_none_or(|_| it.call.store().as_deref() == asked)
+            it.handler.event == event
+                && !it.is_foreign
+                && asked.is_none_or(|_| it.call.store().as_deref() == asked)
         };
         let by = |author| hooks.iter().filter(fits).filter(move |hook| hook.call.author == author);
         let ours = by(Author::Both).chain(by(Author::Installer)).next();
@@ -152,16 +177,16 @@ impl<'a> Installation<'a> {
             return None;
         }
         let adjusted = by(Author::Both).find_map(|hook| self.mended(&hook.call, event));
-        Some(adjusted.unwrap_or_else(|| self.command.line(self.adapter, event)))
+        Some(adjusted.unwrap_or_else(|| self.command.line(self.shell, self.adapter, event)))
     }
 
     /// A line that the person has adjusted, with a program that runs; none if it cannot be saved.
     fn mended(&self, call: &Call, event: &str) -> Option<String> {
-        if call.event.as_deref().is_some_and(|named| named != event) {
+        if call.shell != self.shell || call.event.as_deref().is_some_and(|named| named != event) {
             return None;
         }
         match call.program().and_then(|path| program::fault(&path)) {
-            Some(_) => self.command.put_into(&call.line, &call.word),
+            Some(_) => self.command.put_into(self.shell, &call.line, &call.word),
             None => Some(call.line.clone()),
         }
     }
@@ -194,8 +219,10 @@ impl<'a> Installation<'a> {
         edit(&Editor {
             allows_comments: settings.allows_comments,
             versioned: settings.versioned,
-            entry: settings.entry,
+            entry: self.shell.entry(self.adapter),
+            keys: &self.shell.keys(),
             is_ours: &|line| self.call(line).is_some_and(|call| call.author != Author::Person),
+            is_foreign: &|line| self.call(line).is_some_and(|call| call.shell != self.shell),
         })
     }
 

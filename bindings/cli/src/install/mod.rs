@@ -11,5 +11,9 @@ pub mod hook_line;
 pub mod installation;
 mod jsonc;
 pub mod own_copy;
+mod powershell;
 mod probe;
 mod program;
+mod shell;
+#[cfg(test)]
+mod tests;

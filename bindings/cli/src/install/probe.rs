@@ -17,6 +17,8 @@ pub fn oldest_version(adapter: &Adapter) -> Option<Version> {
     let strictness = adapter.settings.strictness.as_ref()?;
     let on_path = which::which_all_global(adapter.program.name).into_iter().flatten();
     let off_path = strictness.off_path.iter().filter_map(|path| Some(home()?.join(path)));
+    // On Windows this adds the extension.
+    let off_path = off_path.map(|path| which::which_global(&path).unwrap_or(path));
     // Each is run under its own name, by which a version manager's shim knows what is meant.
     let copies: BTreeMap<PathBuf, PathBuf> = on_path
         .chain(off_path)

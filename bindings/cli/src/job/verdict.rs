@@ -20,6 +20,8 @@ impl Verdict {
         let was_asked = |signal| matches!(signal, SIGINT | SIGTERM) && received.contains(&signal);
         let (is_cancelled, message) = match *exit {
             Exit::Code(0) => return Self { outcome: Outcome::Ok, message: None },
+            // Windows' statuses for a crash are known in this form.
+            Exit::Code(code @ ..-0xffff) => (false, format!("exit status {code:#X}")),
             // This is how a program that has tidied up says which signal ended it.
             Exit::Code(code) => (was_asked(code.wrapping_sub(128)), format!("exit status {code}")),
             Exit::Signal(signal) => {

@@ -1,5 +1,8 @@
 //! What the command alone needs of each system, and every `cfg`. The rest is in the host's `sys`.
 
+#[cfg(windows)]
+mod access;
+mod hang_up;
 pub mod job;
 mod scheduler;
 #[cfg(unix)]
@@ -7,6 +10,9 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+#[cfg(windows)]
+pub use access::{copy_access, private_draft};
+pub use hang_up::when_stdout_closes;
 pub use scheduler::MainThread;
 #[cfg(unix)]
 pub use unix::*;

@@ -1,8 +1,9 @@
 //! Signals, pipes and file owners on any Unix.
 
 use std::{
-    fs::{File, Metadata},
-    io,
+    ffi::OsStr,
+    fs::{self, File},
+    io::{self, IsTerminal},
     os::unix::{
         fs::{MetadataExt, fchown},
         process::CommandExt,
@@ -10,18 +11,17 @@ use std::{
     path::Path,
     process::Command,
     sync::Arc,
-    thread,
 };
 
 use rustix::{
-    event::{PollFd, PollFlags, poll},
     fs::{Access, access},
-    io::retry_on_intr,
     process::{Pid, test_kill_process},
 };
 use signal_hook::consts::{SIGHUP, SIGTSTP, SIGXFSZ};
+use tempfile::NamedTempFile;
 use tokio::signal::unix::{SignalKind, signal};
 
+pub const IS_WINDOWS: bool = false;
 /// The signal that Ctrl-Z sends.
 pub const SUSPEND: Option<i32> = Some(SIGTSTP);
 /// The signal that says that the terminal has gone.
@@ -44,22 +44,6 @@ pub fn survive_file_size_limit() {
     let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
 }
 
-/// Calls `then`, on a thread of its own, once nobody reads stdout.
-pub fn when_stdout_closes(then: impl FnOnce() + Send + 'static) {
-    // On macOS, `poll` fails on a terminal, which would look like a hang-up.
-    if cfg!(not(target_os = "linux")) {
-        return;
-    }
-    thread::spawn(move || {
-        let stdout = io::stdout();
-        // Errors and hang-ups are reported without being asked for.
-        let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
-        if retry_on_intr(|| poll(&mut watched, None)).is_ok() {
-            then();
-        }
-    });
-}
-
 /// False when no process of this user has this pid.
 pub fn may_be_running(pid: u32) -> bool {
     let pid = i32::try_from(pid).ok().and_then(Pid::from_raw);
@@ -73,15 +57,43 @@ pub fn hand_over_to(command: &mut Command) -> io::Result<()> {
 
 /// The terminal that a process reads from. Only Linux tells.
 pub fn tty_of(pid: u32) -> Option<String> {
-    let input = std::fs::read_link(format!("/proc/{pid}/fd/0")).ok()?;
+    let input = fs::read_link(format!("/proc/{pid}/fd/0")).ok()?;
     input.to_str().filter(|path| path.starts_with("/dev/pts/")).map(str::to_owned)
 }
 
-pub fn copy_owner(from: &Metadata, to: &File) -> io::Result<()> {
-    fchown(to, Some(from.uid()), Some(from.gid()))
+/// A command for the program that a shell would find under this name.
+pub fn command_for(name: &OsStr) -> Command {
+    Command::new(name)
 }
 
-/// False on a read-only file system too.
-pub fn may_write(path: &Path) -> bool {
-    access(path, Access::WRITE_OK).is_ok()
+/// Gives a draft the owner and mode of the file that it will replace.
+pub fn copy_access(from: &Path, to: &NamedTempFile) -> io::Result<()> {
+    let old = fs::metadata(from)?;
+    fchown(to, Some(old.uid()), Some(old.gid()))?;
+    to.as_file().set_permissions(old.permissions())
+}
+
+/// By its mode, or by its file system. False for what does not exist.
+pub fn is_read_only(path: &Path) -> bool {
+    let is_refused = || access(path, Access::WRITE_OK).is_err();
+    fs::metadata(path).is_ok_and(|it| it.permissions().readonly() || is_refused())
+}
+
+/// A draft in `folder` that only its owner can read.
+pub fn private_draft(folder: &Path) -> io::Result<NamedTempFile> {
+    NamedTempFile::new_in(folder)
+}
+
+/// What servers lock while they start in this folder.
+pub fn open_turnstile(folder: &Path) -> io::Result<File> {
+    File::open(folder)
+}
+
+/// Whether stdout is a terminal that understands escape sequences.
+pub fn takes_escapes() -> bool {
+    io::stdout().is_terminal()
+}
+
+pub fn terminal_width() -> io::Result<u16> {
+    crossterm::terminal::window_size().map(|size| size.columns)
 }

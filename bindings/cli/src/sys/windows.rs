@@ -1,42 +1,78 @@
-//! Ctrl-C on Windows. The rest has no counterpart there, and does nothing.
+//! The console, programs and files on Windows.
 
 use std::{
-    fs::{File, Metadata},
-    io,
+    ffi::OsStr,
+    fs::{self, File},
+    io::{self, IsTerminal},
+    os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle},
     path::Path,
     process::Command,
 };
 
+use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+use windows_sys::Win32::{
+    Foundation::WAIT_TIMEOUT,
+    System::Threading::{OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject},
+};
+
+pub const IS_WINDOWS: bool = true;
 pub const SUSPEND: Option<i32> = None;
 pub const HANG_UP: Option<i32> = None;
 
+/// Catches Ctrl-C, Ctrl-Break and the closing of the console.
 pub fn catch_signals() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    let (mut interrupt, mut pause, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
     Ok(async move {
-        interrupt.recv().await;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = pause.recv() => {}
+            _ = close.recv() => {}
+        }
     })
 }
 
+/// There is no such limit.
 pub fn survive_file_size_limit() {}
 
-pub fn when_stdout_closes(_: impl FnOnce() + Send + 'static) {}
-
-pub fn may_be_running(_: u32) -> bool {
-    true
+pub fn may_be_running(pid: u32) -> bool {
+    // SAFETY: it takes no pointer, and a handle that comes back is ours alone.
+    unsafe {
+        let process = OpenProcess(PROCESS_SYNCHRONIZE, 0, pid);
+        let process = (!process.is_null()).then(|| OwnedHandle::from_raw_handle(process));
+        // One that has ended still opens while anyone holds it.
+        process.is_some_and(|it| WaitForSingleObject(it.as_raw_handle(), 0) == WAIT_TIMEOUT)
+    }
 }
 
 pub fn hand_over_to(command: &mut Command) -> io::Result<()> {
     command.status().map(drop)
 }
 
+/// A console has no name.
 pub fn tty_of(_: u32) -> Option<String> {
     None
 }
 
-pub fn copy_owner(_: &Metadata, _: &File) -> io::Result<()> {
-    Ok(())
+/// By itself a command finds only an `.exe`, and npm installs programs as `.cmd`.
+pub fn command_for(name: &OsStr) -> Command {
+    which::which(name).map_or_else(|_| Command::new(name), Command::new)
 }
 
-pub fn may_write(_: &Path) -> bool {
-    true
+/// On a folder the attribute only says that Explorer has been told how to show it.
+pub fn is_read_only(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|it| it.is_file() && it.permissions().readonly())
+}
+
+/// A folder cannot be locked.
+pub fn open_turnstile(folder: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(false).open(folder.join("server.lock"))
+}
+
+/// The older console understands them only once it has been asked to.
+pub fn takes_escapes() -> bool {
+    io::stdout().is_terminal() && crossterm::ansi_support::supports_ansi()
+}
+
+pub fn terminal_width() -> io::Result<u16> {
+    crossterm::terminal::size().map(|(columns, _)| columns)
 }

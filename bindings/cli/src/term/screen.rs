@@ -10,7 +10,10 @@ use unicode_truncate::UnicodeTruncateStr;
 use unicode_width::UnicodeWidthStr;
 
 use super::output::{print, safe};
-use crate::failure::Outcome;
+use crate::{
+    failure::Outcome,
+    sys::{takes_escapes, terminal_width},
+};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -87,15 +90,15 @@ pub fn cut(text: &str, width: usize) -> String {
 
 /// Whether stdout takes colour.
 pub fn colour() -> bool {
-    io::stdout().is_terminal()
+    takes_escapes()
         && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
         && env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
 
 /// The terminal's width, else `$COLUMNS`, else no limit.
 pub fn width() -> usize {
-    let terminal = io::stdout().is_terminal().then(crossterm::terminal::window_size);
-    let terminal = terminal.and_then(Result::ok).map(|size| usize::from(size.columns));
+    let terminal = io::stdout().is_terminal().then(terminal_width);
+    let terminal = terminal.and_then(Result::ok).map(usize::from);
     let variable = env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
     terminal.into_iter().chain(variable).find(|&width| width > 0).unwrap_or(usize::MAX)
 }

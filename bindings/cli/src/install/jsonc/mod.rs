@@ -19,7 +19,11 @@ pub struct Editor<'a> {
     pub versioned: bool,
     /// One item of an event's list, as compact JSON in which `COMMAND` stands for a string.
     pub entry: &'a str,
+    /// The members that may hold a hook's line, of which the first that is there counts.
+    pub keys: &'a [&'a str],
     pub is_ours: &'a dyn Fn(&str) -> bool,
+    /// Whether a line of ours is for another shell, and so may stand in another kind of entry.
+    pub is_foreign: &'a dyn Fn(&str) -> bool,
 }
 
 /// A hook that the file must hold.
@@ -69,6 +73,7 @@ impl Editor<'_> {
             let surplus = hooks.iter().enumerate().find(|(index, hook)| {
                 hooks[..*index].iter().any(|earlier| earlier.event == hook.event)
                     || commands.iter().all(|wanted| wanted.event != hook.event)
+                    || hook.command.value.as_str().is_some_and(self.is_foreign)
             });
             Some(surplus?.1.remove(document, undo))
         })?;
@@ -187,7 +192,7 @@ impl Editor<'_> {
             for item in list.children() {
                 let group = item.member("hooks");
                 for handler in group.as_ref().map_or_else(|| vec![item.clone()], Span::children) {
-                    let command = handler.member("command").or_else(|| handler.member("bash"));
+                    let command = self.keys.iter().find_map(|key| handler.member(key));
                     let ours = |it: &Span| it.value.as_str().is_some_and(self.is_ours);
                     let Some(command) = command.filter(ours) else { continue };
                     // A group goes with its last handler.

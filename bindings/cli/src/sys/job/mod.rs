@@ -7,15 +7,20 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+use std::time::Duration;
+
 #[cfg(unix)]
 pub use unix::{pass_on, supervise};
 #[cfg(windows)]
 pub use windows::{pass_on, supervise};
 
+/// The longest that a job waits for `on_start`.
+const LONGEST_HOLD: Duration = Duration::from_secs(1);
+
 #[derive(Clone, Copy)]
 pub enum Exit {
     Code(i32),
-    #[cfg_attr(windows, expect(dead_code))]
+    /// On Windows only SIGINT, for the status that Ctrl-C leaves.
     Signal(i32),
 }
 

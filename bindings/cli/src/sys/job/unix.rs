@@ -7,7 +7,6 @@ use std::{
     os::unix::{net::UnixStream, process::CommandExt},
     process::{self, Command},
     thread,
-    time::Duration,
 };
 
 use libc::{
@@ -20,7 +19,7 @@ use rustix::{
 };
 
 use super::{
-    Ending, Exit,
+    Ending, Exit, LONGEST_HOLD,
     signals::{Held, Taken, suffer},
 };
 
@@ -28,8 +27,6 @@ const TAKEN: &[c_int] = &[
     SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGTSTP, SIGCONT,
     SIGCHLD,
 ];
-/// The longest that a job waits for `on_start`.
-const LONGEST_HOLD: Duration = Duration::from_secs(1);
 
 /// Runs a job to its end. `on_start` gets its pid, on another thread, before the program begins:
 /// a report in the job's first line must find its session. Other threads must block all signals.
