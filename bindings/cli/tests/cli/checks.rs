@@ -11,7 +11,10 @@ use jsonschema::{Retrieve, Uri};
 use presence_host::{Options, Presence};
 use serde_json::{Value, json};
 
-use crate::support::{Running, Scratch, project};
+use crate::{
+    support::{Running, Scratch, project},
+    system::IDLE,
+};
 
 /// A valid report of a made-up checkout.
 pub fn body(checkout: impl AsRef<Path>, status: &str) -> Value {
@@ -57,7 +60,7 @@ impl Scratch {
 
     /// A process that lives until it is dropped.
     pub fn idle_process(&self) -> Running {
-        Running::start(&mut self.program("cat"))
+        Running::start(self.program(IDLE[0]).args(&IDLE[1..]))
     }
 }
 

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use crate::{
     checks::{body, conforms},
     support::{Running, Scratch},
-    terminal::Terminal,
 };
 
 #[test]
@@ -46,9 +45,10 @@ fn status_sees_hooks_their_failures_and_the_server() {
     assert!(scratch.ok(&["status"]).contains("\nwarning   "));
 }
 
+#[cfg_attr(windows, ignore = "needs git")]
 #[test]
 fn drift_compares_the_reported_commit_with_the_checkout() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::with_git();
     let drift = || {
         let mut list = scratch.json(&["drift", "--json"]);
         conforms(&list, "drift-list");
@@ -133,6 +133,7 @@ fn prune_previews_and_then_ends_exactly_the_abandoned() {
     );
 }
 
+#[cfg(unix)] // It needs a pseudo-terminal.
 #[test]
 fn prune_asks_and_skips_whoever_has_reported_since() {
     let scratch = Scratch::new();
@@ -140,7 +141,7 @@ fn prune_asks_and_skips_whoever_has_reported_since() {
         scratch.table_ago(120).report(body(checkout, "idle")).unwrap();
     }
     let asked = || {
-        let terminal = Terminal::start(&scratch.command(&["prune"]), 120, 24);
+        let terminal = crate::terminal::Terminal::start(&scratch.command(&["prune"]), 120, 24);
         terminal.shows("End 2 sessions? [y/N]");
         terminal
     };

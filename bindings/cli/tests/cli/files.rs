@@ -164,6 +164,7 @@ fn each_fault_is_drawn_with_a_caret() {
     ran.fails(1, "missing.json: cannot read it");
 }
 
+#[cfg(target_os = "linux")] // Only there does `ulimit -d` cap memory.
 #[test]
 fn endless_input_is_refused_under_a_memory_cap() {
     let scratch = Scratch::new();

@@ -1,9 +1,8 @@
 //! Which session `report` and `end` take for the caller's. This test is an ancestor of each.
-#![cfg(target_os = "linux")]
 
 use std::{path::Path, process};
 
-use presence_host::{Harness, HookOptions};
+use presence_host::HookOptions;
 use serde_json::{Value, json};
 
 use crate::{
@@ -33,6 +32,7 @@ fn reached(scratch: &Scratch, folder: &Path, variables: Variables) -> String {
     reported["record"]["session"].as_str().unwrap().to_owned()
 }
 
+#[cfg(unix)] // It needs a shell that knows its pid.
 #[test]
 fn an_agent_is_one_row_wherever_it_reports_from() {
     let scratch = Scratch::new();
@@ -42,7 +42,7 @@ fn an_agent_is_one_row_wherever_it_reports_from() {
     run(shell.current_dir(&tree), b"").ok();
     let [entry] = &scratch.table().entries().unwrap()[..] else { panic!("not one row") };
     assert_eq!((&entry.record.session, entry.pid), (&session, Some(process::id())));
-    assert_eq!(entry.record.harness, Harness::Codex);
+    assert_eq!(entry.record.harness.as_str(), "codex");
     assert_eq!(entry.record.checkout.branch.as_deref(), Some("fix"));
     assert_eq!(scratch.json(&["end", "--json"])["session"], session);
 }
@@ -65,6 +65,7 @@ fn children_in_other_worktrees_leave_their_parents_session_alone() {
     assert_eq!(reached(&scratch, &scratch.repo, &[]), parent.record.session);
 }
 
+#[cfg(unix)] // It needs a shell that knows its pid.
 #[test]
 fn such_children_do_not_take_the_row_of_the_agent_further_up() {
     let scratch = Scratch::new();
@@ -100,6 +101,7 @@ fn a_harness_that_is_no_ancestor_is_found_by_the_name_that_it_gives() {
     }
 }
 
+#[cfg(target_os = "linux")] // Only Linux has them.
 #[test]
 fn from_a_pid_namespace_claude_codes_pid_finds_its_session_in_the_same_checkout() {
     let scratch = Scratch::new();
@@ -159,7 +161,8 @@ fn a_nested_harness_keeps_its_row_despite_the_names_that_it_inherits() {
 #[test]
 fn in_codexs_sandbox_a_store_that_cannot_be_written_names_both_ways_out() {
     let scratch = Scratch::new();
-    let mut report = scratch.command(&["report", "--status", "idle", "--store", "/proc/presence"]);
+    std::fs::write(scratch.repo.join("file"), "").unwrap();
+    let mut report = scratch.command(&["report", "--status", "idle", "--store", "file/store"]);
     assert!(!run(&mut report, b"").stderr.contains("Codex"));
     let ran = run(report.env("CODEX_THREAD_ID", "a"), b"");
     ran.fails(1, "writable_roots");

@@ -1,5 +1,5 @@
 //! `jump`, with a real tmux, and stand-ins that answer as the other programs do.
-#![cfg(target_os = "linux")]
+#![cfg(target_os = "linux")] // It needs tmux, `/proc` and util-linux.
 
 use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf, process::Command};
 

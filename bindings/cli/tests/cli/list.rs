@@ -5,11 +5,12 @@ use std::{collections::HashSet, fs};
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
+#[cfg(unix)]
+use crate::terminal::Terminal;
 use crate::{
     checks::{body, conforms, needing},
     rows::short,
     support::{Scratch, run},
-    terminal::Terminal,
 };
 
 fn first_words(text: &str) -> Vec<&str> {
@@ -66,6 +67,7 @@ fn the_list_fits_any_width_with_wide_characters() {
     assert_eq!(scratch.ok(&["ls"]).matches(long.trim()).count(), 2, "a pipe gets all of it");
 }
 
+#[cfg(unix)] // It needs a pseudo-terminal.
 #[test]
 fn colour_needs_a_terminal_and_obeys_no_color() {
     let scratch = Scratch::new();
@@ -84,6 +86,7 @@ fn colour_needs_a_terminal_and_obeys_no_color() {
 #[test]
 fn a_new_user_is_led_to_hooks_and_sees_their_harness() {
     let scratch = Scratch::new();
+    #[cfg(unix)]
     Terminal::start(&scratch.command(&["ls"]), 80, 9).shows("presence hooks install");
     let payload = br#"{"session_id": "s", "hook_event_name": "BeforeAgent"}"#;
     run(&mut scratch.command(&["hook", "gemini"]), payload).ok();
@@ -96,12 +99,15 @@ fn redaction_hides_local_paths() {
     let home = scratch.home.to_str().unwrap();
     scratch.reported(&["--status", "waiting", "--needs-you", &format!("Read {home}/shop/plan.md")]);
     assert!(scratch.ok(&["ls"]).contains(home));
-    let top = Terminal::start(&scratch.command(&["top", "--redact"]), 200, 30)
-        .shows("plan.md")
-        .contents();
     let lists = [&[][..], &["--json"], &["--entries"]];
     let lists = lists.map(|flags| scratch.ok(&[&["ls", "--redact"], flags].concat()));
-    for shown in lists.into_iter().chain([top]) {
+    let lists = lists.into_iter();
+    #[cfg(unix)]
+    let lists = {
+        let top = Terminal::start(&scratch.command(&["top", "--redact"]), 200, 30);
+        lists.chain([top.shows("plan.md").contents()])
+    };
+    for shown in lists {
         assert!(shown.contains("plan.md") && !shown.contains(home), "{shown}");
     }
 }

@@ -1,5 +1,4 @@
 //! Tests of the built `presence` binary.
-#![cfg(unix)]
 
 mod checks;
 mod entries;
@@ -17,6 +16,7 @@ mod report;
 mod rows;
 mod run;
 mod support;
+mod system;
 mod terminal;
 mod top;
 mod watch;

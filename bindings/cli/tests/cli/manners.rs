@@ -1,21 +1,18 @@
 //! What holds for every subcommand: safe output, closed pipes, the store and help.
 
 use std::{
-    fs::{self, Permissions},
+    fs,
     io::{self, BufRead, BufReader},
-    os::unix::{
-        fs::{PermissionsExt, chown},
-        process::CommandExt,
-    },
     process::Stdio,
 };
 
-use serde_json::Value;
+use presence_host::__private::HOME_VARIABLE;
+use serde_json::{Value, json};
 
 use crate::{
     checks::body,
-    support::{BINARY, Running, Scratch, eventually, run},
-    terminal::Terminal,
+    support::{Running, Scratch, eventually, run},
+    system::{PRINT_VARIABLE, file_name},
 };
 
 const HOSTILE: &str = "a\x1b[2Jb\x07c\u{9b}d\u{202e}e\nf";
@@ -29,7 +26,7 @@ fn assert_harmless(text: &str, lines: usize) {
 #[test]
 fn an_agents_text_cannot_steer_the_terminal() {
     let scratch = Scratch::new();
-    let folder = scratch.home.join(HOSTILE);
+    let folder = scratch.home.join(file_name(HOSTILE));
     fs::create_dir(&folder).unwrap();
     let cwd = folder.to_str().unwrap();
     scratch.reported(&[
@@ -56,11 +53,16 @@ fn an_agents_text_cannot_steer_the_terminal() {
         cwd
     );
 
-    let top = Terminal::start(&scratch.command(&["top"]), 120, 9).shows("quit").contents();
-    assert!(top.starts_with("1 needs you") && !top.contains('\u{202e}'), "{top:?}");
+    #[cfg(unix)]
+    {
+        let top = crate::terminal::Terminal::start(&scratch.command(&["top"]), 120, 9)
+            .shows("quit")
+            .contents();
+        assert!(top.starts_with("1 needs you") && !top.contains('\u{202e}'), "{top:?}");
+    }
+    let alerts = ["watch", "--needs-you", "--settle", "0", "--exec"];
     let alerts =
-        ["watch", "--needs-you", "--settle", "0", "--exec", "printenv", "PRESENCE_CHECKOUT"];
-    let alerts = Running::start(&mut scratch.command(&alerts));
+        Running::start(scratch.command(&alerts).args(PRINT_VARIABLE).arg("PRESENCE_CHECKOUT"));
     for line in [alerts.line(), alerts.line()] {
         assert_harmless(&line, 1);
         assert!(line.ends_with("e f"), "{line:?}");
@@ -87,17 +89,22 @@ fn a_closed_pipe_ends_a_command_quietly() {
     assert!(eventually("an idle watch ends", || idle.try_wait().unwrap()).success());
 }
 
+#[cfg(unix)] // It sets modes and owners.
 #[test]
 fn a_read_only_store_is_read_and_a_report_names_the_fix() {
+    use std::os::unix::{
+        fs::{PermissionsExt, chown},
+        process::CommandExt,
+    };
+
     let scratch = Scratch::new();
     scratch.reported(&["--status", "working", "--task", "Before"]);
     // Permissions do not bind root, so root hands the store to `nobody` and runs a copy as that.
     let nobody = rustix::process::geteuid().is_root().then_some(65_534);
-    let binary = scratch.root.join("presence");
-    run(scratch.program("cp").arg(BINARY).arg(&binary), b"").ok();
+    let binary = scratch.copy_program(crate::support::binary(), &scratch.root.join("presence"));
     let set = |path: &std::path::Path, mode| {
         chown(path, nobody, nobody).unwrap();
-        fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
+        fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
     };
     fs::read_dir(&scratch.store).unwrap().for_each(|file| set(&file.unwrap().path(), 0o400));
     set(&scratch.store, 0o500);
@@ -124,9 +131,9 @@ fn a_read_only_store_is_read_and_a_report_names_the_fix() {
 #[test]
 fn without_a_home_there_is_no_silent_second_store() {
     let scratch = Scratch::new();
-    let homeless = |args: &[&str]| run(scratch.command(args).env_remove("HOME"), b"");
+    let homeless = |args: &[&str]| run(scratch.command(args).env_remove(HOME_VARIABLE), b"");
     homeless(&["report", "--status", "idle"]).fails(1, "ARCANE_PRESENCE_STORE");
-    assert_eq!(scratch.git(&["status", "--porcelain"]), "");
+    assert_eq!(fs::read_dir(&scratch.repo).unwrap().count(), 1);
     let store = scratch.store.to_str().unwrap();
     homeless(&["report", "--status", "idle", "--store", store]).ok();
     assert_eq!(homeless(&["--store", store, "ls", "--summary"]).ok(), "1 idle\n");
@@ -142,19 +149,30 @@ fn the_flag_beats_the_variable_which_beats_the_home() {
         serde_json::from_str::<Value>(&run(&mut command, b"").ok()).unwrap()["store"]["folder"]
             .take()
     };
-    assert!(folder(&[]).as_str().unwrap().ends_with("/variable"));
-    assert!(folder(&["--store", "flag"]).as_str().unwrap().ends_with("/shop/flag"));
+    assert_eq!(folder(&[]), json!(scratch.root.join("variable")));
+    assert_eq!(folder(&["--store", "flag"]), json!(scratch.repo.join("flag")));
     assert!(!scratch.store.exists());
 }
 
 #[test]
 fn completions_work_in_bash_and_exist_for_other_shells() {
     let scratch = Scratch::new();
-    let script = r#"source <(presence completions bash)
+    #[cfg(unix)]
+    {
+        let script = r#"eval "$(presence completions bash)"
         COMP_WORDS=(presence report --status w) COMP_CWORD=3
         _presence presence w --status; echo "${COMPREPLY[*]}""#;
-    assert_eq!(run(scratch.program("bash").args(["-c", script]), b"").ok(), "working waiting\n");
+        assert_eq!(
+            run(scratch.program("bash").args(["-c", script]), b"").ok(),
+            "working waiting\n"
+        );
+    }
     for shell in ["zsh", "fish", "powershell", "elvish"] {
         assert!(scratch.ok(&["completions", shell]).contains("stale-for"), "{shell}");
     }
+}
+
+#[test]
+fn top_refuses_a_pipe() {
+    Scratch::new().run(&["top"]).fails(2, "needs a terminal");
 }

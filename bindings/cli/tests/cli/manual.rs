@@ -1,4 +1,5 @@
 //! The examples of `docs/command.md`, run.
+#![cfg(unix)] // They are written for a POSIX shell.
 
 use std::{fs, os::unix::fs::PermissionsExt};
 

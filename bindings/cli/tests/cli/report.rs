@@ -1,13 +1,12 @@
 //! `report` and `end`.
 
-use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt};
-
 use presence_host::{Entry, Outcome};
 use serde_json::json;
 
 use crate::{
     checks::{body, conforms},
     support::{Scratch, run},
+    system::with_half_an_emoji,
 };
 
 #[test]
@@ -53,7 +52,7 @@ fn the_dialect_names_the_list() {
 fn half_an_emoji_in_an_argument_loses_no_report() {
     let scratch = Scratch::new();
     let mut command = scratch.command(&["report", "--status", "idle", "--task"]);
-    run(command.arg(OsStr::from_bytes(b"ship \xf0\x9f")), b"").ok();
+    run(command.arg(with_half_an_emoji("ship ")), b"").ok();
     assert_eq!(scratch.listed()[0]["task"], "ship \u{fffd}");
 }
 
@@ -185,7 +184,7 @@ fn sessions_of_a_deleted_worktree_are_listed_and_can_leave() {
     report(&[]);
     let keyed = report(&["--key", "by-ref"]);
     report(&["--key", "tied", "--pid", &process.child.id().to_string()]);
-    scratch.git(&["worktree", "remove", &path]);
+    scratch.remove_worktree("fix");
 
     assert_eq!(scratch.ok(&["ls"]).lines().filter(|line| line.contains(" fix ")).count(), 3);
     scratch.ok(&["end", "--cwd", &path]);
@@ -200,16 +199,17 @@ fn the_only_session_of_a_deleted_worktree_ends_by_its_path_despite_a_key() {
     let scratch = Scratch::new();
     let (own, path) = (tie(&scratch, "agent"), scratch.worktree("fix").display().to_string());
     scratch.reported(&["--status", "idle", "--cwd", &path, "--key", "hooked"]);
-    scratch.git(&["worktree", "remove", &path]);
+    scratch.remove_worktree("fix");
     assert_eq!(scratch.json(&["end", "--json", "--cwd", &path])["checkout"]["path"], path);
     assert_eq!(scratch.listed()[0]["session"], own);
 }
 
+#[cfg(unix)] // Windows deletes no folder that a process is in.
 #[test]
 fn end_works_from_inside_a_deleted_folder() {
     let scratch = Scratch::new();
     let folder = scratch.home.join("gone");
-    fs::create_dir(&folder).unwrap();
+    std::fs::create_dir(&folder).unwrap();
     let script = r#"presence report --status idle && rmdir "$PWD" && presence ls && presence end"#;
     run(scratch.program("bash").args(["-c", script]).current_dir(folder), b"").ok();
     assert_eq!(scratch.listed().len(), 0);

@@ -7,48 +7,46 @@ use std::{
     io::{BufRead, BufReader, Write},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
-    sync::mpsc::{self, Receiver},
+    sync::{
+        LazyLock,
+        mpsc::{self, Receiver},
+    },
     thread,
     time::{Duration, Instant},
 };
 
-use presence_host::{Options, Presence};
+use presence_host::{
+    __private::{HOME_VARIABLE, real_path},
+    Options, Presence,
+};
 use serde_json::Value;
 use tempfile::TempDir;
+
+use crate::system;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_presence");
 /// How long a test waits for what should come at once.
 pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// [`BINARY`] as this system writes it, which under Wine is not how cargo does.
+pub fn binary() -> &'static str {
+    static REAL: LazyLock<PathBuf> = LazyLock::new(|| real_path(Path::new(BINARY)).unwrap());
+    REAL.to_str().unwrap()
+}
+
+/// A path with this system's separators.
+pub fn native(path: impl AsRef<Path>) -> PathBuf {
+    path.as_ref().components().collect()
+}
 
 /// A path in this project's source tree.
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
-/// The built binary's folder, then our own `PATH` without this machine's Claude Code, which the
-/// installer would run to learn its version.
-fn search_path(root: &Path) -> OsString {
-    let without_claude = |(index, folder): (usize, PathBuf)| {
-        if !folder.join("claude").exists() {
-            return folder;
-        }
-        let mirror = root.join(format!("bin{index}"));
-        fs::create_dir(&mirror).unwrap();
-        for file in fs::read_dir(folder).unwrap().flatten().filter(|it| it.file_name() != "claude")
-        {
-            std::os::unix::fs::symlink(file.path(), mirror.join(file.file_name())).unwrap();
-        }
-        mirror
-    };
-    let inherited = env::var_os("PATH").unwrap();
-    let built = Path::new(BINARY).parent().unwrap().to_owned();
-    let others = env::split_paths(&inherited).enumerate().map(without_claude);
-    env::join_paths([built].into_iter().chain(others)).unwrap()
-}
-
 pub struct Scratch {
     _folder: TempDir,
-    path: OsString,
+    pub variables: Vec<(&'static str, OsString)>,
     pub root: PathBuf,
     pub home: PathBuf,
     /// The default store of `home`. It is made on first use.
@@ -58,34 +56,41 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    pub fn new() -> Self {
-        // Under `nohup` or `&` these are ignored, and every child would inherit that.
-        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT] {
-            // SAFETY: the default action runs none of our code.
-            unsafe { libc::signal(signal, libc::SIG_DFL) };
-        }
-        let folder = TempDir::new().unwrap();
-        let root = folder.path().canonicalize().unwrap();
-        let home = root.join("home");
-        let (store, repo) = (home.join(".arcane/presence"), home.join("shop"));
-        fs::create_dir_all(&repo).unwrap();
-        let scratch = Self { _folder: folder, path: search_path(&root), root, home, store, repo };
+    /// With a repository that git itself has made, and git on `PATH`.
+    pub fn with_git() -> Self {
+        let mut scratch = Self::without_repository();
+        scratch.admit_git();
         scratch.git(&["init", "-q", "-b", "main"]);
         scratch.git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
         scratch
     }
 
-    /// Any program, in `repo`, with only `HOME` and a `PATH` that starts with the built binary.
+    pub fn without_repository() -> Self {
+        let folder = TempDir::new().unwrap();
+        let root = real_path(folder.path()).unwrap();
+        let home = root.join("home");
+        let (store, repo) = (native(home.join(".arcane/presence")), home.join("shop"));
+        fs::create_dir_all(&repo).unwrap();
+        Self { _folder: folder, variables: system::environment(&root), root, home, store, repo }
+    }
+
+    /// The usual `PATH`, after this folder.
+    pub fn path_with(&self, folder: &Path) -> OsString {
+        let (_, usual) = self.variables.iter().find(|(name, _)| *name == "PATH").unwrap();
+        env::join_paths([folder.to_owned()].into_iter().chain(env::split_paths(usual))).unwrap()
+    }
+
+    /// Any program, in `repo`, with only a home and a `PATH` that starts with the built binary.
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", &self.home).env("PATH", &self.path);
+        command.env_clear().env(HOME_VARIABLE, &self.home).envs(self.variables.iter().cloned());
         command.current_dir(&self.repo);
         command
     }
 
     /// `presence ARGS`, to adjust and then pass to [`run`] or [`Running::start`].
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.program(BINARY);
+        let mut command = self.program(binary());
         command.args(args);
         command
     }
@@ -113,13 +118,6 @@ impl Scratch {
         let mut git = self.program("git");
         git.args(["-c", "user.name=Test", "-c", "user.email=test@example.test"]).args(args);
         run(&mut git, b"").ok().trim().to_owned()
-    }
-
-    /// Adds the worktree `home/NAME` on a new branch `NAME`.
-    pub fn worktree(&self, name: &str) -> PathBuf {
-        let path = self.home.join(name);
-        self.git(&["worktree", "add", "-q", "-b", name, path.to_str().unwrap()]);
-        path
     }
 
     /// The same table, through the library.
@@ -214,13 +212,4 @@ pub fn eventually<T>(what: &str, mut ask: impl FnMut() -> Option<T>) -> T {
         assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
         thread::sleep(Duration::from_millis(20));
     }
-}
-
-/// Lets a process open no further file while `meanwhile` runs.
-pub fn without_descriptors(child: &Child, meanwhile: impl FnOnce()) {
-    use rustix::process::{Pid, Resource::Nofile, Rlimit, getrlimit, prlimit};
-    let (pid, usual) = (Some(Pid::from_child(child)), getrlimit(Nofile));
-    prlimit(pid, Nofile, Rlimit { current: Some(3), ..usual }).unwrap();
-    meanwhile();
-    prlimit(pid, Nofile, usual).unwrap();
 }

@@ -1,4 +1,5 @@
 //! The built binary on a pseudo-terminal, and the screen that a person would see.
+#![cfg(unix)] // These tests have no pseudo-console for Windows.
 
 use std::{
     io::{Read, Write},

@@ -1,4 +1,5 @@
 //! `top`.
+#![cfg(unix)] // It needs a pseudo-terminal.
 
 use std::{fs, os::unix::process::ExitStatusExt, process::Command};
 
@@ -9,7 +10,7 @@ use serde_json::json;
 use crate::{
     checks::{body, needing},
     rows::{now, short},
-    support::{Scratch, eventually, project, run, without_descriptors},
+    support::{Scratch, eventually, project, run},
     terminal::Terminal,
 };
 
@@ -31,6 +32,7 @@ fn lines(screen: &vt100::Screen) -> String {
     screen.rows(0, screen.size().1.get()).map(|row| row + "\n").collect()
 }
 
+#[cfg(target_os = "linux")] // It changes another process's limits.
 #[test]
 fn top_outlasts_a_lack_of_descriptors() {
     let scratch = Scratch::new();
@@ -39,7 +41,7 @@ fn top_outlasts_a_lack_of_descriptors() {
     // Time for it to have opened its input, which it does once.
     scratch.reported(&["--status", "working", "--task", "Before"]);
     top.shows("Before");
-    without_descriptors(&top.child, || {
+    crate::system::without_descriptors(&top.child, || {
         scratch.reported(&["--status", "working", "--task", "Meanwhile"]);
         top.shows("out of date");
     });
@@ -117,7 +119,6 @@ fn top_gives_the_terminal_back() {
         top.until("it is restored", |screen| !screen.alternate_screen() && !screen.hide_cursor());
         assert!(top.echoes());
     }
-    scratch.run(&["top"]).fails(2, "needs a terminal");
 }
 
 #[test]

@@ -1,17 +1,20 @@
 //! `watch` and `wait`.
 
+#[cfg(unix)]
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::Stdio,
 };
 
 use presence_host::HookOptions;
 use serde_json::{Value, json};
 
+#[cfg(unix)]
+use crate::support::eventually;
 use crate::{
     checks::{body, conforms, needing},
-    support::{Running, Scratch, eventually, without_descriptors},
+    support::{Running, Scratch},
+    system::SHELL,
 };
 
 fn parsed(line: String) -> Value {
@@ -25,11 +28,13 @@ fn watch(scratch: &Scratch, args: &[&str]) -> Running {
 }
 
 /// A watch from the hello on, and the file that takes its stderr.
+#[cfg(unix)]
 fn logged_watch(scratch: &Scratch, args: &[&str]) -> (Running, PathBuf) {
     let (log, path) = tempfile::NamedTempFile::new_in(&scratch.root).unwrap().keep().unwrap();
-    (Running::start(scratch.command(&["watch"]).args(args).stderr(Stdio::from(log))), path)
+    (Running::start(scratch.command(&["watch"]).args(args).stderr(log)), path)
 }
 
+#[cfg(unix)]
 #[track_caller]
 fn comes_to_hold(file: &Path, text: &str) -> String {
     eventually(text, || fs::read_to_string(file).ok().filter(|all| all.contains(text)))
@@ -125,6 +130,7 @@ fn needs_are_announced_whatever_event_carries_them() {
     }
 }
 
+#[cfg(unix)] // Its program is a POSIX script.
 #[test]
 fn the_program_gets_the_record_and_text_but_no_shell_does() {
     let scratch = Scratch::new();
@@ -198,7 +204,11 @@ fn each_kind_of_alert_fires_once_and_only_if_asked_for() {
 #[test]
 fn the_program_gets_the_kind_the_name_and_the_real_harness() {
     let scratch = Scratch::new();
-    let script = r#"echo "$PRESENCE_KIND|$PRESENCE_NAME|$PRESENCE_HARNESS|$PRESENCE_TITLE|$PRESENCE_TEXT|$PRESENCE_ACTION""#;
+    let script = if cfg!(windows) {
+        r#"echo "%PRESENCE_KIND%|%PRESENCE_NAME%|%PRESENCE_HARNESS%|%PRESENCE_TITLE%|%PRESENCE_TEXT%|%PRESENCE_ACTION%""#
+    } else {
+        r#"echo "$PRESENCE_KIND|$PRESENCE_NAME|$PRESENCE_HARNESS|$PRESENCE_TITLE|$PRESENCE_TEXT|$PRESENCE_ACTION""#
+    };
     let (table, process) = (scratch.table(), scratch.idle_process());
     let [_, record] = ["BeforeAgent", "AfterAgent"].map(|event| {
         let payload = json!({"session_id": "a", "cwd": scratch.repo}).to_string();
@@ -206,31 +216,38 @@ fn the_program_gets_the_kind_the_name_and_the_real_harness() {
         table.hook("gemini", payload, options).unwrap().unwrap()
     });
     table.rename(&record.session, Some("Docs")).unwrap();
-    let args = ["watch", "--on", "finished", "--settle", "0", "--exec", "sh", "-c", script];
-    let alerts = Running::start(&mut scratch.command(&args));
+    // On Windows it is a `.cmd`, which is found without its extension.
+    let folder = scratch.script("bin/notify", script).parent().unwrap().to_owned();
+    let args = ["watch", "--on", "finished", "--settle", "0", "--exec", "notify"];
+    let alerts = Running::start(scratch.command(&args).env("PATH", scratch.path_with(&folder)));
     alerts.line();
     let title = "Docs (gemini) in shop (main) has finished";
-    assert_eq!(alerts.line(), format!("finished|Docs|gemini|{title}|Its turn has ended|"));
+    assert_eq!(
+        alerts.line().trim_matches('"'),
+        format!("finished|Docs|gemini|{title}|Its turn has ended|")
+    );
 }
 
+#[cfg(unix)] // Its program is a POSIX script.
 #[test]
 fn a_slow_program_holds_up_no_other_alert() {
     let scratch = Scratch::new();
     // Each run lasts as long as the watch.
-    let script = r#"touch "$PRESENCE_ACTION"; while [ -d "/proc/$PPID" ]; do sleep 0.1; done"#;
+    let script = r#"touch "$PRESENCE_ACTION"; while kill -0 $PPID 2>/dev/null; do sleep 0.1; done"#;
     let _alerts = watch(&scratch, &["--needs-you", "--settle", "0", "--exec", "sh", "-c", script]);
     scratch.table().report(needing("/work/a", &["one", "two"])).unwrap();
     let ran = |name: &&str| scratch.repo.join(name).exists();
     eventually("both have run", || ["one", "two"].iter().all(ran).then_some(()));
 }
 
+#[cfg(unix)] // Its program is a POSIX script.
 #[test]
 fn hung_programs_are_named_and_closed_needs_do_not_wait_for_them() {
     let scratch = Scratch::new();
     let (table, ran) = (scratch.table(), scratch.repo.join("ran"));
     // Each run lasts until a file of its name is made, or the watch ends.
     let script = r#"echo "$PRESENCE_ACTION" >> ran
-        while [ -d "/proc/$PPID" ] && [ ! -e "$PRESENCE_ACTION" ]; do sleep 0.2; done"#;
+        while kill -0 $PPID 2>/dev/null && [ ! -e "$PRESENCE_ACTION" ]; do sleep 0.2; done"#;
     let (alerts, log) =
         logged_watch(&scratch, &["--needs-you", "--settle", "0", "--exec", "sh", "-c", script]);
     let ask = |checkout: &str, action: &str| {
@@ -279,6 +296,7 @@ fn a_redacted_need_is_one_alert_while_its_path_gains_and_loses_a_session() {
     assert!(replayed.line().ends_with("Last"));
 }
 
+#[cfg(target_os = "linux")] // It changes another process's limits.
 #[test]
 fn a_watch_and_its_alerts_outlast_a_lack_of_descriptors() {
     for args in [&[][..], &["--needs-you", "--settle", "0", "--redact"]] {
@@ -287,7 +305,7 @@ fn a_watch_and_its_alerts_outlast_a_lack_of_descriptors() {
         table.report(needing("/work/a", &["Before"])).unwrap();
         let (watch, log) = logged_watch(&scratch, args);
         watch.line();
-        without_descriptors(&watch.child, || {
+        crate::system::without_descriptors(&watch.child, || {
             table.report(needing("/work/b", &["Meanwhile"])).unwrap();
             comes_to_hold(&log, "waiting for the store");
         });
@@ -355,8 +373,11 @@ fn wait_exits_0_only_for_an_outcome_that_was_asked_for() {
     let wait =
         |key, until| scratch.run(&["wait", "--key", key, "--until", until, "--timeout", "60"]);
     let mut early = Running::start(&mut scratch.command(&["wait", "--until=failed", "--key=bad"]));
-    scratch.ok(&["run", "--key", "good", "true"]);
-    scratch.run(&["run", "--key", "bad", "false"]).fails(1, "");
+    let job = |key, name, line| {
+        scratch.run(&["run", "--key", key, "--name", name, SHELL[0], SHELL[1], line])
+    };
+    job("good", "true", "exit 0").ok();
+    job("bad", "false", "exit 1").fails(1, "");
     assert!(early.line().ends_with("false in shop (main): failed: exit status 1"));
     assert_eq!(early.exit_code(), Some(0));
     assert!(wait("good", "succeeded").ok().ends_with("true in shop (main): ok\n"));

@@ -1,10 +1,8 @@
 //! Whatever it is given, a hook exits 0, says nothing and ends by itself.
 
 use std::{
-    ffi::OsStr,
-    fs::{self, File, Permissions},
+    fs::{self, File},
     io::{self, Write},
-    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     process::Stdio,
     thread,
 };
@@ -13,7 +11,10 @@ use presence_host::Status::*;
 use serde_json::json;
 
 use super::{Agent, bash, entries, failure, feed, merged};
-use crate::support::{Running, Scratch, eventually, run};
+use crate::{
+    support::{Running, Scratch, eventually, run},
+    system::{file_name, with_half_an_emoji},
+};
 
 #[test]
 fn bad_input_and_arguments_are_noted_and_change_nothing() {
@@ -43,7 +44,7 @@ fn bad_input_and_arguments_are_noted_and_change_nothing() {
         assert!(failure(&scratch).contains(noted), "{noted}: {}", failure(&scratch));
     }
     assert_eq!(feed(&scratch, &["--fast", "cursor"], b"\xff"), "{}");
-    assert_eq!(run(scratch.command(&["hook"]).arg(OsStr::from_bytes(b"\xff")), b"").ok(), "");
+    assert_eq!(run(scratch.command(&["hook"]).arg(with_half_an_emoji("")), b"").ok(), "");
     assert!(entries(&scratch).is_empty());
 }
 
@@ -120,8 +121,11 @@ fn a_locked_store_holds_up_no_agent_and_loses_no_need() {
     assert_eq!(failure(&scratch), "");
 }
 
+#[cfg(unix)] // It sets modes.
 #[test]
 fn a_store_that_cannot_be_written_harms_nobody_and_gets_no_twin() {
+    use std::{fs::Permissions, os::unix::fs::PermissionsExt};
+
     let scratch = Scratch::new();
     let agent = Agent::new(&scratch);
     let payload = agent.payload("UserPromptSubmit", json!({}));
@@ -152,6 +156,7 @@ fn a_store_that_cannot_be_written_harms_nobody_and_gets_no_twin() {
     assert_eq!(scratch.git(&["status", "--porcelain"]), "");
 }
 
+#[cfg(unix)] // It needs FIFOs and `ulimit`.
 #[test]
 fn a_store_that_hangs_or_may_not_grow_harms_nobody() {
     let scratch = Scratch::new();
@@ -174,16 +179,18 @@ fn closed_streams_lose_no_event() {
     let status = hook.stdin(Stdio::null()).stdout(unread).status().unwrap();
     assert!(status.success());
     Agent { harness: "cursor", ..Agent::new(&scratch) }.is(Idle, &[]);
-    let script = "presence hook cursor <&- >&- 2>&-";
-    assert_eq!(run(scratch.program("sh").args(["-c", script]), b"").ok(), "");
+    if cfg!(unix) {
+        let script = "presence hook cursor <&- >&- 2>&-";
+        assert_eq!(run(scratch.program("sh").args(["-c", script]), b"").ok(), "");
+    }
 }
 
 #[test]
 fn escapes_in_a_need_reach_no_screen() {
     let scratch = Scratch::new();
     let nasty = "a\u{1b}[2J\u{7}\u{9b}\u{202e}\nb";
-    let folder = scratch.home.join(nasty);
-    std::fs::create_dir(&folder).unwrap();
+    let folder = scratch.home.join(file_name(nasty));
+    fs::create_dir(&folder).unwrap();
     let agent = Agent { cwd: &folder, ..Agent::new(&scratch) };
     agent.send("PermissionRequest", json!({"tool_name": nasty}));
     agent.is(Waiting, &["Approve a [2J  \u{202e} b"]);

@@ -21,7 +21,8 @@ fn key(line: &Value) -> String {
 
 fn replay(scratch: &Scratch, line: &Value) {
     let (harness, event) = (line["harness"].as_str().unwrap(), line["event"].as_str().unwrap());
-    let payload = line["payload"].to_string().replace("$CHECKOUT", scratch.repo.to_str().unwrap());
+    let checkout = json!(scratch.repo).to_string();
+    let payload = line["payload"].to_string().replace("$CHECKOUT", checkout.trim_matches('"'));
     let state = || entry(scratch, &key(line)).map(|it| (it.record.status, it.record.needs.len()));
     let before = state();
     let stdout = match event {
@@ -104,9 +105,10 @@ fn codex_notify_needs_no_event_argument() {
     Agent { harness: "codex", ..Agent::new(&scratch) }.is(Idle, &[]);
 }
 
+#[cfg_attr(windows, ignore = "needs git")]
 #[test]
 fn a_session_follows_its_main_agent_and_records_the_commit() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::with_git();
     let (here, tree) = (Agent::new(&scratch), scratch.worktree("fix"));
     let there = Agent { cwd: &tree, ..here };
     let branch = || here.entry().unwrap().record.checkout.branch.clone().unwrap();
@@ -130,7 +132,7 @@ fn a_deleted_worktree_still_updates_and_ends() {
     let tree = scratch.worktree("fix");
     let agent = Agent { cwd: &tree, ..Agent::new(&scratch) };
     let checkout = agent.on("UserPromptSubmit").entry().unwrap().record.checkout.clone();
-    scratch.git(&["worktree", "remove", tree.to_str().unwrap()]);
+    scratch.remove_worktree("fix");
     agent.on("Stop").is(Idle, &[]);
     assert_eq!(agent.entry().unwrap().record.checkout, checkout);
     assert!(agent.on("SessionEnd").entry().is_none());

@@ -2,7 +2,10 @@
 
 mod harm;
 mod mapping;
+#[cfg(unix)]
 mod processes;
+#[cfg(windows)]
+mod windows;
 
 use std::path::Path;
 

@@ -1,5 +1,4 @@
-//! Which process a session is tied to.
-#![cfg(target_os = "linux")]
+//! Which process a session is tied to on Linux and macOS.
 
 use std::{fs, io::Write, os::unix::fs::symlink};
 
@@ -7,7 +6,10 @@ use presence_host::{DisplayStatus, Options, Presence, Status::*};
 use serde_json::json;
 
 use super::{Agent, bash, entries};
-use crate::support::{Running, Scratch};
+use crate::{
+    support::{Running, Scratch},
+    system::REAL_SHELL,
+};
 
 /// A shell under another name, which runs `hook` through a second shell for each line it reads.
 struct Harness(Running);
@@ -16,7 +18,7 @@ impl Harness {
     fn start(scratch: &Scratch, name: &str, argument: &str, hook: &str) -> Self {
         let program = scratch.root.join(name);
         if !program.exists() {
-            symlink("/bin/sh", &program).unwrap();
+            symlink(REAL_SHELL, &program).unwrap();
         }
         let script = r#"export PARENT=$$
             while read -r line; do printf %s "$line" | sh -c "$1; true"; echo done; done"#;

@@ -154,8 +154,11 @@ fn changes_made_since_the_install_survive_an_uninstall() {
 #[test]
 fn an_older_install_is_brought_up_to_date() {
     let scratch = Scratch::new();
-    let old =
-        json!({"command": "/old/presence hook cursor x 2>/dev/null || printf '{}'", "timeout": 9});
+    let line = match cfg!(windows) {
+        true => "& 'C:/old/presence.exe' hook cursor x 2>$null; trap { '{}'; continue }; exit 0",
+        false => "/old/presence hook cursor x 2>/dev/null || printf '{}'",
+    };
+    let old = json!({"command": line, "timeout": 9});
     let hooks = json!({"stop": [old, old], "retired": [old]});
     write(&scratch, CURSOR, json!({"version": 1, "hooks": hooks}).to_string());
     scratch.ok(&["hooks", "install", "cursor"]);

@@ -1,14 +1,12 @@
 //! Which files are touched, and how.
 
-use std::{
-    fs::{self, Permissions},
-    os::unix::fs::{PermissionsExt, symlink},
-};
+use std::fs;
 
+use presence_host::__private::HOME_VARIABLE;
 use serde_json::json;
 
 use super::{CLAUDE, FILES, install_all, text, tree, write};
-use crate::support::{Scratch, project, run};
+use crate::support::{Scratch, native, run};
 
 #[test]
 fn an_uninstall_removes_the_files_and_folders_that_an_install_made() {
@@ -37,7 +35,7 @@ fn a_dry_run_changes_nothing() {
 
     scratch.ok(&["hooks", "install", "claude-code"]);
     let before = tree(&scratch.home);
-    let file = scratch.home.join(CLAUDE);
+    let file = native(scratch.home.join(CLAUDE));
     let line = json!({"harness": "claude-code", "file": file, "changed": true, "error": null});
     let said = scratch.json(&["hooks", "uninstall", "claude-code", "--dry-run", "--json"]);
     assert_eq!(said, json!({"dry_run": true, "harnesses": [line]}));
@@ -53,13 +51,14 @@ fn without_a_name_it_takes_the_harnesses_it_finds() {
     };
     install().fails(1, "found no harness");
     fs::create_dir(scratch.home.join(".gemini")).unwrap();
-    fs::set_permissions(write(&scratch, "bin/codex", ""), Permissions::from_mode(0o755)).unwrap();
+    scratch.script("bin/codex", "");
     install().ok();
     let made = FILES.iter().filter(|(_, file)| scratch.home.join(file).exists());
     assert_eq!(made.map(|(name, _)| *name).collect::<Vec<_>>(), ["codex", "gemini"]);
 
     scratch.run(&["hooks", "install", "claude"]).fails(2, "claude-code");
-    run(scratch.command(&["hooks", "install", "codex"]).env_remove("HOME"), b"").fails(1, "HOME");
+    run(scratch.command(&["hooks", "install", "codex"]).env_remove(HOME_VARIABLE), b"")
+        .fails(1, HOME_VARIABLE);
 }
 
 #[test]
@@ -79,8 +78,14 @@ fn the_harnesses_own_variables_move_their_settings() {
     assert_eq!(tree(&scratch.root), before);
 }
 
+#[cfg(unix)] // It needs symbolic links and modes.
 #[test]
 fn links_and_permissions_stay() {
+    use std::{
+        fs::Permissions,
+        os::unix::fs::{PermissionsExt, symlink},
+    };
+
     let scratch = Scratch::new();
     let real = write(&scratch, "dotfiles/claude.json", "{\"a\": 1}\n");
     fs::set_permissions(&real, Permissions::from_mode(0o664)).unwrap();
@@ -104,6 +109,19 @@ fn links_and_permissions_stay() {
 }
 
 #[test]
+fn a_read_only_file_is_left_as_it_is() {
+    let scratch = Scratch::new();
+    let file = write(&scratch, CLAUDE, "{}");
+    let usual = file.metadata().unwrap().permissions();
+    let mut locked = usual.clone();
+    locked.set_readonly(true);
+    fs::set_permissions(&file, locked).unwrap();
+    scratch.run(&["hooks", "install", "claude-code"]).fails(1, "read-only");
+    assert_eq!(text(&scratch, CLAUDE), "{}");
+    fs::set_permissions(&file, usual).unwrap();
+}
+
+#[test]
 fn status_names_the_harnesses_that_have_our_hooks() {
     let scratch = Scratch::new();
     scratch.ok(&["hooks", "install", "codex", "gemini"]);
@@ -111,11 +129,12 @@ fn status_names_the_harnesses_that_have_our_hooks() {
     assert!(status.contains("\nhooks     codex, gemini\n"), "{status}");
 }
 
+#[cfg(unix)] // They are written for a POSIX shell.
 #[test]
 fn the_manuals_examples_run() {
     let scratch = Scratch::new();
     fs::create_dir(scratch.home.join(".claude")).unwrap();
-    let manual = fs::read_to_string(project("docs/hooks.md")).unwrap();
+    let manual = fs::read_to_string(crate::support::project("docs/hooks.md")).unwrap();
     let blocks = manual.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
     let script: String = blocks.collect();
     let said = run(scratch.program("sh").args(["-ec", &script]), b"").ok();

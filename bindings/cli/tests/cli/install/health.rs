@@ -1,23 +1,25 @@
 //! What `status` says of hooks that have been moved, synced, adjusted or left behind.
 
-use std::{
-    fs::{self, Permissions},
-    os::unix::fs::PermissionsExt,
-};
+use std::fs;
 
 use serde_json::{Value, json};
 
 use super::{CLAUDE, CURSOR, FILES, GEMINI, health, install_all, settings, text, tree, write};
 use crate::{
-    checks::conforms,
-    support::{BINARY, Scratch, run},
+    support::{Scratch, binary},
+    system::in_posix_line,
 };
+
+/// The built binary, as Claude Code's lines name it.
+fn ours() -> String {
+    in_posix_line(binary())
+}
 
 /// Installs Claude Code's hooks, and then rewrites the text of its settings.
 fn adjusted(edit: impl Fn(String) -> String) -> Scratch {
     let scratch = Scratch::new();
     fs::create_dir(scratch.home.join("bin")).unwrap();
-    std::os::unix::fs::symlink(BINARY, scratch.home.join("bin/presence")).unwrap();
+    scratch.link_program(binary(), &scratch.home.join("bin/presence"));
     scratch.ok(&["hooks", "install", "claude-code"]);
     write(&scratch, CLAUDE, edit(text(&scratch, CLAUDE)));
     scratch
@@ -25,7 +27,7 @@ fn adjusted(edit: impl Fn(String) -> String) -> Scratch {
 
 fn with_program(program: &str) -> Scratch {
     let quoted = json!(program).to_string();
-    adjusted(|text| text.replace(BINARY, &quoted[1..quoted.len() - 1]))
+    adjusted(|text| text.replace(&ours(), &quoted[1..quoted.len() - 1]))
 }
 
 fn stop_hooks(scratch: &Scratch) -> Vec<Value> {
@@ -48,23 +50,21 @@ fn a_harness_without_hooks_is_told_from_one_whose_hooks_work() {
 
 #[test]
 fn a_program_that_cannot_run_is_named_and_installing_again_replaces_it() {
-    for (script, mode, state, code, why) in [
-        (None, 0, "broken", "program_missing", "does not exist"),
-        (Some("exit 0"), 0o644, "broken", "program_missing", "is not executable"),
-        (Some("exit 127"), 0o755, "broken", "program_missing", "fails when it is run"),
-        (Some("echo presence 0.0.9"), 0o755, "limited", "program_outdated", "release 0.0.9"),
+    for (script, state, code, why) in [
+        (None, "broken", "program_missing", "does not exist"),
+        (Some(""), "broken", "program_missing", "is not executable"),
+        (Some("exit 127"), "broken", "program_missing", "fails when it is run"),
+        (Some("echo presence 0.0.9"), "limited", "program_outdated", "release 0.0.9"),
     ] {
         let scratch = Scratch::new();
-        let program = scratch.home.join("presence-0.1");
-        if let Some(script) = script {
-            // Copied, as a file that this process has open for writing cannot be run by a child.
-            let draft = write(&scratch, "draft", format!("#!/bin/sh\n{script}\n"));
-            run(scratch.program("cp").arg(draft).arg(&program), b"").ok();
-            fs::set_permissions(&program, Permissions::from_mode(mode)).unwrap();
-        }
+        let program = match script {
+            None => scratch.home.join("presence-1"),
+            Some("") => write(&scratch, "presence-1", "text"),
+            Some(script) => scratch.script("presence-1", script),
+        };
         scratch.ok(&["hooks", "install", "claude-code"]);
         let good = text(&scratch, CLAUDE);
-        write(&scratch, CLAUDE, good.replace(BINARY, program.to_str().unwrap()));
+        write(&scratch, CLAUDE, good.replace(&ours(), &in_posix_line(program.to_str().unwrap())));
         let found = health(&scratch, "claude-code");
         found.is(state, &[code]).says(why).says("run `presence hooks install claude-code`");
         scratch.ok(&["hooks", "install", "claude-code"]);
@@ -108,11 +108,11 @@ fn another_tools_line_that_looks_like_ours_is_left_alone() {
 
 #[test]
 fn an_adjusted_line_whose_program_is_gone_keeps_its_adjustment() {
-    let scratch = with_program("LANG=C $HOME/gone/presence");
-    let gone = scratch.home.join("gone/presence");
+    let scratch = with_program("LANG=C $HOME/presence");
+    let gone = scratch.home.join("presence");
     health(&scratch, "claude-code").is("broken", &["program_missing"]).says(gone.to_str().unwrap());
     scratch.ok(&["hooks", "install", "claude-code"]);
-    let line = format!("LANG=C {BINARY} hook claude-code Stop 2>/dev/null || true");
+    let line = format!("LANG=C {} hook claude-code Stop 2>/dev/null || true", ours());
     assert_eq!(stop_hooks(&scratch), [json!(line)]);
 }
 
@@ -160,7 +160,7 @@ fn the_persons_own_hook_for_one_tool_or_another_store_does_not_displace_ours() {
 
 #[test]
 fn what_only_the_person_can_mend_is_left_to_them() {
-    let scratch = adjusted(|it| it.replace(BINARY, "/gone/presence").replace(" || true", ""));
+    let scratch = adjusted(|it| it.replace(&ours(), "~/gone/presence").replace(" || true", ""));
     health(&scratch, "claude-code").is("broken", &["program_missing"]).says("lines that you wrote");
 
     let scratch = adjusted(|text| {
@@ -184,15 +184,23 @@ fn hooks_that_report_to_another_store_are_pointed_out() {
     let status = || scratch.json(&["status", "--json", "--store", "~/table"])["warnings"].take();
     assert_eq!(status(), json!([]));
 
-    write(&scratch, CURSOR, text(&scratch, CURSOR).replace(BINARY, "/gone/presence"));
-    let fix = format!("`presence hooks install cursor --store {}`", table.display());
+    let gone = json!(scratch.root.join("presence")).to_string();
+    write(
+        &scratch,
+        CURSOR,
+        text(&scratch, CURSOR)
+            .replace(json!(binary()).to_string().trim_matches('"'), gone.trim_matches('"')),
+    );
+    let quote = if cfg!(windows) { "'" } else { "" };
+    let fix = format!("`presence hooks install cursor --store {quote}{}{quote}`", table.display());
     assert!(status()[0]["message"].as_str().unwrap().contains(&fix));
 }
 
+#[cfg(unix)] // That release wrote only POSIX lines.
 #[test]
 fn the_first_releases_entries_are_completed_in_place() {
     let scratch = Scratch::new();
-    let line = |words| format!("{BINARY} hook {words} 2>/dev/null || true");
+    let line = |words| format!("{} hook {words} 2>/dev/null || true", ours());
     let copilot = json!({"type": "command", "bash": line("copilot agentStop"), "timeoutSec": 5});
     let file = FILES[2].1;
     write(&scratch, file, json!({"version": 1, "hooks": {"agentStop": [copilot]}}).to_string());
@@ -213,8 +221,11 @@ fn the_first_releases_entries_are_completed_in_place() {
     assert!(hooks.as_object().unwrap().values().all(|it| it[0]["hooks"][0]["name"] == "presence"));
 }
 
+#[cfg(unix)] // It needs symbolic links and modes.
 #[test]
 fn read_only_settings_get_the_json_to_paste() {
+    use std::{fs::Permissions, os::unix::fs::PermissionsExt};
+
     for (locked, mode) in [("store/settings.json", 0o444), ("store", 0o555), (".gemini", 0o555)] {
         let scratch = Scratch::new();
         fs::create_dir(scratch.home.join(".gemini")).unwrap();
@@ -229,7 +240,7 @@ fn read_only_settings_get_the_json_to_paste() {
         let install =
             |more: &[&str]| scratch.run(&[&["hooks", "install", "gemini"], more].concat());
         let edits: Value = serde_json::from_str(&install(&["--json"]).stdout).unwrap();
-        conforms(&edits, "hook-edits");
+        crate::checks::conforms(&edits, "hook-edits");
         let paste = &edits["harnesses"][0]["paste"];
         for ran in [install(&[]), install(&["--dry-run"])] {
             ran.fails(1, "is read-only");

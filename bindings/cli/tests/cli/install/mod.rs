@@ -5,6 +5,7 @@ mod editing;
 mod files;
 mod health;
 mod own_copy;
+mod shells;
 mod switches;
 mod versions;
 
@@ -19,7 +20,7 @@ use serde_json::Value;
 
 use crate::{
     checks::conforms,
-    support::{Scratch, run},
+    support::{Scratch, native, run},
 };
 
 const CLAUDE: &str = ".claude/settings.json";
@@ -34,7 +35,7 @@ const FILES: [(&str, &str); 5] = [
 ];
 
 fn write(scratch: &Scratch, file: &str, content: impl AsRef<[u8]>) -> PathBuf {
-    let path = scratch.home.join(file);
+    let path = native(scratch.home.join(file));
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(&path, content).unwrap();
     path
@@ -104,7 +105,12 @@ impl Health {
 
     #[track_caller]
     fn says(&self, words: &str) -> &Self {
-        assert!(self.0["problems"].to_string().contains(words), "{words}: {}", self.0);
+        let mut problems = self.0["problems"].as_array().unwrap().iter();
+        assert!(
+            problems.any(|it| it["message"].as_str().unwrap().contains(words)),
+            "{words}: {}",
+            self.0
+        );
         self
     }
 }

@@ -49,6 +49,7 @@ fn a_switch_that_is_on_outranked_or_unreadable_is_not_mentioned() {
     write(&scratch, GEMINI, r#"{"hooksConfig": {"enabled": false, "disabled": ["other"]}}"#);
     write(&scratch, "shop/.gemini/settings.json", r#"{"hooksConfig": {"enabled": true}}"#);
     write(&scratch, ".copilot/config.json", "{");
+    #[cfg(unix)]
     crate::support::run(scratch.program("mkfifo").arg("../.copilot/settings.json"), b"").ok();
     super::install_all(&scratch);
     let status = scratch.ok(&["status", "--json"]);
@@ -124,7 +125,7 @@ fn codex_runs_a_hook_only_as_and_where_it_was_trusted() {
         ("session_end:0:0", "0c047582ed142a9501e9c2dfbffdea57f65aa0a7ec53d7dfdb8627ba20df20f0"),
     ]
     .map(|(place, hash)| {
-        format!("[hooks.state.\"{}:{place}\"]\ntrusted_hash = \"sha256:{hash}\"\n", file.display())
+        format!("[hooks.state.'{}:{place}']\ntrusted_hash = \"sha256:{hash}\"\n", file.display())
     });
     let with = |config: String| {
         write(&scratch, CODEX, config);
@@ -134,12 +135,17 @@ fn codex_runs_a_hook_only_as_and_where_it_was_trusted() {
     with(String::new()).says("has not been told to trust the hooks, and");
     with(trust[1..].concat()).says("to trust the hooks for PreToolUse, and");
     with(trust.concat() + "enabled = false").says("switches off the hooks for SessionEnd");
-    assert!(skips(with(trust.concat().replace("/home/", "/another-home/"))));
+    assert!(skips(with(trust.concat().replace(".codex", ".another"))));
     assert!(!skips(with(trust.concat())));
 
-    let link = scratch.home.join("link");
-    std::os::unix::fs::symlink(file.parent().unwrap(), &link).unwrap();
-    assert!(!skips(Health::of(scratch.command(&[]).env("CODEX_HOME", link), "codex")));
+    let moved = |folder| Health::of(scratch.command(&[]).env("CODEX_HOME", folder), "codex");
+    assert!(!skips(moved(scratch.home.join(".codex"))));
+    #[cfg(unix)]
+    {
+        let link = scratch.home.join("link");
+        std::os::unix::fs::symlink(file.parent().unwrap(), &link).unwrap();
+        assert!(!skips(moved(link)));
+    }
 
     assert!(scratch.ok(&["hooks", "install", "codex"]).contains("with another command line"));
     assert_eq!(health(&scratch, "codex").0["state"], "broken");

@@ -1,10 +1,5 @@
 //! An older Claude Code ignores a settings file that names an event it does not know.
 
-use std::{
-    fs::{self, Permissions},
-    os::unix::fs::PermissionsExt,
-};
-
 use serde_json::Value;
 
 use super::{CLAUDE, settings, text, write};
@@ -14,20 +9,12 @@ const RULES: &str = "{\"permissions\": {\"deny\": [\"Read(./private.txt)\"]}}\n"
 const SINCE_2_0_56: [&str; 4] =
     ["Elicitation", "ElicitationResult", "PermissionDenied", "StopFailure"];
 
-/// Puts a stand-in for Claude Code at `path` in the home folder.
-fn claude(scratch: &Scratch, path: &str, script: &str) {
-    // Copied, as a file that this process has open for writing cannot be run by a child.
-    let draft = write(scratch, &format!("{path}.draft"), format!("#!/bin/sh\n{script}\n"));
-    fs::set_permissions(&draft, Permissions::from_mode(0o755)).unwrap();
-    run(scratch.program("cp").arg(draft).arg(scratch.home.join(path)), b"").ok();
-}
-
 fn says(version: &str) -> String {
     format!("echo '{version} (Claude Code)'")
 }
 
 fn presence(scratch: &Scratch, args: &[&str]) -> String {
-    let path = format!("{0}/bin:{0}/other", scratch.home.display());
+    let path = std::env::join_paths(["bin", "other"].map(|it| scratch.home.join(it))).unwrap();
     run(scratch.command(args).env("PATH", path), b"").ok()
 }
 
@@ -67,7 +54,7 @@ fn each_event_is_written_from_the_version_that_knows_it() {
         ("2.1.118", "10.0.0", &[]),
     ] {
         let [old, mut new] = [before, first].map(|version| {
-            claude(&scratch, "bin/claude", &says(version));
+            scratch.script("bin/claude", &says(version));
             install(&scratch);
             assert_eq!(warning(&scratch), None);
             events(&scratch)
@@ -82,7 +69,9 @@ fn each_event_is_written_from_the_version_that_knows_it() {
 fn in_doubt_only_old_events_are_written_and_the_person_is_told() {
     for script in [None, Some("exit 1"), Some("echo 'Claude Code'"), Some("echo 2.2")] {
         let scratch = Scratch::new();
-        script.inspect(|script| claude(&scratch, "bin/claude", script));
+        if let Some(script) = script {
+            scratch.script("bin/claude", script);
+        }
         assert!(install(&scratch).contains("`claude --version` gave no version"));
         assert_eq!((events(&scratch).len(), newer_events(&scratch)), (11, vec![]), "{script:?}");
         assert_eq!(warning(&scratch), None);
@@ -106,8 +95,8 @@ fn the_oldest_copy_decides() {
         ("other/claude", "exit 1".into(), 0),
     ] {
         let scratch = Scratch::new();
-        claude(&scratch, "bin/claude", &says("2.1.358"));
-        claude(&scratch, path, &script);
+        scratch.script("bin/claude", &says("2.1.358"));
+        scratch.script(path, &script);
         install(&scratch);
         assert_eq!(newer_events(&scratch).len(), newer, "{path}: {script}");
     }
@@ -117,11 +106,11 @@ fn the_oldest_copy_decides() {
 fn status_warns_of_a_refused_file_and_installing_again_repairs_it() {
     let scratch = Scratch::new();
     write(&scratch, CLAUDE, RULES);
-    claude(&scratch, "bin/claude", &says("2.1.358"));
+    scratch.script("bin/claude", &says("2.1.358"));
     assert!(!install(&scratch).contains("left out"));
     assert_eq!(newer_events(&scratch), SINCE_2_0_56);
 
-    claude(&scratch, "bin/claude", &says("2.1.76"));
+    scratch.script("bin/claude", &says("2.1.76"));
     let problem = "2.1.76 does not know PermissionDenied, PostToolBatch, StopFailure";
     let warned = warning(&scratch).unwrap();
     assert!(warned.contains(problem) && warned.contains("hooks install claude-code"), "{warned}");

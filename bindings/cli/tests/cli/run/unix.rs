@@ -1,22 +1,24 @@
-//! `run`.
-#![cfg(target_os = "linux")]
+//! What `run` does with signals, terminals and POSIX scripts.
 
 use std::{
     fs::{self, File},
     io::Write,
-    os::unix::{fs::PermissionsExt, process::ExitStatusExt},
+    os::unix::process::ExitStatusExt,
     process::ExitStatus,
 };
 
-use presence_host::{Entry, Outcome, Status};
+use presence_host::{Outcome, Status};
 use rustix::process::{Pid, Signal, kill_process};
 
+use super::{ended, live};
 use crate::{
-    support::{BINARY, Running, Scratch, eventually, project, run},
+    support::{Running, Scratch, eventually, project, run},
+    system::REAL_SHELL,
     terminal::Terminal,
 };
 
 /// Prints each signal that it gets and who sent it, until SIGUSR2.
+#[cfg(target_os = "linux")]
 const LISTENER: &str = r#"
 import os, signal, sys
 def say(*words): os.write(1, " ".join(map(str, words)).encode() + b"\n")
@@ -30,26 +32,13 @@ while True:
     if got.si_signo == signal.SIGUSR2: break
 "#;
 
-fn live(scratch: &Scratch) -> Entry {
-    let mut entries = scratch.table().entries().unwrap();
-    assert_eq!(entries.len(), 1, "{entries:#?}");
-    entries.remove(0)
-}
-
-/// The outcome and message of the last job to end. None may be left running.
-#[track_caller]
-fn ended(scratch: &Scratch) -> (Outcome, String) {
-    assert_eq!(scratch.listed().len(), 0);
-    let entry = scratch.table().history(None).unwrap().remove(0);
-    (entry.outcome.unwrap(), entry.record.message.clone().unwrap_or_default())
-}
-
 fn send(pid: u32, signal: Signal) {
     kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
 }
 
 fn is_stopped(pid: u32) -> bool {
-    fs::read_to_string(format!("/proc/{pid}/stat")).unwrap().contains(") T ")
+    let mut ps = std::process::Command::new("ps");
+    run(ps.args(["-o", "stat=", "-p", &pid.to_string()]), b"").ok().trim().starts_with('T')
 }
 
 fn exit(job: &mut Running) -> ExitStatus {
@@ -88,11 +77,9 @@ fn a_job_is_listed_under_its_own_pid_and_gets_its_input() {
 }
 
 #[test]
-fn the_exit_status_is_passed_on_and_is_the_outcome() {
+fn a_signal_that_ends_the_job_is_passed_on_and_is_the_outcome() {
     let scratch = Scratch::new();
     let cases = [
-        ("exit 0", Some(0), Outcome::Ok, ""),
-        ("exit 3", Some(3), Outcome::Failed, "exit status 3"),
         ("exit 130", Some(130), Outcome::Failed, "exit status 130"),
         ("ulimit -c 0; kill -SEGV $$", Some(139), Outcome::Failed, "killed by SIGSEGV"),
         ("kill -KILL $$", None, Outcome::Failed, "killed by SIGKILL"),
@@ -107,35 +94,11 @@ fn the_exit_status_is_passed_on_and_is_the_outcome() {
 }
 
 #[test]
-fn a_program_that_cannot_start_is_a_failure_and_a_wrong_flag_starts_nothing() {
+fn a_file_that_is_not_executable_is_a_failure() {
     let scratch = Scratch::new();
-    scratch.run(&["run"]).fails(2, "PROGRAM");
-    scratch.run(&["run", "--key", "", "touch", "ran"]).fails(2, "key");
-    scratch.run(&["run", "--nmae", "x", "touch", "ran"]).fails(2, "--nmae");
-    assert!(!scratch.repo.join("ran").exists() && !scratch.store.exists());
-
-    scratch.run(&["run", "no-such-job"]).fails(127, r#"cannot run "no-such-job": no such program"#);
-    assert_eq!(ended(&scratch), (Outcome::Failed, "could not start: no such program".into()));
     fs::write(scratch.repo.join("plain"), "").unwrap();
     scratch.run(&["run", "./plain"]).fails(126, "permission denied");
     assert_eq!(ended(&scratch), (Outcome::Failed, "could not start: permission denied".into()));
-}
-
-#[test]
-fn the_flag_names_a_job_then_the_variable_then_a_program_that_is_no_harness() {
-    let scratch = Scratch::new();
-    std::os::unix::fs::symlink("/bin/sh", scratch.repo.join("codex")).unwrap();
-    let named = |variable: &str, args: &[&str]| {
-        let mut command = scratch.command(&["run"]);
-        run(command.args(args).env("ARCANE_PRESENCE_NAME", variable), b"").ok();
-        let entry = scratch.table().history(None).unwrap().remove(0);
-        (entry.name.unwrap_or_default(), entry.harness)
-    };
-    assert_eq!(named("B", &["--name", "A", "true"]), ("A".into(), "other".into()));
-    assert_eq!(named("B", &["--harness", "copilot", "true"]), ("B".into(), "copilot".into()));
-    assert_eq!(named(" ", &["true"]), ("true".into(), "other".into()));
-    assert_eq!(named("", &["./codex"]), (String::new(), "codex".into()));
-    assert_eq!(named("", &["--harness", "gemini", "true"]), ("true".into(), "gemini".into()));
 }
 
 #[test]
@@ -154,7 +117,7 @@ fn a_failure_is_recorded_whatever_has_become_of_the_jobs_row() {
 #[test]
 fn a_script_works_on_after_its_agent_has_left() {
     let scratch = Scratch::new();
-    std::os::unix::fs::symlink("/bin/sh", scratch.repo.join("codex")).unwrap();
+    std::os::unix::fs::symlink(REAL_SHELL, scratch.repo.join("codex")).unwrap();
     let agent = r#"for event in UserPromptSubmit Stop SessionEnd; do
         echo '{"session_id": "a"}' | presence hook codex $event; done"#;
     fs::write(scratch.repo.join("agent"), agent).unwrap();
@@ -171,7 +134,7 @@ fn a_script_works_on_after_its_agent_has_left() {
 #[test]
 fn hooks_and_reports_from_the_first_line_on_drive_the_jobs_row_in_its_store() {
     let mut scratch = Scratch::new();
-    std::os::unix::fs::symlink("/bin/sh", scratch.repo.join("codex")).unwrap();
+    std::os::unix::fs::symlink(REAL_SHELL, scratch.repo.join("codex")).unwrap();
     let usual = std::mem::replace(&mut scratch.store, scratch.repo.join("other"));
     scratch.table().entries().unwrap();
     let script = r#"presence report --status working --task Mine; repo=$PWD; cd /
@@ -192,14 +155,7 @@ fn hooks_and_reports_from_the_first_line_on_drive_the_jobs_row_in_its_store() {
     assert_eq!((entry.outcome, usual.exists()), (Some(Outcome::Failed), false));
 }
 
-#[test]
-fn a_job_that_a_job_runs_is_its_child() {
-    let scratch = Scratch::new();
-    scratch.ok(&["run", "--name", "outer", "sh", "-c", "presence run true; true"]);
-    let [outer, inner] = &scratch.table().history(None).unwrap()[..] else { panic!("not two") };
-    assert_eq!((&outer.parent, inner.parent.as_ref()), (&None, Some(&outer.record.session)));
-}
-
+#[cfg(target_os = "linux")] // Its listener needs `sigwaitinfo`.
 #[test]
 fn signals_sent_to_the_command_reach_the_job() {
     let scratch = Scratch::new();
@@ -240,6 +196,7 @@ fn a_job_is_cancelled_only_if_it_ends_as_it_was_asked_to() {
     }
 }
 
+#[cfg(target_os = "linux")] // It needs `/proc` and GNU's `env`.
 #[test]
 fn a_job_inherits_the_dispositions_mask_and_descriptors_that_it_would_have_had() {
     let scratch = Scratch::new();
@@ -257,6 +214,7 @@ fn a_job_inherits_the_dispositions_mask_and_descriptors_that_it_would_have_had()
     assert_ne!(seen[0], seen[2]);
 }
 
+#[cfg(target_os = "linux")] // Its listener needs `sigwaitinfo`.
 #[test]
 fn ctrl_c_reaches_the_job_once_even_in_a_group_of_its_own() {
     let scratch = Scratch::new();
@@ -401,15 +359,14 @@ fn the_manuals_transcript_is_what_the_command_prints() {
     assert_eq!(printed.replace(id, "3f9a1c").lines().collect::<Vec<_>>(), expected);
 }
 
+#[cfg(target_os = "linux")] // It needs `setsid`.
 #[test]
 fn the_cron_recipe_runs_with_what_cron_gives() {
     let scratch = Scratch::new();
-    let bin = scratch.home.join("bin");
     fs::create_dir_all(scratch.home.join(".cargo/bin")).unwrap();
-    std::os::unix::fs::symlink(BINARY, scratch.home.join(".cargo/bin/presence")).unwrap();
-    fs::create_dir(&bin).unwrap();
-    fs::write(bin.join("backup"), "#!/bin/sh\nexit 2\n").unwrap();
-    fs::set_permissions(bin.join("backup"), fs::Permissions::from_mode(0o755)).unwrap();
+    std::os::unix::fs::symlink(crate::support::binary(), scratch.home.join(".cargo/bin/presence"))
+        .unwrap();
+    scratch.script("bin/backup", "exit 2");
     let line = block("crontab");
     let mut cron = scratch.program("setsid");
     cron.args(["--wait", "/bin/sh", "-c", line.splitn(6, ' ').last().unwrap()]);
