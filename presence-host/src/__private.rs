@@ -36,8 +36,9 @@ pub use crate::{
         notes::note_hook_failure,
     },
     sys::{
-        HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from, real_path,
+        HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from,
         process::lineage,
+        real_path,
         subprocess::{output_of, output_up_to},
         thread::spawn_thread,
     },
@@ -217,6 +218,11 @@ pub fn parent_of(pid: u32) -> Option<u32> {
 /// Makes a folder, and any above it, for this user alone.
 pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
     crate::sys::create_private_folder(path)
+}
+
+/// A process's terminal, if it has one.
+pub fn tty_of(pid: u32) -> Option<String> {
+    crate::sys::running(pid)?.tty
 }
 
 /// A warning of the command's own.

@@ -2,14 +2,13 @@
 
 use std::process::Command;
 
-use presence_host::Entry;
+use presence_host::{__private::tty_of, Entry};
 use serde::Deserialize;
 
 use super::{
     pane::{Attempt, Pane, Reached, closed, made, number},
     tool::ask,
 };
-use crate::sys::tty_of;
 
 #[derive(Deserialize)]
 struct Frame {

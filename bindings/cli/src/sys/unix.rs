@@ -55,12 +55,6 @@ pub fn hand_over_to(command: &mut Command) -> io::Result<()> {
     Err(command.exec())
 }
 
-/// The terminal that a process reads from. Only Linux tells.
-pub fn tty_of(pid: u32) -> Option<String> {
-    let input = fs::read_link(format!("/proc/{pid}/fd/0")).ok()?;
-    input.to_str().filter(|path| path.starts_with("/dev/pts/")).map(str::to_owned)
-}
-
 /// A command for the program that a shell would find under this name.
 pub fn command_for(name: &OsStr) -> Command {
     Command::new(name)

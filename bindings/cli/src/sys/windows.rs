@@ -48,11 +48,6 @@ pub fn hand_over_to(command: &mut Command) -> io::Result<()> {
     command.status().map(drop)
 }
 
-/// A console has no name.
-pub fn tty_of(_: u32) -> Option<String> {
-    None
-}
-
 /// By itself a command finds only an `.exe`, and npm installs programs as `.cmd`.
 pub fn command_for(name: &OsStr) -> Command {
     which::which(name).map_or_else(|_| Command::new(name), Command::new)

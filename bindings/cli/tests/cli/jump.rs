@@ -222,7 +222,9 @@ fn with_stand_in(program: &str, variables: &[(&str, &str)], script: &str) -> (St
     fs::write(&file, format!("#!/bin/sh\necho $WEZTERM_UNIX_SOCKET \"$@\" >> calls\n{script}\n"))
         .unwrap();
     fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
-    let _job = Terminal::start(scratch.command(&["run", "cat"]).envs(variables.to_vec()), 80, 24);
+    let mut shell = scratch.program("sh");
+    shell.args(["-c", "sleep 600 & echo $! > neighbour; exec presence run cat"]);
+    let _job = Terminal::start(shell.envs(variables.to_vec()), 80, 24);
     let entry = listed(&scratch, "cat");
     let mut jump = scratch.command(&["jump"]);
     jump.env("PATH", format!("{}:/usr/bin:/bin", scratch.root.display()));
@@ -262,7 +264,7 @@ fn kitty_is_asked_for_a_window_that_holds_the_agent_and_only_on_this_machine() {
     has(&said, "went to cat in shop (main): kitty window 7");
     assert_eq!(calls[1], "@ --to unix:@kitty focus-window --match id:7");
     // No ancestor of the agent, but on its tty.
-    has(&listing("unix:@kitty", "$(exec 3<$TTY; cat <&3 >/dev/null & echo $!)").0, "went to");
+    has(&listing("unix:@kitty", "$(cat neighbour)").0, "went to");
     let (said, calls) = listing("unix:@kitty", "$$");
     assert!(said.contains("another's") && calls.len() == 1, "{said}");
     let (said, calls) = listing("tcp:example.test:1", "$PID");

@@ -24,13 +24,13 @@ use tempfile::TempDir;
 
 use crate::system;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_presence");
 /// How long a test waits for what should come at once.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
-/// [`BINARY`] as this system writes it, which under Wine is not how cargo does.
+/// The built binary, as this system writes it, which under Wine is not how cargo does.
 pub fn binary() -> &'static str {
-    static REAL: LazyLock<PathBuf> = LazyLock::new(|| real_path(Path::new(BINARY)).unwrap());
+    static REAL: LazyLock<PathBuf> =
+        LazyLock::new(|| real_path(Path::new(env!("CARGO_BIN_EXE_presence"))).unwrap());
     REAL.to_str().unwrap()
 }
 

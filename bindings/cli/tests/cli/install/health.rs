@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{CLAUDE, CURSOR, FILES, GEMINI, health, install_all, settings, text, tree, write};
+use super::{CLAUDE, CURSOR, health, install_all, settings, text, write};
+#[cfg(unix)]
+use super::{FILES, GEMINI, tree};
 use crate::{
     support::{Scratch, binary},
     system::in_posix_line,

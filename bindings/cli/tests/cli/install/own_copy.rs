@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{CLAUDE, text, tree, write};
 use crate::{
     checks::conforms,
-    support::{BINARY, Scratch, run},
+    support::{Scratch, binary, run},
 };
 
 const CODEX: &str = ".codex/hooks.json";
@@ -22,8 +22,8 @@ fn placed(scratch: &Scratch, folder: &str) -> PathBuf {
     let program = scratch.root.join(folder).join(format!("presence{EXE_SUFFIX}"));
     fs::create_dir_all(program.parent().unwrap()).unwrap();
     // A link is never open for writing, which would keep another test's child from running it.
-    if fs::hard_link(BINARY, &program).is_err() {
-        fs::copy(BINARY, &program).unwrap();
+    if fs::hard_link(binary(), &program).is_err() {
+        fs::copy(binary(), &program).unwrap();
     }
     program
 }
@@ -105,8 +105,8 @@ fn installing_again_replaces_a_copy_that_is_running() {
     let (program, copy) = (packaged(&scratch), copy(&scratch));
     // Another build: the same program, with a byte after its end.
     let upgrade = scratch.root.join("env/node_modules").join(program.file_name().unwrap());
-    let bytes = [fs::read(BINARY).unwrap(), vec![0]].concat();
-    fs::copy(BINARY, &upgrade).unwrap();
+    let bytes = [fs::read(binary()).unwrap(), vec![0]].concat();
+    fs::copy(binary(), &upgrade).unwrap();
     fs::write(&upgrade, &bytes).unwrap();
     hooks(&scratch, &program, &["install", "codex"]);
     assert_eq!(copy_edit(&scratch, &program, &["install", "codex"])["changed"], false);
@@ -146,7 +146,7 @@ fn the_copy_stays_while_any_settings_name_it() {
 fn a_lasting_program_takes_the_hooks_over() {
     let scratch = Scratch::new();
     hooks(&scratch, &packaged(&scratch), &["install", "codex"]);
-    assert_eq!(copy_edit(&scratch, Path::new(BINARY), &["install", "codex"])["changed"], true);
+    assert_eq!(copy_edit(&scratch, Path::new(binary()), &["install", "codex"])["changed"], true);
     assert!(!copy(&scratch).exists() && !text(&scratch, CODEX).contains("presence-bin"));
 }
 
