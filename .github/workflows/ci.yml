@@ -24,4 +24,30 @@ jobs:
           python-version: "3.11"
       - run: rustup toolchain install 1.95 --profile minimal -c clippy -c rustfmt && rustup default 1.95
       - run: .ci/run
-      - run: rustup target add aarch64-apple-darwin x86_64-pc-windows-msvc && make cross-check
+
+  native:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [macos-15, windows-2025, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    defaults:
+      run:
+        shell: bash
+    env:
+      CRATES: --locked --workspace --exclude presence-bench
+      PYO3_BUILD_EXTENSION_MODULE: "1"
+    steps:
+      - run: git config --global core.autocrlf false # Test data is compared byte for byte.
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: rustup toolchain install 1.95 --profile minimal -c clippy && rustup default 1.95
+      - run: python -m pip install --constraint scripts/requirements.txt pytest
+      - run: cargo clippy $CRATES --all-targets -- -D warnings
+      - run: cargo test $CRATES --no-fail-fast
+      - run: cargo build $CRATES && python tests/platforms/bindings.py target/debug

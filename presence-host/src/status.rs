@@ -136,7 +136,7 @@ impl TableStatus {
             warn("version_skew", one_line(&format!("{problem}; {fix}")));
         }
         for path in &survey.exposed {
-            let fix = "make it private with chmod go-rwx";
+            let fix = "make it private with chmod go-rwx (on Windows, icacls)";
             warn("permissions", format!("other users can read {}; {fix}", path.display()));
         }
         if !facts.writable {

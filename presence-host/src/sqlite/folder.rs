@@ -97,7 +97,8 @@ impl Folder {
             return Err(Trouble::unavailable("another user owns the folder", fix));
         }
         if privacy.others_write {
-            let fix = "name a folder for the store alone, or if this is one, make it private with chmod 700";
+            let fix = "name a folder for the store alone, or if this is one, make it private \
+                with chmod 700 (on Windows, icacls)";
             return Err(Trouble::unavailable("other users can write to the folder", fix));
         }
         Ok(())
@@ -126,7 +127,7 @@ impl Folder {
     /// Creates the database as an empty file, which SQLite would leave readable to others.
     pub(super) fn create_database(&self) -> io::Result<()> {
         private_file().truncate(true).open(&self.doorbell)?;
-        private_file().open(&self.database).map(drop)
+        sys::create_private_file(&self.database)
     }
 
     /// Whether the present database has ever held a change: if so, it should not be empty.

@@ -61,6 +61,10 @@ pub fn private_file() -> OpenOptions {
     options
 }
 
+pub fn create_private_file(path: &Path) -> io::Result<()> {
+    private_file().open(path).map(drop)
+}
+
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }

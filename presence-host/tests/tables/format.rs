@@ -1,7 +1,7 @@
 //! The store's format: every released one opens whole, and later ones are respected.
 
 use std::{
-    fs, io,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -29,9 +29,10 @@ fn samples() -> [PathBuf; 2] {
 /// Puts a sample's database and inbox in the place of an open store's, as another process might.
 fn adopt(sample: &Path) -> Rig {
     let rig = Rig::shared();
-    let mut copy = tempfile::NamedTempFile::new_in(rig.file("")).unwrap();
-    io::copy(&mut fs::File::open(sample.join("presence.db")).unwrap(), &mut copy).unwrap();
-    copy.persist(rig.file("presence.db")).unwrap();
+    fs::remove_file(rig.file("presence.db")).unwrap();
+    // This makes a new file, as private as a real one.
+    drop(rig.reopen());
+    fs::write(rig.file("presence.db"), fs::read(sample.join("presence.db")).unwrap()).unwrap();
     for letter in fs::read_dir(sample.join("inbox")).into_iter().flatten().flatten() {
         fs::create_dir_all(rig.file("inbox")).unwrap();
         fs::copy(letter.path(), rig.file("inbox").join(letter.file_name())).unwrap();

@@ -11,7 +11,7 @@ pub use descriptor::{Descriptor, Pollable};
 pub use files::*;
 pub use parameters::{command_of, environment_of, folder_of};
 pub use proc::*;
-pub use security::{create_private_folder, privacy};
+pub use security::{create_private_file, create_private_folder, privacy};
 use windows_sys::Win32::System::LibraryLoader::{
     GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN, GetModuleHandleExW,
 };

@@ -1,10 +1,10 @@
-//! Who may use a folder: making one that is the user's alone, and reading its access list.
+//! Who may use a file or a folder: making one that is the user's alone, and reading its access list.
 
 use std::{
     ffi::c_void,
     fs::{self, Metadata},
     io,
-    os::windows::io::AsRawHandle,
+    os::windows::io::{AsRawHandle, HandleOrInvalid, OwnedHandle},
     path::Path,
     ptr,
 };
@@ -23,8 +23,9 @@ use windows_sys::Win32::{
         WinBuiltinGuestsSid, WinBuiltinUsersSid, WinInteractiveSid, WinWorldSid,
     },
     Storage::FileSystem::{
-        CreateDirectoryW, FILE_APPEND_DATA, FILE_DELETE_CHILD, FILE_WRITE_DATA, READ_CONTROL,
-        WRITE_DAC, WRITE_OWNER,
+        CreateDirectoryW, CreateFileW, FILE_APPEND_DATA, FILE_DELETE_CHILD, FILE_SHARE_DELETE,
+        FILE_SHARE_READ, FILE_SHARE_WRITE, FILE_WRITE_DATA, OPEN_ALWAYS, READ_CONTROL, WRITE_DAC,
+        WRITE_OWNER,
     },
     System::Threading::{GetCurrentProcess, OpenProcessToken},
 };
@@ -87,28 +88,54 @@ impl User {
 
 /// Makes a folder that inherits nothing, and whose files only the user and the system can open.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
-        return fs::create_dir_all(path);
-    };
-    fs::create_dir_all(parent)?;
-    // This form of a path may be of any length.
-    let whole = wide(fs::canonicalize(parent)?.join(name));
-    let user = User::current()?.sid_text()?;
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    // SAFETY: both are whole.
+    let made =
+        privately(path, |path, attributes| check(unsafe { CreateDirectoryW(path, attributes) }));
+    made.or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
+}
+
+/// Makes a file that is private whatever its folder allows, unless there is one.
+pub fn create_private_file(path: &Path) -> io::Result<()> {
+    privately(path, |path, attributes| {
+        let sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+        // SAFETY: both are whole, and the handle is new.
+        let file = unsafe {
+            let file = CreateFileW(
+                path,
+                GENERIC_WRITE,
+                sharing,
+                attributes,
+                OPEN_ALWAYS,
+                0,
+                ptr::null_mut(),
+            );
+            HandleOrInvalid::from_raw_handle(file)
+        };
+        OwnedHandle::try_from(file).map(drop).or(Err(io::Error::last_os_error()))
+    })
+}
+
+/// Gives `create` the path, in the form that may be of any length, and the rules for it.
+fn privately(
+    path: &Path,
+    create: impl FnOnce(*const u16, *const SECURITY_ATTRIBUTES) -> io::Result<()>,
+) -> io::Result<()> {
+    let (parent, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
+    let (path, user) = (wide(fs::canonicalize(parent)?.join(name)), User::current()?.sid_text()?);
     let rules = wide(format!("O:{user}D:P(A;OICI;FA;;;{user})(A;OICI;FA;;;SY)"));
     let mut descriptor = Local::<c_void>(ptr::null_mut());
-    // SAFETY: both texts end with a zero, and the descriptor outlives its use.
-    let made = unsafe {
-        let (rules, out) = (rules.as_ptr(), &raw mut descriptor.0);
-        let parse = ConvertStringSecurityDescriptorToSecurityDescriptorW;
-        check(parse(rules, SDDL_REVISION_1, out, ptr::null_mut()))?;
-        let attributes = SECURITY_ATTRIBUTES {
-            nLength: size_of::<SECURITY_ATTRIBUTES>() as u32,
-            lpSecurityDescriptor: descriptor.0,
-            bInheritHandle: 0,
-        };
-        check(CreateDirectoryW(whole.as_ptr(), &raw const attributes))
+    let parse = ConvertStringSecurityDescriptorToSecurityDescriptorW;
+    // SAFETY: the text ends with a zero.
+    check(unsafe {
+        parse(rules.as_ptr(), SDDL_REVISION_1, &raw mut descriptor.0, ptr::null_mut())
+    })?;
+    let attributes = SECURITY_ATTRIBUTES {
+        nLength: size_of::<SECURITY_ATTRIBUTES>() as u32,
+        lpSecurityDescriptor: descriptor.0,
+        bInheritHandle: 0,
     };
-    made.or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
+    create(path.as_ptr(), &raw const attributes)
 }
 
 pub fn privacy(path: &Path, _: &Metadata) -> io::Result<Privacy> {
