@@ -7,14 +7,15 @@ root=$(cd "$here/../.." && pwd)
 platform=$1 subcommand=$2
 shift 2
 
-RUSTC=$(realpath "$root/.tools/rust/rustc")
-export RUSTC RUSTC_BOOTSTRAP=1 PYO3_BUILD_EXTENSION_MODULE=1 PATH=$root/.tools/zig/bin:$PATH
+SYSROOT=$(realpath "$root/.tools/rust") # For clippy.
+export SYSROOT RUSTC=$SYSROOT/rustc RUSTC_BOOTSTRAP=1 PYO3_BUILD_EXTENSION_MODULE=1 PATH=$root/.tools/zig/bin:$PATH
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}/platforms
 cargo=cargo-zigbuild
 case $platform in
 windows)
   cargo=cargo target=x86_64-pc-windows-gnu
-  export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=$here/wine.sh
+  # `start` gives the tests a Windows process as their parent.
+  export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER="$here/wine.sh start /b /wait /unix"
   export LIBNODE_PATH=$root/.tools/windows/stub
   ;;
 macos) target=aarch64-apple-darwin ;;

@@ -71,25 +71,25 @@ fn a_relayed_report_joins_only_a_lone_hooked_session_of_its_harness() {
             let options = HookOptions::new().event("Stop").pid(agent.pid().unwrap());
             rig.table.hook("codex", payload, options).unwrap().unwrap().session.clone()
         };
-        let end = |path| relay().end(json!({"checkout": {"path": path}}));
+        let end = |path| relay().end(json!({"checkout": {"path": place(path)}}));
         let lone = hook("a", "/lone");
         assert_eq!(code(end("/lone")), Code::NotFound);
-        let joined = relay().report(asking("/lone", "Choose")).unwrap();
+        let joined = relay().report(asking(&place("/lone"), "Choose")).unwrap();
         assert_eq!((&joined.record.session, joined.record.needs.len()), (&lone, 1));
 
-        let mut stranger = body("/lone", "idle");
+        let mut stranger = body(&place("/lone"), "idle");
         stranger["harness"] = json!("claude-code");
         let apart = relay().report(&stranger).unwrap().record.session.clone();
-        assert_eq!(relay().report(body("/lone", "idle")).unwrap().record.session, apart);
+        assert_eq!(relay().report(body(&place("/lone"), "idle")).unwrap().record.session, apart);
         assert_eq!(end("/lone").unwrap().session, apart);
         hook("a", "/lone");
         assert_eq!(end("/lone").unwrap().session, lone);
 
         hook("b", "/shared");
         hook("c", "/shared");
-        rig.table.report_as(body("/keyed", "idle"), Some("codex:d"), None).unwrap();
+        rig.table.report_as(body(&place("/keyed"), "idle"), Some("codex:d"), None).unwrap();
         for path in ["/shared", "/keyed"] {
-            assert!(relay().report(body(path, "idle")).unwrap().created, "{path}");
+            assert!(relay().report(body(&place(path), "idle")).unwrap().created, "{path}");
         }
     });
 }

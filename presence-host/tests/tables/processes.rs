@@ -83,7 +83,8 @@ fn a_live_session_survives_a_weekend_asleep_with_its_need() {
 
 #[test]
 fn a_reused_pid_or_another_boot_is_dead() {
-    for column in ["pid_start", "pid_boot"] {
+    // Windows has no boot id, and needs none: its starts are dates.
+    for column in ["pid_start"].into_iter().chain(cfg!(unix).then_some("pid_boot")) {
         let (rig, mut agent) = (Rig::shared(), Agent::start());
         tie(&rig, "k", "working", agent.pid());
         rig.sql().execute(&format!("UPDATE sessions SET {column} = {column} + 1"), []).unwrap();
@@ -92,6 +93,7 @@ fn a_reused_pid_or_another_boot_is_dead() {
     }
 }
 
+#[cfg(unix)] // On Windows another machine is another namespace.
 #[test]
 fn another_machine_s_process_is_unknown_and_kept_and_its_writes_are_no_reboot() {
     let (rig, agent) = (Rig::shared(), Agent::start());

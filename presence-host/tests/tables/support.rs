@@ -154,6 +154,11 @@ impl Rig {
     }
 }
 
+/// What `discover` would call this path, such as `C:\a` for `/a`.
+pub fn place(path: impl AsRef<Path>) -> String {
+    presence_host::__private::checkout_path(path.as_ref())
+}
+
 pub fn body(path: &str, status: &str) -> Value {
     json!({
         "status": status,

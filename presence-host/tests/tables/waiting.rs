@@ -52,11 +52,11 @@ fn a_stale_record_is_never_working() {
 #[test]
 fn a_key_or_a_checkout_waits_for_its_session_to_appear() {
     both(|rig| {
-        let folder = rig.scratch.path().canonicalize().unwrap();
+        let folder = place(rig.scratch.path());
         let by_key = waiter(&rig, Until::NeedsYou, Target::Key("k"));
-        let by_checkout = waiter(&rig, Until::NeedsYou, Target::Checkout(&folder));
+        let by_checkout = waiter(&rig, Until::NeedsYou, Target::Checkout(folder.as_ref()));
         rig.table.report(asking("/elsewhere", "Not this")).unwrap();
-        let body = asking(folder.to_str().unwrap(), "This");
+        let body = asking(&folder, "This");
         let record = rig.table.report_as(body, Some("k"), None).unwrap().record;
         assert_eq!(by_key.poll().unwrap().as_ref(), Some(&record));
         assert_eq!(by_checkout.poll().unwrap(), Some(record));
@@ -105,7 +105,7 @@ fn an_end_after_the_cursor_is_found_though_the_session_has_left() {
 fn a_checkout_is_gone_only_with_its_last_session() {
     both(|rig| {
         for key in ["a", "b"] {
-            rig.table.report_as(body("/gone", "working"), Some(key), None).unwrap();
+            rig.table.report_as(body(&place("/gone"), "working"), Some(key), None).unwrap();
         }
         let waiter = waiter(&rig, Until::Idle, Target::Checkout(Path::new("/gone")));
         rig.table.end_session(Target::Key("a"), None).unwrap();
