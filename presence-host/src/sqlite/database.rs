@@ -1,6 +1,6 @@
 //! One connection: opening or creating the database, and what it says of itself.
 
-use std::{cell::Cell, mem::ManuallyDrop, ops::Deref, ptr, time::Duration};
+use std::{cell::Cell, mem::ManuallyDrop, ops::Deref, ptr};
 
 use presence_core::{__private::store::Identity, Timestamp};
 use rusqlite::{Connection, MAIN_DB, OpenFlags, ffi, params};
@@ -68,7 +68,9 @@ impl Database {
         };
         let connection =
             Connection::open_with_flags(&folder.database, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-        connection.busy_timeout(Duration::ZERO)?;
+        // Not through rusqlite, whose 0.44 would then need a system SQLite of 3.44 to link.
+        // SAFETY: the connection is open.
+        unsafe { ffi::sqlite3_busy_timeout(connection.handle(), 0) };
         connection.set_prepared_statement_cache_capacity(48);
         let writable = !connection.is_readonly(MAIN_DB)? && folder.is_writable();
         let (noted_in, generation) = (Cell::new(-1), Generation::current());
