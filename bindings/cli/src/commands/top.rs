@@ -26,7 +26,7 @@ use super::{filter::Filter, flags::ViewArgs};
 use crate::{
     failure::{Failure, Outcome},
     jump::{Landing, jump},
-    sys::{HANG_UP, SUSPEND},
+    sys::{HANG_UP, suspend},
     term::{
         board, columns,
         dashboard::{Dashboard, Request},
@@ -116,9 +116,7 @@ impl Top {
                     None => {}
                     Some(Request::Quit) => return Ok(()),
                     Some(Request::Redraw) => screen.forget()?,
-                    Some(Request::Suspend) => {
-                        screen.step_aside(|| SUSPEND.map_or(Ok(()), low_level::raise))?;
-                    }
+                    Some(Request::Suspend) => screen.step_aside(suspend)?,
                     Some(Request::Jump) => self.act(Self::jump),
                     Some(Request::MarkSeen) => self.act(Self::mark_seen),
                 }

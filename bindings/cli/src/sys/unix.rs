@@ -15,15 +15,13 @@ use std::{
 
 use rustix::{
     fs::{Access, access},
-    process::{Pid, test_kill_process},
+    process::{Pid, Signal, kill_current_process_group, test_kill_process},
 };
-use signal_hook::consts::{SIGHUP, SIGTSTP, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGXFSZ};
 use tempfile::NamedTempFile;
 use tokio::signal::unix::{SignalKind, signal};
 
 pub const IS_WINDOWS: bool = false;
-/// The signal that Ctrl-Z sends.
-pub const SUSPEND: Option<i32> = Some(SIGTSTP);
 /// The signal that says that the terminal has gone.
 pub const HANG_UP: Option<i32> = Some(SIGHUP);
 
@@ -37,6 +35,11 @@ pub fn catch_signals() -> io::Result<impl Future<Output = ()>> {
             _ = terminate.recv() => {}
         }
     })
+}
+
+/// Stops the whole job, as Ctrl-Z does. A launcher such as `npx` would else keep the terminal.
+pub fn suspend() -> io::Result<()> {
+    Ok(kill_current_process_group(Signal::TSTP)?)
 }
 
 /// Past a file size limit, a write then fails rather than kills this process.

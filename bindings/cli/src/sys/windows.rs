@@ -16,7 +16,6 @@ use windows_sys::Win32::{
 };
 
 pub const IS_WINDOWS: bool = true;
-pub const SUSPEND: Option<i32> = None;
 pub const HANG_UP: Option<i32> = None;
 
 /// Catches Ctrl-C, Ctrl-Break and the closing of the console.
@@ -29,6 +28,11 @@ pub fn catch_signals() -> io::Result<impl Future<Output = ()>> {
             _ = close.recv() => {}
         }
     })
+}
+
+/// There is no job control.
+pub fn suspend() -> io::Result<()> {
+    Ok(())
 }
 
 /// There is no such limit.

@@ -290,3 +290,19 @@ fn in_tmux_enter_jumps_even_when_redacted_and_the_screen_makes_a_picture() {
     eventually("the client has moved", || (shown() == "work\n").then_some(()));
     eventually("it is seen", || (scratch.ok(&["ls", "--summary"]) == "1 idle\n").then_some(()));
 }
+
+#[test]
+fn ctrl_z_gives_the_shell_back_under_a_launcher_too() {
+    for line in ["presence top\n", "sh -c 'presence top; exit'\n"] {
+        let scratch = Scratch::new();
+        let terminal = Terminal::start(scratch.program("bash").args(["--norc", "-i"]), 100, 24);
+        terminal.press(line);
+        terminal.shows("no sessions");
+        terminal.press("\x1a");
+        terminal.shows("Stopped");
+        terminal.press("fg; echo status-$?\n");
+        terminal.shows("no sessions");
+        terminal.press("q");
+        terminal.shows("status-0");
+    }
+}
