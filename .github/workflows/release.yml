@@ -71,6 +71,7 @@ jobs:
     env:
       # The hooks' copy of the command has no Visual C++ runtime beside it.
       RUSTFLAGS: ${{ matrix.exe && '-Ctarget-feature=+crt-static' || '' }}
+      MACOSX_DEPLOYMENT_TARGET: "11.0"
       COMMAND: target/${{ matrix.target }}/release/presence${{ matrix.exe }}
     steps:
       # The Python package's LICENSE is a link.

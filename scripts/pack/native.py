@@ -16,7 +16,7 @@ PYTHON = ROOT / "bindings/python"
 NOTICE = ROOT / "bindings/cli/NOTICE"
 
 
-def run(tool: str, *arguments: str | Path, cwd: Path = ROOT, **variables: str) -> str:
+def run(tool: str, cwd: Path, *arguments: str | Path, **variables: str) -> str:
     # By its full name, which on Windows may end in .cmd.
     program = shutil.which(tool) or sys.exit(f"Building arcane-presence needs {tool} on PATH.")
     environment = {**os.environ, **variables}
@@ -26,11 +26,11 @@ def run(tool: str, *arguments: str | Path, cwd: Path = ROOT, **variables: str) -
 
 
 def maturin(*arguments: str | Path) -> None:
-    run("maturin", *arguments, cwd=PYTHON, MATURIN_NO_MISSING_BUILD_BACKEND_WARNING="1")
+    run("maturin", PYTHON, *arguments, MATURIN_NO_MISSING_BUILD_BACKEND_WARNING="1")
 
 
 def host_target() -> str:
-    return run("rustc", "--print", "host-tuple").strip()
+    return run("rustc", ROOT, "--print", "host-tuple").strip()
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,8 @@ class Build:
             files = self.cargo("cargo", "presence-node", *self.chosen_target())
         elif self.target.endswith("-musl"):
             # Rust makes no shared library for a target that it links statically.
-            shared = 'build.rustflags=["-Ctarget-feature=-crt-static"]'
-            flags = ["--target", self.target, "--config", shared]
-            files = self.cargo("cargo-zigbuild", "presence-node", *flags)
+            flags, shared = ["--target", self.target], "-Ctarget-feature=-crt-static"
+            files = self.cargo("cargo-zigbuild", "presence-node", *flags, RUSTFLAGS=shared)
         else:
             flags = ["--target", f"{self.target}.{GLIBC}"]
             files = self.cargo("cargo-zigbuild", "presence-node", *flags)
@@ -88,9 +87,10 @@ class Build:
         is_plain = self.target == host_target() and not self.uses_zig
         return [] if is_plain else ["--target", self.target]
 
-    def cargo(self, tool: str, crate: str, *flags: str) -> list[Path]:
+    def cargo(self, tool: str, crate: str, *flags: str, **variables: str) -> list[Path]:
         """Builds a crate, and gives its files."""
         as_json = "--message-format=json-render-diagnostics"
-        lines = run(tool, "build", *self.flags, "-p", crate, as_json, *flags).splitlines()
-        artifacts = [it["filenames"] for it in map(json.loads, lines) if "filenames" in it]
+        said = run(tool, ROOT, "build", *self.flags, "-p", crate, as_json, *flags, **variables)
+        messages = map(json.loads, said.splitlines())
+        artifacts = [it["filenames"] for it in messages if "filenames" in it]
         return [Path(name) for name in artifacts[-1]]

@@ -78,5 +78,5 @@ def write(file: Path, text: str) -> None:
 def pack(stage: Path, manifest: dict[str, Any], out: Path) -> Path:
     shutil.copy(ROOT / "LICENSE", stage)
     write(stage / "package.json", json.dumps(manifest, indent=2) + "\n")
-    run("npm", "pack", "--loglevel=error", "--offline", "--pack-destination", out, cwd=stage)
+    run("npm", stage, "pack", "--loglevel=error", "--offline", "--pack-destination", out)
     return tarball(manifest["name"], out)

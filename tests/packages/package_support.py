@@ -31,7 +31,7 @@ class User:
         for folder in (self.home, self.folder, root / "bin"):
             folder.mkdir()
         if WINDOWS:
-            tools = [Path(shutil.which(it)).parent for it in ("node", "cmd", "powershell", "sh")]
+            tools = [Path(shutil.which(it)).parent for it in ("node", "cmd", "powershell")]
         else:
             # Their own folders may hold Rust too.
             tools = [root / "bin"]
@@ -60,7 +60,6 @@ class User:
         return done.stdout
 
     def install_hooks(self, *presence):
-        # Copilot's settings hold a line for each of its shells.
         assert "Copied this program" in self.run(*presence, "hooks", "install", "copilot")
 
     def check_hooks(self):
@@ -68,7 +67,8 @@ class User:
         settings = json.loads((self.home / ".copilot/hooks/presence.json").read_text("utf-8"))
         (hook,) = settings["hooks"]["userPromptSubmitted"]
         payload = json.dumps({"sessionId": "s1", "cwd": str(self.folder)})
-        self.run("sh", "-c", hook["bash"], stdin=payload, PATH="")
+        shell, key = ("powershell", "powershell") if WINDOWS else ("sh", "bash")
+        self.run(shell, "-c", hook[key], stdin=payload, PATH="")
         (copy,) = self.home.glob(".arcane/presence-bin/presence*")
         (entry,) = json.loads(self.run(copy, "ls", "--entries", PATH=""))
         assert (entry["key"], entry["record"]["status"]) == ("copilot:s1", "working")
