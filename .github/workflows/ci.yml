@@ -23,6 +23,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: rustup toolchain install 1.95 --profile minimal -c clippy -c rustfmt && rustup default 1.95
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   native:

@@ -43,7 +43,7 @@ impl Watcher {
     /// calling: call that until it gives nothing. It may wake with nothing to take. Never read from it.
     ///
     /// # Errors
-    /// `closed`; `internal` where the system gives none, as on all but Linux.
+    /// `closed`; `internal` where the system gives none, as on Windows.
     pub fn fd(&self) -> Result<Pollable<'_>> {
         self.0.fd()
     }
