@@ -1,5 +1,6 @@
 //! Reads one JSON object from a stream of any length, in bounded memory.
 
+use memchr::arch::all::memchr::Two;
 use presence_core::{
     __private::json::{Json, Kind, Value},
     Code, Error, Result,
@@ -27,7 +28,8 @@ impl Collector {
     pub fn push(&mut self, mut bytes: &[u8]) -> bool {
         while !self.done && !bytes.is_empty() {
             let plain = if self.in_string && !self.escaped {
-                memchr::memchr2(b'"', b'\\', bytes).unwrap_or(bytes.len())
+                // `memchr2` first asks what the processor can do, which is slow in a virtual machine.
+                Two::new(b'"', b'\\').find(bytes).unwrap_or(bytes.len())
             } else {
                 0
             };

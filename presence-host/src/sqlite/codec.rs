@@ -182,7 +182,7 @@ impl Cells<'_> {
             extra: self.json(11)?,
             // The session is worth more than its name or its times.
             timing: Timing::of(&record, self.json(13)),
-            label: self.json(14),
+            label: self.json(14).flatten(),
             record,
         })
     }
@@ -199,7 +199,7 @@ impl Cells<'_> {
             needs_since: Arc::default(),
             commit: None,
             timing: self.json(8)?,
-            label: self.json(9),
+            label: self.json(9).flatten(),
             extra: self.json(10),
             record: self.record(11, dialect)?,
         };

@@ -5,6 +5,7 @@ mod access;
 mod hang_up;
 pub mod job;
 mod scheduler;
+mod this_core;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -14,6 +15,7 @@ mod windows;
 pub use access::{copy_access, private_draft};
 pub use hang_up::when_stdout_closes;
 pub use scheduler::MainThread;
+pub use this_core::on_this_core;
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]

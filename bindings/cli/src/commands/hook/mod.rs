@@ -4,8 +4,8 @@ mod args;
 
 use std::{
     ffi::OsString,
-    io::{self, Read},
-    panic, process,
+    io::{self, BufRead, BufReader},
+    mem, panic, process,
     sync::{
         Arc, Once,
         atomic::{AtomicBool, Ordering},
@@ -24,7 +24,7 @@ use self::args::CommandLine;
 pub use self::args::arguments;
 use super::flags::{CwdArg, StoreArg};
 use crate::{
-    sys::{MainThread, survive_file_size_limit},
+    sys::{MainThread, on_this_core, survive_file_size_limit},
     term::output::print,
 };
 
@@ -77,7 +77,7 @@ pub fn main(words: Vec<OsString>) {
     survive_file_size_limit();
     let watched = Arc::clone(&run);
     // Without a thread to spare, a report is still better than none.
-    let _ = thread::Builder::new().spawn(move || watched.enforce_time_limit());
+    let _ = on_this_core(|| thread::Builder::new().spawn(move || watched.enforce_time_limit()));
     let _ = panic::catch_unwind(panic::AssertUnwindSafe(|| {
         if let Err(failure) = run.handle() {
             run.note(&failure);
@@ -121,20 +121,24 @@ impl Run {
         // An event that is ignored does not cost the opening of the store.
         let Some(hook) = Hook::read(&payload, named, args.event.as_deref())? else { return Ok(()) };
         let table = Presence::open(args.store.options().lazy())?;
-        apply_hook(&table, &hook, args.cwd.as_deref())
+        let applied = apply_hook(&table, &hook, args.cwd.as_deref());
+        // No lock is held any more, and the exit closes the store sooner than SQLite would.
+        mem::forget(table);
+        applied
     }
 
     fn read(&self, collector: &mut Collector) -> io::Result<()> {
-        let mut stdin = io::stdin().lock();
-        let mut buffer = vec![0; 32 << 10];
+        // Unlike a zeroed buffer, this one touches only the pages that the payload fills.
+        let mut stdin = BufReader::with_capacity(32 << 10, io::stdin().lock());
         while !collector.is_dropping() || self.started.elapsed() < READ_LIMIT {
-            match stdin.read(&mut buffer) {
-                Ok(count) if count == 0 || collector.push(&buffer[..count]) => break,
+            match stdin.fill_buf() {
+                Ok(bytes) if bytes.is_empty() || collector.push(bytes) => break,
+                Ok(_) => stdin.consume(stdin.buffer().len()),
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                     thread::sleep(Duration::from_millis(1));
                 }
                 Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
-                _ => {}
+                Err(_) => {}
             }
         }
         Ok(())
