@@ -8,11 +8,7 @@ use std::{
     sync::atomic::{AtomicBool, AtomicI64, AtomicU32, Ordering::SeqCst},
 };
 
-use rustix::{
-    fs::{major, minor},
-    param::clock_ticks_per_second,
-    time::{ClockId, clock_gettime},
-};
+use rustix::fs::{major, minor};
 
 use crate::sys::{
     facts::{FileId, Running},
@@ -105,9 +101,15 @@ pub fn pids() -> Vec<u32> {
 
 /// What a process that started `ago` milliseconds before now has as its start.
 pub fn ticks(ago: i64) -> Option<i64> {
-    let now = clock_gettime(ClockId::Boottime);
-    let millis = (now.tv_sec * 1_000 + now.tv_nsec / 1_000_000).checked_sub(ago)?;
-    Some(millis.checked_mul(i64::try_from(clock_ticks_per_second()).ok()?)? / 1_000)
+    // Not through rustix, whose own search for the kernel's clock crashes under valgrind.
+    // SAFETY: a time is plain numbers, and the call writes only to that one.
+    let (now, per_second) = unsafe {
+        let mut now: libc::timespec = std::mem::zeroed();
+        let is_read = libc::clock_gettime(libc::CLOCK_BOOTTIME, &raw mut now) == 0;
+        (is_read.then_some(now)?, libc::sysconf(libc::_SC_CLK_TCK) as i64)
+    };
+    let millis = (now.tv_sec as i64 * 1_000 + now.tv_nsec as i64 / 1_000_000).checked_sub(ago)?;
+    Some(millis.checked_mul(per_second)? / 1_000)
 }
 
 /// Its start is in clock ticks since the boot.
