@@ -9,6 +9,7 @@ mod functions;
 mod options;
 mod reenter;
 mod session;
+mod signal;
 mod table;
 mod waits;
 mod watcher;

@@ -333,7 +333,7 @@ impl Presence {
         to_python(until.py(), &wanted.block(until.py(), self)?)
     }
 
-    /// `wait` as an asyncio coroutine, which uses no thread and may be cancelled.
+    /// `wait` as an asyncio coroutine, which may be cancelled.
     #[pyo3(signature = (until, *, session=None, key=None, checkout=None, after=None, timeout=None))]
     fn wait_async<'py>(
         slf: &Bound<'py, Self>,

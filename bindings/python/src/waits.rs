@@ -11,6 +11,7 @@ use pyo3::{PyTraverseError, PyVisit, prelude::*};
 use crate::{
     arguments::{self, choices, optional, path, text},
     calls::{Object, Outcome, block_on, run},
+    signal::Signal,
     table::Presence,
 };
 
@@ -90,6 +91,11 @@ impl Waits {
     /// Readable when `poll` is worth calling, where the system has a descriptor to give.
     fn descriptor(&self) -> Option<i32> {
         self.inner.signal().fd()
+    }
+
+    /// What a thread can wait on instead.
+    fn signal(&self) -> Signal {
+        Signal(self.inner.signal())
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {

@@ -14,6 +14,7 @@ use crate::{
     calls::{Failure, Object, Outcome, block_on},
     documents::to_python,
     reenter::call_in,
+    signal::Signal,
     table::Presence,
 };
 
@@ -55,6 +56,11 @@ macro_rules! follower {
             /// A descriptor that is readable when `poll` is worth calling, where the system has one.
             fn _descriptor(&self) -> Option<i32> {
                 $signal(&self.inner).fd()
+            }
+
+            /// What a thread can wait on instead.
+            fn _signal(&self) -> Signal {
+                Signal($signal(&self.inner))
             }
 
             fn __iter__(slf: Py<Self>) -> Py<Self> {

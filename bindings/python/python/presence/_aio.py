@@ -5,8 +5,7 @@ import os
 from typing import Protocol, TypeVar
 
 from ._errors import PresenceError
-
-POLL_SECONDS = 0.05
+from ._relay import Relay, Signal
 
 _Item = TypeVar("_Item", covariant=True)
 
@@ -14,6 +13,7 @@ _Item = TypeVar("_Item", covariant=True)
 class _Follower(Protocol[_Item]):
     def poll(self) -> _Item | None: ...
     def _descriptor(self) -> int | None: ...
+    def _signal(self) -> Signal: ...
 
 
 async def next_item(watcher: _Follower[_Item]) -> _Item:
@@ -36,7 +36,11 @@ async def _ready(watcher: _Follower[object]) -> None:
     loop, ready, pid = asyncio.get_running_loop(), asyncio.Event(), os.getpid()
     copy = _copy(watcher._descriptor())
     if copy is None:
-        await asyncio.sleep(POLL_SECONDS)
+        relay = Relay(loop, watcher._signal(), ready.set)
+        try:
+            await ready.wait()
+        finally:
+            relay.cancel()
         return
     try:
         loop.add_reader(copy, ready.set)

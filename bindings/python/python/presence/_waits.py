@@ -1,4 +1,4 @@
-"""`wait_async`. A loop's waits on one table share one descriptor and one reading of its journal."""
+"""`wait_async`. A loop's waits on one table share one wake-up and one reading of its journal."""
 
 import asyncio
 import os
@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable
 from typing import Protocol
 
-from ._aio import POLL_SECONDS
+from ._relay import Relay, Signal
 
 
 class _Waits(Protocol):
@@ -14,6 +14,7 @@ class _Waits(Protocol):
     def remove(self, number: int) -> None: ...
     def poll(self) -> list[tuple[int, object]]: ...
     def descriptor(self) -> int | None: ...
+    def signal(self) -> Signal: ...
 
 
 class _Group:
@@ -23,13 +24,14 @@ class _Group:
         self.loop, self.waits, self.pid = loop, waits, os.getpid()
         self.answers: dict[int, asyncio.Future[object]] = {}
         self.descriptor: int | None = None
+        self.relay: Relay | None = None
         self.next_poll: asyncio.Handle | None = None
 
     async def wait(self, wanted: object) -> object:
         number = self.waits.add(wanted)
         self.answers[number] = self.loop.create_future()
         try:
-            self.poll_after(0)
+            self.poll_soon()
             answer = await self.answers[number]
         finally:
             del self.answers[number]
@@ -38,10 +40,10 @@ class _Group:
             raise answer
         return answer
 
-    def poll_after(self, seconds: float) -> None:
+    def poll_soon(self) -> None:
         if self.next_poll:
             self.next_poll.cancel()
-        self.next_poll = self.loop.call_later(seconds, self.poll)
+        self.next_poll = self.loop.call_later(0, self.poll)
 
     def poll(self) -> None:
         try:
@@ -57,15 +59,21 @@ class _Group:
 
     def listen(self) -> None:
         descriptor = self.waits.descriptor()
-        if descriptor is None:
-            self.poll_after(POLL_SECONDS)
-        else:
+        if descriptor is not None:
             self.loop.add_reader(descriptor, self.poll)
             self.descriptor = descriptor
+        elif self.relay is None:
+            self.relay = Relay(self.loop, self.waits.signal(), self.woken)
+
+    def woken(self) -> None:
+        self.relay = None
+        self.poll()
 
     def close(self) -> None:
         if self.next_poll:
             self.next_poll.cancel()
+        if self.relay:
+            self.relay.cancel()
         # A forked child shares its parent's selector.
         if self.descriptor is not None and os.getpid() == self.pid:
             self.loop.remove_reader(self.descriptor)
