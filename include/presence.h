@@ -1007,7 +1007,7 @@ presence_code presence_watcher_next(const struct presence_watcher *watcher,
                                     struct presence_change **out,
                                     struct presence_error **error);
 
-// A descriptor for poll, select or epoll (Linux only). It is readable while presence_watcher_next
+// A descriptor for an event loop (not on Windows). It is readable while presence_watcher_next
 // is worth calling: call that with timeout 0 until it fails. It may wake with nothing to take.
 // The watcher owns it until presence_watcher_free: never read or close it. If the process has
 // none to spare, this fails with PRESENCE_ERR_INTERNAL, and may be called again later.

@@ -61,7 +61,7 @@ pub extern "C" fn presence_watcher_next(
     })
 }
 
-/// A descriptor for poll, select or epoll (Linux only). It is readable while presence_watcher_next
+/// A descriptor for an event loop (not on Windows). It is readable while presence_watcher_next
 /// is worth calling: call that with timeout 0 until it fails. It may wake with nothing to take.
 /// The watcher owns it until presence_watcher_free: never read or close it. If the process has
 /// none to spare, this fails with PRESENCE_ERR_INTERNAL, and may be called again later.

@@ -119,7 +119,8 @@ class Driver(Process):
         """Sends from a thread, for as long as the process lives."""
 
         def feed():
-            with contextlib.suppress(BrokenPipeError, ValueError):
+            # On Windows a broken pipe may be any OSError.
+            with contextlib.suppress(OSError, ValueError):
                 for call in calls:
                     self.send(*call)
 

@@ -1,10 +1,18 @@
 // Names, outcomes, the board, history and alerts, as Node spells them.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { test } from "node:test";
 import { Presence } from "arcane-presence";
-import { body, drain, failure, inChild, repository, START, scratch } from "./support.mjs";
+import {
+  body,
+  drain,
+  failure,
+  idleChild,
+  inChild,
+  repository,
+  START,
+  scratch,
+} from "./support.mjs";
 
 const KINDS = ["needs_you", "failed", "blocked", "finished"];
 const ASKING = body({ status: "waiting", needs_you: [{ action: "Approve", reason: "risky" }] });
@@ -106,7 +114,7 @@ onBoth("a parent says how its killed child ended", async (table) => {
     (job, how) => job.end(how),
     (job, how) => table.endSession({ session: job.ref, ...how }),
   ]) {
-    const child = spawn("sleep", ["600"]);
+    const child = idleChild();
     const job = table.session({ pid: child.pid });
     const outcome = () => table.history().find((entry) => entry.key === job.key).outcome;
     child.kill("SIGKILL");
@@ -119,7 +127,7 @@ onBoth("a parent says how its killed child ended", async (table) => {
 });
 
 onBoth("disposing of a child that was lost long ago leaves it lost", async (table, clock) => {
-  const child = spawn("sleep", ["600"]);
+  const child = idleChild();
   const job = table.session({ pid: child.pid });
   child.kill("SIGKILL");
   await once(child, "exit");

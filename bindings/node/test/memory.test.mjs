@@ -1,63 +1,72 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { inChild, PACKAGE, run, scratch, script } from "./support.mjs";
+import { inChild, onLinux, PACKAGE, run, scratch, script } from "./support.mjs";
 
 /** Set PRESENCE_TEST_CALLS=1000000 for the long run. */
 const CALLS = Number(process.env.PRESENCE_TEST_CALLS ?? 100_000);
 
-test("100 MB and 100,000 levels are refused at every entry point, under a memory cap", () => {
-  const main = async ({ Presence, diagnose, discover, validateEnd, validateReport }, body) => {
-    const { default: assert } = await import("node:assert/strict");
-    const compat = await import("arcane-presence/compat/v1.18");
-    const bytes = Buffer.alloc(100e6, "a");
-    const text = bytes.toString("latin1");
-    const nest = (levels, wrap) => Array.from({ length: levels }).reduce(wrap, null);
-    const deep = [nest(100_000, (inner) => [inner]), nest(100_000, (task) => ({ task }))];
-    const wide = nest(60, (inner) => [inner, inner]);
-    const values = [text, ...deep, wide, new Array(1000).fill(text.slice(0, 60_000))];
-    const texts = [text, bytes, "[".repeat(100_000) + "]".repeat(100_000)];
-    const table = new Presence();
-    const session = table.session();
-    const peak = process.resourceUsage().maxRSS;
+test(
+  "100 MB and 100,000 levels are refused at every entry point, under a memory cap",
+  onLinux("cap on memory"),
+  () => {
+    const main = async ({ Presence, diagnose, discover, validateEnd, validateReport }, body) => {
+      const { default: assert } = await import("node:assert/strict");
+      const compat = await import("arcane-presence/compat/v1.18");
+      const bytes = Buffer.alloc(100e6, "a");
+      const text = bytes.toString("latin1");
+      const nest = (levels, wrap) => Array.from({ length: levels }).reduce(wrap, null);
+      const deep = [nest(100_000, (inner) => [inner]), nest(100_000, (task) => ({ task }))];
+      const wide = nest(60, (inner) => [inner, inner]);
+      const values = [text, ...deep, wide, new Array(1000).fill(text.slice(0, 60_000))];
+      const texts = [text, bytes, "[".repeat(100_000) + "]".repeat(100_000)];
+      const table = new Presence();
+      const session = table.session();
+      const peak = process.resourceUsage().maxRSS;
 
-    const tooLarge = { code: "too_large" };
-    for (const input of [...texts, ...values.map((task) => body({ task }))]) {
-      for (const call of [validateReport, validateEnd]) assert.throws(() => call(input), tooLarge);
-      for (const call of ["report", "end"]) assert.throws(() => table[call](input), tooLarge);
-    }
-    for (const task of values) {
-      assert.throws(() => session.update({ task }), tooLarge);
-      assert.throws(() => table.session({ task }), tooLarge);
-      assert.equal(compat.validateReport(body({ task })).code, "too_large");
-    }
-    for (const input of texts) assert.equal(diagnose(input)[0].code, "too_large");
-    for (const call of [discover, (it) => table.get(it), (key) => table.report(body(), { key })]) {
-      assert.throws(() => call(text), { code: "invalid_argument" });
-    }
-    for (const call of [
-      () => table.rename(session.ref, text),
-      () => table.session({ name: text }),
-      () => table.history({ since: text }),
-      () => table.alerts(text),
-      () => session.end({ message: text }),
-    ]) {
-      assert.throws(call, { code: "invalid_argument" });
-    }
-    assert.equal(compat.oneLine(text).length, 256);
-    assert.equal(compat.parseRef(text).ok, false);
-    const within = body({ task: nest(20_000, (inner) => [inner]) });
-    assert.throws(() => table.report(within), { code: "invalid_field", field: "task" });
-    console.log(process.resourceUsage().maxRSS - peak);
-  };
-  // The inputs themselves take 200 MB of the 450 MB that the process may write to.
-  const capped = ["-c", 'ulimit -d 450000 && exec "$@"', "sh", process.execPath];
-  const grownKb = run("sh", [...capped, "--max-old-space-size=64", ...script(main)], {
-    cwd: PACKAGE,
-  });
-  assert.ok(Number(grownKb) < 95_000, `the input was copied: memory grew by ${grownKb} kB`);
-});
+      const tooLarge = { code: "too_large" };
+      for (const input of [...texts, ...values.map((task) => body({ task }))]) {
+        for (const call of [validateReport, validateEnd])
+          assert.throws(() => call(input), tooLarge);
+        for (const call of ["report", "end"]) assert.throws(() => table[call](input), tooLarge);
+      }
+      for (const task of values) {
+        assert.throws(() => session.update({ task }), tooLarge);
+        assert.throws(() => table.session({ task }), tooLarge);
+        assert.equal(compat.validateReport(body({ task })).code, "too_large");
+      }
+      for (const input of texts) assert.equal(diagnose(input)[0].code, "too_large");
+      for (const call of [
+        discover,
+        (it) => table.get(it),
+        (key) => table.report(body(), { key }),
+      ]) {
+        assert.throws(() => call(text), { code: "invalid_argument" });
+      }
+      for (const call of [
+        () => table.rename(session.ref, text),
+        () => table.session({ name: text }),
+        () => table.history({ since: text }),
+        () => table.alerts(text),
+        () => session.end({ message: text }),
+      ]) {
+        assert.throws(call, { code: "invalid_argument" });
+      }
+      assert.equal(compat.oneLine(text).length, 256);
+      assert.equal(compat.parseRef(text).ok, false);
+      const within = body({ task: nest(20_000, (inner) => [inner]) });
+      assert.throws(() => table.report(within), { code: "invalid_field", field: "task" });
+      console.log(process.resourceUsage().maxRSS - peak);
+    };
+    // The inputs themselves take 200 MB of the 450 MB that the process may write to.
+    const capped = ["-c", 'ulimit -d 450000 && exec "$@"', "sh", process.execPath];
+    const grownKb = run("sh", [...capped, "--max-old-space-size=64", ...script(main)], {
+      cwd: PACKAGE,
+    });
+    assert.ok(Number(grownKb) < 95_000, `the input was copied: memory grew by ${grownKb} kB`);
+  },
+);
 
-test(`${CALLS} calls leak no memory, thread or descriptor`, (t) => {
+test(`${CALLS} calls leak no memory, thread or descriptor`, onLinux("/proc"), (t) => {
   const main = script(
     async ({ Presence, validateReport }, body, calls, store) => {
       const { readdirSync } = await import("node:fs");
@@ -140,25 +149,29 @@ test("a table is collected though its clock closes over it, but not while it is 
   assert.equal(output, "20 server.hello idle");
 });
 
-test("a shared session beats on unreferenced, and lets go of everything when it ends", () => {
-  inChild(async ({ Presence }, _, store) => {
-    const { readdirSync } = await import("node:fs");
-    const { setTimeout: sleep } = await import("node:timers/promises");
-    const held = () => ["task", "fd"].map((kind) => readdirSync(`/proc/self/${kind}`).length);
-    async function collectUntil(condition) {
-      for (let n = 0; !condition(); n++) {
-        if (n === 1000) throw new Error(`never true: ${condition}`);
-        await sleep(10, globalThis.gc());
+test(
+  "a shared session beats on unreferenced, and lets go of everything when it ends",
+  onLinux("/proc"),
+  () => {
+    inChild(async ({ Presence }, _, store) => {
+      const { readdirSync } = await import("node:fs");
+      const { setTimeout: sleep } = await import("node:timers/promises");
+      const held = () => ["task", "fd"].map((kind) => readdirSync(`/proc/self/${kind}`).length);
+      async function collectUntil(condition) {
+        for (let n = 0; !condition(); n++) {
+          if (n === 1000) throw new Error(`never true: ${condition}`);
+          await sleep(10, globalThis.gc());
+        }
       }
-    }
-    const table = Presence.open({ store, busyTimeoutMs: 60_000 });
-    const before = held();
-    Presence.open({ store, staleAfterMs: 30, mint: () => "ref" }).session();
-    new Presence().session();
-    for (let n = 0; n < 5; n++) await sleep(0, globalThis.gc());
-    const [{ revision }] = table.entries();
-    await collectUntil(() => table.entries()[0].revision > revision + 2);
-    table.endSession({ session: "ref" });
-    await collectUntil(() => held().every((count, kind) => count <= before[kind]));
-  }, scratch());
-});
+      const table = Presence.open({ store, busyTimeoutMs: 60_000 });
+      const before = held();
+      Presence.open({ store, staleAfterMs: 30, mint: () => "ref" }).session();
+      new Presence().session();
+      for (let n = 0; n < 5; n++) await sleep(0, globalThis.gc());
+      const [{ revision }] = table.entries();
+      await collectUntil(() => table.entries()[0].revision > revision + 2);
+      table.endSession({ session: "ref" });
+      await collectUntil(() => held().every((count, kind) => count <= before[kind]));
+    }, scratch());
+  },
+);

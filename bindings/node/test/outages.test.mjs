@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { Presence } from "arcane-presence";
 import { openSessionTable } from "arcane-presence/compat/v1.23";
-import { body, eventually, failure, PACKAGE, run, scratch, script } from "./support.mjs";
+import { body, eventually, failure, onUnix, PACKAGE, run, scratch, script } from "./support.mjs";
 
 // The child closes its output once it has the locks. The folder goes when these tests end.
 const WRITER = `
@@ -31,20 +31,24 @@ for (const [writer, stage, seconds] of [
   ["is stopped with the lock", BEFORE_COMMIT],
   ["is slow to commit", IN_COMMIT, 0.5],
 ]) {
-  test(`listeners hear what happened before close, though a writer ${writer}`, async () => {
-    const store = scratch();
-    const table = Presence.open({ store, busyTimeoutMs: 60_000 });
-    const heard = [];
-    table.on("change", ({ event }) => heard.push(event));
-    table.session({ heartbeat: false }).end();
-    stopWriter(store, stage, seconds);
-    table.close();
-    await eventually(() => heard.length === 3);
-    assert.deepEqual(heard, ["server.hello", "session.started", "session.ended"]);
-  });
+  test(
+    `listeners hear what happened before close, though a writer ${writer}`,
+    onUnix("fork"),
+    async () => {
+      const store = scratch();
+      const table = Presence.open({ store, busyTimeoutMs: 60_000 });
+      const heard = [];
+      table.on("change", ({ event }) => heard.push(event));
+      table.session({ heartbeat: false }).end();
+      stopWriter(store, stage, seconds);
+      table.close();
+      await eventually(() => heard.length === 3);
+      assert.deepEqual(heard, ["server.hello", "session.started", "session.ended"]);
+    },
+  );
 }
 
-test("a commit that outlasts close is an error event", async () => {
+test("a commit that outlasts close is an error event", onUnix("fork"), async () => {
   const store = scratch();
   const table = Presence.open({ store, busyTimeoutMs: 20 });
   const errors = [];
@@ -83,12 +87,16 @@ for (const [form, report] of [
   ["an error event", "store_unavailable"],
   ["a warning, if nobody listens for errors", "store_unavailable!"],
 ]) {
-  test(`each moment without descriptors is ${form}, once, and nothing is missed`, () => {
-    const capped = ["-c", 'ulimit -n 128 && exec "$@"', "sh", process.execPath];
-    const main = script(outages, scratch(), !report.endsWith("!"));
-    const output = run("sh", [...capped, ...main], { cwd: PACKAGE, timeout: 600_000 });
-    assert.equal(output, `hello ${report} a ${report} b`);
-  });
+  test(
+    `each moment without descriptors is ${form}, once, and nothing is missed`,
+    onUnix("limit on descriptors"),
+    () => {
+      const capped = ["-c", 'ulimit -n 128 && exec "$@"', "sh", process.execPath];
+      const main = script(outages, scratch(), !report.endsWith("!"));
+      const output = run("sh", [...capped, ...main], { cwd: PACKAGE, timeout: 600_000 });
+      assert.equal(output, `hello ${report} a ${report} b`);
+    },
+  );
 }
 
 test("a handle that may not create its store waits for someone else to", async () => {

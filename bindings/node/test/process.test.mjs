@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Presence } from "arcane-presence";
-import { inChild, scratch } from "./support.mjs";
+import { inChild, onLinux, PACKAGE, run, scratch } from "./support.mjs";
 
 test("idle handles let the process end, after listeners have heard its last change", () => {
   const output = inChild(async ({ Presence }, body, store) => {
@@ -105,55 +105,78 @@ test("worker threads share a table and lose nothing", () => {
   );
 });
 
-test("a worker may be terminated at any moment, and leaves no thread or descriptor", () => {
-  const output = inChild(async ({ Presence }, body, store) => {
-    const { Worker } = await import("node:worker_threads");
-    const { once } = await import("node:events");
-    const { readdirSync } = await import("node:fs");
-    const { setTimeout: sleep } = await import("node:timers/promises");
-    const work = async (body) => {
-      const { parentPort, workerData } = require("node:worker_threads");
-      const { Presence } = require("arcane-presence");
-      const { store, round } = workerData;
-      const patient = { store, busyTimeoutMs: 60_000 };
-      if (round % 5 === 0) parentPort.postMessage("while opening");
-      const shared = Presence.open({ ...patient, staleAfterMs: 30 });
-      shared.session();
-      shared.on("change", () => {}).wait("blocked");
-      const clock = () => {
-        while (round % 5 === 1 && running) parentPort.postMessage("inside the clock");
-        return Date.now();
-      };
-      let running = false;
-      const table = new Presence({ clock, mint: () => `${Math.random()}` });
-      const watcher = table.watch();
-      running = true;
-      parentPort.postMessage("busy");
-      for (let n = 0; ; n++) {
-        setImmediate(() => table.report(body({}, `/${n % 100}`)) && shared.report(body()));
-        await watcher.next();
-      }
+/** Terminates thirty workers, each at another moment, and says whether they left anything. */
+async function terminations({ Presence }, body, store, kinds) {
+  const { Worker } = await import("node:worker_threads");
+  const { once } = await import("node:events");
+  const { readdirSync } = await import("node:fs");
+  const { setTimeout: sleep } = await import("node:timers/promises");
+  const work = async (body) => {
+    const { parentPort, workerData } = require("node:worker_threads");
+    const { Presence } = require("arcane-presence");
+    const { store, round } = workerData;
+    const patient = { store, busyTimeoutMs: 60_000 };
+    if (round % 5 === 0) parentPort.postMessage("while opening");
+    const shared = Presence.open({ ...patient, staleAfterMs: 30 });
+    shared.session();
+    shared.on("change", () => {}).wait("blocked");
+    const clock = () => {
+      while (round % 5 === 1 && running) parentPort.postMessage("inside the clock");
+      return Date.now();
     };
-    const held = () => ["task", "fd"].map((kind) => readdirSync(`/proc/self/${kind}`).length);
-    const table = Presence.open({ store, busyTimeoutMs: 60_000 });
-    let before;
-    for (let round = 0; round < 30; round++) {
-      const options = { eval: true, execArgv: [], workerData: { store, round } };
-      const worker = new Worker(`(${work})(${body})`, options);
-      await once(worker, "message");
-      await sleep(round % 7);
-      await worker.terminate();
-      table.report(body());
-      if (round === 4) before = held();
+    let running = false;
+    const table = new Presence({ clock, mint: () => `${Math.random()}` });
+    const watcher = table.watch();
+    running = true;
+    parentPort.postMessage("busy");
+    for (let n = 0; ; n++) {
+      setImmediate(() => table.report(body({}, `/${n % 100}`)) && shared.report(body()));
+      await watcher.next();
     }
-    const leaked = () => held().some((count, kind) => count > before[kind]);
-    for (let n = 0; n < 3000 && leaked(); n++) await sleep(10);
-    console.log(leaked() ? `${before} became ${held()}` : "clean");
-  }, scratch());
-  assert.equal(output, "clean");
+  };
+  const held = () => kinds.map((kind) => readdirSync(`/proc/self/${kind}`).length);
+  const table = Presence.open({ store, busyTimeoutMs: 60_000 });
+  let before;
+  for (let round = 0; round < 30; round++) {
+    const options = { eval: true, execArgv: [], workerData: { store, round } };
+    const worker = new Worker(`(${work})(${body})`, options);
+    await once(worker, "message");
+    await sleep(round % 7);
+    await worker.terminate();
+    table.report(body());
+    if (round === 4) before = held();
+  }
+  const leaked = () => held().some((count, kind) => count > before[kind]);
+  for (let n = 0; n < 3000 && leaked(); n++) await sleep(10);
+  console.log(leaked() ? `${before} became ${held()}` : "clean");
+}
+
+test("a worker may be terminated at any moment", () => {
+  inChild(terminations, scratch(), []);
 });
 
-test("the addon's threads block signals", () => {
+test("a terminated worker leaves no thread or descriptor", onLinux("/proc"), () => {
+  assert.equal(inChild(terminations, scratch(), ["task", "fd"]), "clean");
+});
+
+test("the only worker that loaded the addon may end while its session beats", () => {
+  const work = () => {
+    const table = new (require("arcane-presence").Presence)({ staleAfterMs: 3 });
+    for (let n = 0; n < 8; n++) table.session();
+  };
+  const main = async (source) => {
+    const { Worker } = require("node:worker_threads");
+    for (let n = 0; n < 5; n++) {
+      await require("node:events").once(new Worker(source, { eval: true, execArgv: [] }), "exit");
+    }
+    setTimeout(() => console.log("alive"), 200);
+  };
+  const source = `(${work})()`;
+  const call = `(${main})(${JSON.stringify(source)})`;
+  assert.equal(run(process.execPath, ["-e", call], { cwd: PACKAGE }), "alive");
+});
+
+test("the addon's threads block signals", onLinux("/proc"), () => {
   const output = inChild(async ({ Presence }) => {
     const { readdirSync, readFileSync } = await import("node:fs");
     const { signals } = (await import("node:os")).constants;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { spawn, spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -12,12 +12,32 @@ export const START = Date.parse("2027-12-04T03:00:00.000Z");
 /** The environment as it was, for tools that need the real home. */
 export const TOOL_ENV = { ...process.env };
 
-const base = realpathSync(mkdtempSync(join(tmpdir(), "presence-node-")));
-process.on("exit", () => rmSync(base, { recursive: true, force: true }));
+const WINDOWS = process.platform === "win32";
+// Wine has none.
+const LACKS_GIT = WINDOWS && spawnSync("git", ["--version"]).status !== 0;
+
+// Options for a test that needs something of its system. On Linux none of them skips anything.
+export const needsGit = { skip: LACKS_GIT && "needs git" };
+export const onUnix = (what) => ({ skip: WINDOWS && `needs Unix's ${what}` });
+export const onLinux = (what) => ({
+  skip: process.platform !== "linux" && `needs Linux's ${what}`,
+});
+
+// Only the native call spells out Windows' short names, as the library does.
+const base = realpathSync.native(mkdtempSync(join(tmpdir(), "presence-node-")));
+process.on("exit", () => {
+  try {
+    rmSync(base, { recursive: true, force: true });
+  } catch (error) {
+    // Windows keeps the files of a table that is still open.
+    if (!WINDOWS) throw error;
+  }
+});
 
 export const scratch = () => mkdtempSync(join(base, "t"));
 
 process.env.HOME = scratch();
+process.env.USERPROFILE = process.env.HOME;
 for (const name of Object.keys(process.env)) {
   if (/^(ARCANE_|GIT_|NODE_TEST_|CLAUDECODE|CODEX_|COPILOT_)/.test(name)) delete process.env[name];
 }
@@ -78,17 +98,27 @@ export function inChild(main, ...values) {
   return run(process.execPath, script(main, ...values), { cwd: PACKAGE, timeout: 600_000 });
 }
 
+/** A process that lives until it is killed. */
+export const idleChild = () => spawn(process.execPath, ["-e", "process.stdin.resume()"]);
+
 export function git(cwd, ...args) {
   return run("git", ["-c", "user.name=test", "-c", "user.email=test@example.test", ...args], {
     cwd,
   });
 }
 
-export function repository() {
-  const folder = join(scratch(), "oak");
+export function repository(name = "oak") {
+  const folder = join(scratch(), name);
   mkdirSync(folder);
-  git(folder, "init", "-q", "-b", "trunk");
-  git(folder, "commit", "-q", "--allow-empty", "-m", "Start");
+  if (LACKS_GIT) {
+    for (const it of ["objects", "refs/heads"])
+      mkdirSync(join(folder, ".git", it), { recursive: true });
+    writeFileSync(join(folder, ".git/HEAD"), "ref: refs/heads/trunk\n");
+    writeFileSync(join(folder, ".git/refs/heads/trunk"), `${"1".repeat(40)}\n`);
+  } else {
+    git(folder, "init", "-q", "-b", "trunk");
+    git(folder, "commit", "-q", "--allow-empty", "-m", "Start");
+  }
   return folder;
 }
 

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { diagnose, discover, Presence } from "arcane-presence";
@@ -12,7 +11,9 @@ import {
   eventually,
   failure,
   git,
+  idleChild,
   inChild,
+  needsGit,
   repository,
   START,
   scratch,
@@ -91,7 +92,7 @@ test("a session beats by itself, even while the event loop is blocked", () => {
 });
 
 test("a session ends when its process is killed", async () => {
-  const child = spawn(process.execPath, ["-e", "process.stdin.resume()"]);
+  const child = idleChild();
   const table = Presence.open({ store: scratch() });
   const agent = table.session(repository(), { pid: child.pid });
   const watcher = table.watch(table.cursor());
@@ -129,7 +130,7 @@ test("status names the store and this binding", () => {
   assert.equal(new Presence().status().store, null);
 });
 
-test("drift sees a checkout move", () => {
+test("drift sees a checkout move", needsGit, () => {
   const cwd = repository();
   const table = new Presence();
   const me = table.session(cwd, { heartbeat: false });
@@ -153,6 +154,18 @@ test("redact hides paths in every view", () => {
     assert.match(JSON.stringify(view), /Read /);
     assert.doesNotMatch(JSON.stringify(view), /\/srv\/oak/);
   }
+});
+
+test("folders may have any name", async () => {
+  const [cwd, store] = [repository("chêne 樫 🌳"), join(scratch(), "dépôt 蔵")];
+  const table = Presence.open({ store: pathToFileURL(store) });
+  const me = table.session(cwd.replaceAll(sep, "/"), { task: `Edit ${join(cwd, "a.js")}` });
+  assert.equal(table.status().store.folder, store);
+  assert.ok(existsSync(join(store, "presence.db")));
+  const { session, checkout } = await table.wait("working", { checkout: cwd, timeoutMs: 0 });
+  assert.deepEqual([session, checkout.path], [me.ref, cwd]);
+  assert.ok(!JSON.stringify(table.entries({ redact: true })).includes(basename(dirname(cwd))));
+  table.close();
 });
 
 test("diagnose places every fault", () => {

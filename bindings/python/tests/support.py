@@ -19,7 +19,7 @@ START_MS = 1_800_000_000_000
 
 
 def report(path="/srv/oak", **fields):
-    body = json.loads((CONFORMANCE / "bench-report.json").read_text())
+    body = json.loads((CONFORMANCE / "bench-report.json").read_text("utf-8"))
     body["checkout"]["path"] = path
     del body["needs_you"]
     return {**body, **fields}
@@ -59,7 +59,13 @@ def eventually(condition):
 def command(source, *arguments):
     """A command that runs `source` with `Presence` and the report `BODY` at hand."""
     prelude = f"import os, sys\nfrom presence import Presence, PresenceError\nBODY = {report()!r}\n"
+    prelude += f"sys.path.append({str(Path(__file__).parent)!r})\n"
     return [sys.executable, "-c", prelude + textwrap.dedent(source), *map(str, arguments)]
+
+
+def idle_child():
+    """A process that lives until its input is closed, as leaving its `with` block does."""
+    return subprocess.Popen([sys.executable, "-c", "open(0).read()"], stdin=subprocess.PIPE)
 
 
 def run(arguments, timeout=PATIENCE, **options):

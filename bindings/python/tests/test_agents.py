@@ -3,13 +3,13 @@
 import json
 import math
 import os
-import subprocess
 from types import MappingProxyType
 from uuid import uuid4
 
 import presence
 import pytest
-from support import ROOT, Clock, git, raises, report
+from support import ROOT, Clock, idle_child, raises, report
+from systems import needs_getppid
 
 STOP = {"session_id": "a", "hook_event_name": "Stop"}
 
@@ -67,12 +67,14 @@ def test_a_bad_hook_names_its_field_and_changes_nothing(table):
     assert table.entries() == []
 
 
+@needs_getppid
 def test_only_a_joined_report_and_end_reach_the_agent_above(table, repository):
     agent = table.hook("claude-code", STOP, pid=os.getppid())["session"]
     body = {**presence.discover(repository, harness="other"), "status": "blocked"}
     record = table.report(body, join=True)["record"]
     assert (record["session"], record["harness"]) == (agent, "claude-code")
-    assert table.drift(agent)["reported"]["commit"] == git(repository, "rev-parse", "HEAD")
+    commit = (repository / ".git/refs/heads/main").read_text().strip()
+    assert table.drift(agent)["reported"]["commit"] == commit
 
     apart = table.report(body)["record"]["session"]
     end = {"checkout": {"path": body["checkout"]["path"]}}
@@ -89,7 +91,7 @@ def test_a_childs_first_hook_in_the_midst_of_session_makes_no_second_row(make_ta
         return str(uuid4())
 
     table, payloads = make_table(mint=mint), [STOP]
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+    with idle_child() as child:
         row = table.session(pid=child.pid)
         assert payloads == []
         assert table.hook("claude-code", STOP, pid=child.pid)["session"] == row.ref

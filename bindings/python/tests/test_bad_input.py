@@ -8,12 +8,14 @@ from pathlib import Path
 import pytest
 from presence import Presence, PresenceError, ValidationError, diagnose, discover, validate_report
 from support import START_MS, arun, command, raises, report, run
+from systems import WINDOWS, on_linux
 
 NAN, HALF = float("nan"), "\ud83d"
 BAD_TEXT = [7, b"bytes", HALF, "x" * 100_000]
 BAD_COUNT = [True, -1, 1.5, "1", 10**30, NAN]
 BAD_FLAG = [1, "yes", None]
-BAD_PATH = [7, "a\0b", HALF, "x" * 100_000]
+# A name on Windows may hold half a pair.
+BAD_PATH = [7, "a\0b", "x" * 100_000, *([] if WINDOWS else [HALF])]
 BAD_TIMEOUT = [-1, NAN, True, "1", float("-inf")]
 BAD_LINE = [7, b"bytes", "x" * 100_000]
 BAD_END = {"outcome": ["OK", 0], "message": BAD_LINE}
@@ -237,6 +239,7 @@ def test_errors_pickle_and_convert(call):
         assert (type(twin), twin.to_dict(), str(twin)) == (type(error), error.to_dict(), str(error))
 
 
+@on_linux("cap on memory")
 def test_huge_and_deep_input_is_refused_under_a_memory_cap():
     source = """
         import resource

@@ -8,6 +8,7 @@ import warnings
 import pytest
 from presence import Alerts, Presence, discover
 from support import PATIENCE, Clock, arun, command, drain, git, raises, report, run
+from systems import needs_git
 
 
 def shown(table):
@@ -61,6 +62,7 @@ def test_continuing_a_key_keeps_what_is_not_given(table):
         assert after["record"][field] == before["record"][field]
 
 
+@needs_git
 def test_a_report_keeps_the_commit_that_drift_compares(table, repository):
     me = table.session(repository, key="k")
     table.report({**discover(repository), "status": "idle"}, key="k")

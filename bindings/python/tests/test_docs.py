@@ -3,12 +3,17 @@ import sys
 
 import pytest
 from support import ROOT, run
+from systems import needs_getppid
 
 PAGE = (ROOT / "docs/python.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```python\n(.*?)```\n(?:```text\n(.*?)```)?", PAGE, re.DOTALL)
 
 
-@pytest.mark.parametrize(("source", "output"), EXAMPLES, ids=range(len(EXAMPLES)))
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [pytest.param(*it, marks=[needs_getppid] if "getppid" in it[0] else []) for it in EXAMPLES],
+    ids=range(len(EXAMPLES)),
+)
 def test_an_example_prints_what_the_page_shows(source, output, repository):
     done = run([sys.executable, "-X", "dev", "-c", source], cwd=repository)
     # On a busy machine, asyncio's debug mode remarks on slow steps.

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from presence import Presence, WaitTimeoutError, Watcher
 from support import PATIENCE, Clock, arun, command, drain, raises, report, run
+from systems import on_linux
 
 NEED = {"action": "Approve", "reason": None}
 
@@ -95,9 +96,7 @@ def test_async_for_hears_another_process_and_its_exit():
     assert heard == [("session.started", None), ("session.ended", "process_exit")]
 
 
-def test_cancelling_at_any_step_loses_nothing(table):
-    watcher = table.watch(table.cursor())
-
+def cancel_at_each_step(table, watcher):
     async def turns(count):
         for _ in range(count):
             await asyncio.sleep(0)
@@ -115,9 +114,19 @@ def test_cancelling_at_any_step_loses_nothing(table):
         assert 0 < cancelled < 36
         return [change["data"]["task"] for change in seen]
 
+    return arun(main())
+
+
+def test_cancelling_at_any_step_loses_nothing(table):
+    assert cancel_at_each_step(table, table.watch(table.cursor())) == [str(n) for n in range(36)]
+
+
+@on_linux("/proc")
+def test_cancelling_at_any_step_leaves_no_descriptor(table):
+    watcher = table.watch(table.cursor())
     watcher._descriptor()
     descriptors = len(os.listdir("/proc/self/fd"))
-    assert arun(main()) == [str(n) for n in range(36)]
+    cancel_at_each_step(table, watcher)
     assert len(os.listdir("/proc/self/fd")) <= descriptors
 
 

@@ -5,6 +5,7 @@ import weakref
 import pytest
 from presence import Presence
 from support import PATIENCE, START_MS, command, eventually, report, run
+from systems import on_linux
 
 ROUNDS = int(os.environ.get("PRESENCE_LEAK_ROUNDS", "3000"))
 
@@ -47,6 +48,7 @@ def held():
     return {(kind, name) for kind in ("task", "fd") for name in os.listdir(f"/proc/self/{kind}")}
 
 
+@on_linux("/proc")
 def test_a_shared_session_beats_on_unreferenced_and_lets_go_when_it_ends():
     with Presence.open(busy_timeout_ms=PATIENCE * 1000) as table:
         gc.collect()
@@ -59,12 +61,14 @@ def test_a_shared_session_beats_on_unreferenced_and_lets_go_when_it_ends():
         eventually(lambda: held() <= before)
 
 
+@on_linux("/proc")
 def test_a_private_table_that_nobody_can_read_stops_its_heartbeats():
     before = held()
     Presence().session()
     eventually(lambda: held() <= before)
 
 
+@on_linux("/proc")
 def test_dropped_handles_close_their_descriptors():
     def use():
         table = Presence.open()
@@ -122,11 +126,13 @@ def excess(rounds, leak="None"):
     return {name: by for name, by in zip(ALLOWED, moved, strict=True) if abs(by) >= ALLOWED[name]}
 
 
+@on_linux("mallinfo")
 def test_calls_leak_nothing():
     """Ten calls a round: PRESENCE_LEAK_ROUNDS=100000 makes a million."""
     assert excess(ROUNDS) == {}
 
 
+@on_linux("mallinfo")
 @pytest.mark.parametrize(
     ("measure", "leak"),
     [

@@ -9,6 +9,9 @@ import time
 import pytest
 from presence import Presence
 from support import PATIENCE, ROOT, drain, eventually, run
+from systems import on_linux, on_unix
+
+pytestmark = on_unix("signals")
 
 ORCHESTRATE = [sys.executable, "-W", "error", ROOT / "examples/orchestrator/orchestrate.py"]
 NAMES = ["accounts", "billing", "cart", "checkout", "orders", "search", "shipping", "stock"]
@@ -48,6 +51,7 @@ def test_each_child_has_one_row_and_its_own_outcome(table, repository):
     assert "".join(done.stdout.splitlines(keepends=True)[8:]) in page
 
 
+@on_linux("/proc")
 def test_ctrl_c_stops_every_child_at_once(table, repository):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(

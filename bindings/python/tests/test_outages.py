@@ -3,6 +3,9 @@
 import textwrap
 
 from support import PATIENCE, command, run
+from systems import on_linux
+
+pytestmark = on_linux("limit on descriptors")
 
 PRELUDE = f"""
 import contextlib, queue, resource, threading

@@ -1,15 +1,15 @@
 """How sessions end, and the history that keeps them."""
 
 import asyncio
-import fcntl
-import subprocess
 import sys
 import time
 from datetime import datetime, timedelta, timezone
 
 import pytest
+from locking import locked
 from presence import Presence
-from support import PATIENCE, START_MS, Clock, raises, report
+from support import PATIENCE, START_MS, Clock, idle_child, raises, report
+from systems import WINDOWS
 
 
 def last(table):
@@ -69,8 +69,7 @@ def test_a_failure_to_end_is_raised_only_when_it_hides_nothing(tmp_path, monkeyp
     monkeypatch.setattr(sys, "unraisablehook", lambda it: unraisable.append(it.exc_value.code))
     with Presence.open(busy_timeout_ms=10) as table:
         first, second = table.session(), table.session()
-        with (tmp_path / "store/lock").open() as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(tmp_path / "store"):
             with pytest.raises(KeyError), first:
                 raise KeyError
             with raises("store_busy"), second:
@@ -80,7 +79,7 @@ def test_a_failure_to_end_is_raised_only_when_it_hides_nothing(tmp_path, monkeyp
 
 
 def test_a_parent_states_the_outcome_after_its_child_has_died(table):
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+    with idle_child() as child:
         row = table.session(pid=child.pid)
     assert last(table) == ("lost", None)
     assert row.end("cancelled", "Not needed")["session"] == row.ref
@@ -91,7 +90,7 @@ def test_a_parent_states_the_outcome_after_its_child_has_died(table):
 def test_a_block_leaves_a_child_that_was_lost_long_ago_lost(make_table):
     clock = Clock()
     table = make_table(clock=clock)
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child, table.session(pid=child.pid):
+    with idle_child() as child, table.session(pid=child.pid):
         child.kill()
         child.wait()
         assert last(table) == ("lost", None)
@@ -112,6 +111,9 @@ def test_end_session_takes_an_outcome(table):
 
 @pytest.fixture
 def in_tokyo(monkeypatch):
+    if WINDOWS:  # A process cannot change its zone there.
+        yield
+        return
     with monkeypatch.context() as patch:
         patch.setenv("TZ", "JST-9")
         time.tzset()

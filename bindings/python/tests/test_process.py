@@ -1,6 +1,6 @@
 """Ctrl-C, fork and exit, each in a process of its own."""
 
-import fcntl
+import contextlib
 import os
 import signal
 import subprocess
@@ -8,14 +8,24 @@ import time
 from pathlib import Path
 
 import pytest
+from locking import locked
 from presence import Presence
 from support import PATIENCE, command, drain, raises, report, run
+from systems import LINUX, WINDOWS, on_linux, on_unix
+
+
+def let_it_block(child):
+    if LINUX:
+        while Path(f"/proc/{child.pid}/stat").read_text().rpartition(") ")[2][0] in "RD":
+            time.sleep(0.01)
+    else:
+        time.sleep(0.3)
 
 
 def interrupt(statement, before=lambda: None):
     """Sends SIGINT to a process that is blocked in `statement`, and returns what it then says."""
     source = f"""
-        import asyncio, signal
+        import asyncio, signal, threading
         signal.signal(signal.SIGINT, signal.default_int_handler)
         table = Presence.open(busy_timeout_ms=600_000)
         watcher = table.watch(table.cursor())
@@ -25,6 +35,9 @@ def interrupt(statement, before=lambda: None):
 
         print("open", flush=True)
         input()
+        if {WINDOWS}:
+            # As the console does for Ctrl-C, this runs the handler on a thread of its own.
+            threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
         try:
             print("blocking", flush=True)
             {statement}
@@ -38,9 +51,9 @@ def interrupt(statement, before=lambda: None):
             before()
             print(file=child.stdin, flush=True)
             assert child.stdout.readline() == "blocking\n"
-            while Path(f"/proc/{child.pid}/stat").read_text().rpartition(") ")[2][0] in "RD":
-                time.sleep(0.01)
-            child.send_signal(signal.SIGINT)
+            if not WINDOWS:
+                let_it_block(child)
+                child.send_signal(signal.SIGINT)
             return child.communicate(timeout=PATIENCE)[0]
         finally:
             child.kill()
@@ -76,11 +89,15 @@ def test_an_interrupt_that_is_no_signal_ends_a_wait_too():
 
 @pytest.fixture
 def lock(tmp_path):
-    """Takes the store's lock, as a stopped writer would hold it."""
+    """A function that takes the store's lock, until the test ends or calls its `release`."""
     Presence.open().close()
-    (path,) = (tmp_path / "store").glob("*lock")
-    with path.open() as file:
-        yield lambda operation=fcntl.LOCK_EX: fcntl.flock(file, operation)
+    with contextlib.ExitStack() as held:
+
+        def lock():
+            held.enter_context(locked(tmp_path / "store"))
+
+        lock.release = held.close
+        yield lock
 
 
 @pytest.mark.parametrize(
@@ -89,25 +106,24 @@ def lock(tmp_path):
 )
 def test_ctrl_c_interrupts_a_wait_for_the_lock(lock, statement):
     assert interrupt(statement, before=lock) == "interrupted\n"
-    lock(fcntl.LOCK_UN)
+    lock.release()
     assert Presence.open().health()["sessions"] == 0
 
 
 def test_a_signal_handler_may_use_the_table_that_it_interrupted(lock):
     source = """
-        import fcntl, glob, signal
+        import locking, signal, threading
         table = Presence.open(busy_timeout_ms=600_000)
         me = table.session()
-        held = open(glob.glob(os.environ["ARCANE_PRESENCE_STORE"] + "/*lock")[0])
-        fcntl.flock(held, fcntl.LOCK_EX)
+        held = locking.locked(os.environ["ARCANE_PRESENCE_STORE"])
 
         def leave(*_):
             held.close()
             print(me.end()["status"])
             sys.exit()
 
-        signal.signal(signal.SIGALRM, leave)
-        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        signal.signal(signal.SIGTERM, leave)
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGTERM]).start()
         me.update(status="idle")
     """
     assert run(command(source)).stdout == "done\n"
@@ -120,6 +136,7 @@ def test_a_busy_store_fails_on_time(lock):
             table.report(report())
 
 
+@on_unix("fork")
 @pytest.mark.parametrize("table", ["Presence()", "Presence.open()"])
 def test_a_forked_child_leaves_the_parents_things_alone(table):
     source = f"""
@@ -146,6 +163,7 @@ def test_a_forked_child_leaves_the_parents_things_alone(table):
     assert run(command(source)).stdout == "closed\nsession.started\nidle session.started\n"
 
 
+@on_unix("fork")
 @pytest.mark.parametrize("waiting", ["watcher.poll(0.001)", "loop.run_until_complete(begin())"])
 def test_a_daemon_keeps_the_files_that_took_an_inherited_watchers_numbers(waiting):
     source = f"""
@@ -172,6 +190,7 @@ def test_a_daemon_keeps_the_files_that_took_an_inherited_watchers_numbers(waitin
     assert run(command(source)).stdout == "0\n"
 
 
+@on_unix("fork")
 def test_multiprocessing_while_another_thread_reports():
     source = """
         import multiprocessing, threading
@@ -216,8 +235,9 @@ def test_exit_is_clean_with_everything_still_live():
 
         class SlowExit:
             # Gives each thread time to wake while the interpreter is shutting down.
-            def __del__(self, sleep=time.sleep):
-                sleep(0.3)
+            # By then `time.sleep` has stopped working on Windows.
+            def __del__(self, lock=threading.Lock()):
+                lock.acquire(), lock.acquire(timeout=0.3)
 
         sys.modules["slow_exit"] = SlowExit()
         time.sleep(0.05)
@@ -229,6 +249,7 @@ def test_exit_is_clean_with_everything_still_live():
         assert drain(watcher)[-1]["cause"] == "process_exit"
 
 
+@on_linux("/proc")
 def test_the_thread_that_reads_git_blocks_signals(tmp_path, repository, monkeypatch):
     git = tmp_path / "bin/git"
     git.parent.mkdir()
@@ -245,6 +266,7 @@ def test_the_thread_that_reads_git_blocks_signals(tmp_path, repository, monkeypa
     assert unblocked == {signal.SIGKILL, signal.SIGSTOP}
 
 
+@on_linux("/proc")
 def test_importing_is_light():
     source = "print(len(os.listdir('/proc/self/task')), 'asyncio' in sys.modules, os.listdir())"
     assert run(command(source)).stdout == "1 False []\n"

@@ -11,6 +11,7 @@ import presence
 import pytest
 from presence import Presence, diagnose, discover, validate_report
 from support import PATIENCE, Clock, command, drain, git, raises, report, run
+from systems import WINE, needs_git
 
 
 def test_version_is_the_librarys():
@@ -105,7 +106,9 @@ def test_a_clock_may_change_the_body_and_use_the_table():
     assert (record["task"], record["session"]) == ("t" * 200, "ref-0")
 
 
-def test_threads_lose_no_report(table):
+def test_threads_lose_no_report(make_table):
+    # Under Wine a write is so slow that a thread may miss its turn for seconds.
+    table = make_table(**{"busy_timeout_ms": PATIENCE * 1000} if WINE else {})
     watcher = table.watch(table.cursor())
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: table.report(report(f"/srv/{n}")), range(200)))
@@ -150,12 +153,25 @@ def test_discover_takes_every_kind_of_path(repository, monkeypatch):
     assert validate_report({**discover(), "status": "idle"})["checkout"] == found["checkout"]
 
 
+@needs_git
 def test_drift_follows_the_checkout(table, repository):
     with table.session(repository) as me:
         assert table.drift(me.ref)["agree"] is True
         git(repository, "switch", "-q", "-c", "other")
         drift = table.drift(me.ref)
     assert (drift["agree"], drift["current"]["branch"]) == (False, "other")
+
+
+def test_folders_may_have_any_name(repository, tmp_path):
+    checkout, store = repository.rename(tmp_path / "chêne 樫 🌳"), tmp_path / "dépôt 蔵"
+    with Presence.open(store=store) as table, table.session(checkout.as_posix()) as me:
+        assert table.status()["store"]["folder"] == str(store)
+        assert (store / "presence.db").exists()
+        record = table.wait("working", checkout=checkout / ".." / checkout.name, timeout=0)
+        assert (record["session"], record["checkout"]["path"]) == (me.ref, str(checkout))
+        assert record["repository"]["name"] == checkout.name
+        me.update(task=f"Edit {checkout / 'a.py'}")
+        assert tmp_path.name not in json.dumps(table.entries(redact=True))
 
 
 def test_diagnose_places_every_fault():

@@ -7,13 +7,15 @@ from types import UnionType
 from listing import listing
 from presence import diagnose, discover, types, validate_end, validate_report
 from support import ROOT, Clock, drain, report, run
+from systems import on_linux
 
 
 def test_signatures_match_the_committed_listing():
-    committed = (ROOT / "tests/api/python.txt").read_text()
+    committed = (ROOT / "tests/api/python.txt").read_text("utf-8")
     assert listing() == committed, "if the change is intended, run `make api-python`"
 
 
+@on_linux("development tools")
 def test_a_strict_consumer_type_checks():
     consumer = Path(__file__).with_name("consumer.py")
     cache = f"--cache-dir={ROOT / '.mypy_cache'}"

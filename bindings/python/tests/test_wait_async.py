@@ -8,7 +8,8 @@ import weakref
 
 import pytest
 from presence import Presence, PresenceError, WaitTimeoutError
-from support import PATIENCE, Clock, arun, command, raises, report, run
+from support import PATIENCE, Clock, arun, command, idle_child, raises, report, run
+from systems import WINE, needs_speed, on_linux, on_unix
 
 
 async def begun(*waits):
@@ -74,7 +75,7 @@ def test_waits_end_each_in_its_own_way(table):
 @pytest.mark.parametrize("owner_speaks", [True, False])
 def test_a_childs_death_is_a_failure_unless_its_owner_says_otherwise(table, owner_speaks):
     async def main():
-        with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+        with idle_child() as child:
             row = table.session(pid=child.pid)
             failed, succeeded = await begun(
                 *(table.wait_async(state, session=row.ref) for state in ("failed", "succeeded"))
@@ -107,19 +108,32 @@ def test_it_sees_the_injected_clock_move_and_fail(make_table):
     arun(main())
 
 
-def test_hundreds_share_one_descriptor_and_no_thread_and_hear_another_process():
+def test_hundreds_hear_another_process():
+    count = 100 if WINE else 500
+
     async def main():
-        threads, descriptors = held("task"), held("fd")
-        tasks = await begun(*(table.wait_async("working", key=str(n)) for n in range(500)))
-        assert held("task") <= threads and len(held("fd")) <= len(descriptors) + 4
+        tasks = await begun(*(table.wait_async("working", key=str(n)) for n in range(count)))
         source = """
             table = Presence.open()
-            for n in map(str, range(500)):
+            for n in map(str, range(int(sys.argv[1]))):
                 table.report({**BODY, "task": n}, key=n)
         """
-        with subprocess.Popen(command(source)):
+        with subprocess.Popen(command(source, count)):
             records = await asyncio.gather(*tasks)
-        assert [record["task"] for record in records] == [str(n) for n in range(500)]
+        assert [record["task"] for record in records] == [str(n) for n in range(count)]
+
+    with Presence.open() as table:
+        arun(main())
+
+
+@on_linux("/proc")
+def test_hundreds_share_one_descriptor_and_no_thread():
+    async def main():
+        threads, descriptors = held("task"), held("fd")
+        tasks = await begun(*(table.wait_async("working") for _ in range(500)))
+        assert held("task") <= threads and len(held("fd")) <= len(descriptors) + 4
+        table.report(report())
+        await asyncio.gather(*tasks)
         assert len(held("fd")) <= len(descriptors)
 
     with Presence.open() as table:
@@ -142,16 +156,19 @@ def test_a_long_wait_keeps_up_with_a_journal_that_moves_on():
     arun(main(Presence()))
 
 
-def test_cancelling_at_any_step_ends_it_at_once_and_leaves_nothing(table):
+@pytest.mark.parametrize("counted", [False, pytest.param(True, marks=on_linux("/proc"))])
+def test_cancelling_at_any_step_ends_it_at_once_and_leaves_nothing(table, counted):
     async def main():
-        descriptors, kept = held("fd"), []
+        descriptors, kept = counted and held("fd"), []
         for turns in range(8):
             task = asyncio.create_task(table.wait_async("idle"))
             for _ in range(turns):
                 await asyncio.sleep(0)
             task.cancel()
             await asyncio.sleep(0)
-            assert task.cancelled() and len(held("fd")) <= len(descriptors)
+            assert task.cancelled()
+            if counted:
+                assert len(held("fd")) <= len(descriptors)
             kept.append(task)
         cancelled, other = await begun(table.wait_async("idle"), table.wait_async("idle"))
         cancelled.cancel()
@@ -166,9 +183,8 @@ def test_cancelling_at_any_step_ends_it_at_once_and_leaves_nothing(table):
 def stopped_writer(store, in_a_commit):
     """Holds the store's lock, and in a commit SQLite's too, so that nothing can be read."""
     source = """
-        import fcntl, sqlite3
-        lock, database = open(sys.argv[1] + "/lock"), sqlite3.connect(sys.argv[1] + "/presence.db")
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        import locking, sqlite3
+        lock, database = locking.locked(sys.argv[1]), sqlite3.connect(sys.argv[1] + "/presence.db")
         database.execute(sys.argv[2])
         print(flush=True)
         sys.stdin.read()
@@ -187,6 +203,7 @@ def test_history_is_read_behind_a_stopped_writer(tmp_path):
             assert arun(table.wait_async("failed", session=ref, timeout=1))["session"] == ref
 
 
+@needs_speed
 def test_a_locked_store_does_not_hold_up_the_loop(tmp_path):
     async def main():
         with stopped_writer(tmp_path / "store", in_a_commit=True):
@@ -206,6 +223,7 @@ def test_a_locked_store_does_not_hold_up_the_loop(tmp_path):
         arun(main())
 
 
+@on_unix("descriptors")
 def test_an_abandoned_loop_lets_go_of_its_table():
     table, loop = Presence(), asyncio.new_event_loop()
     loop.set_exception_handler(lambda *_: None)
@@ -217,6 +235,7 @@ def test_an_abandoned_loop_lets_go_of_its_table():
     assert gone() is None
 
 
+@on_unix("fork")
 def test_a_forked_child_leaves_the_parents_wait_alone():
     source = """
         import asyncio

@@ -1,7 +1,9 @@
 // Usage: cases NAME private|shared
 #include "harness.h"
 
+#ifndef _WIN32
 #include <sys/wait.h>
+#endif
 
 bool shared;
 _Thread_local presence_error *error;
@@ -113,7 +115,9 @@ size_t count_sessions(presence_table *table) {
   return count;
 }
 
+#ifndef _WIN32
 void expect_clean_exit(pid_t child) {
   int status;
   CHECK(waitpid(child, &status, 0) == child && status == 0);
 }
+#endif
