@@ -118,6 +118,15 @@ def test_every_link_works(wheel):
         check_links({"README.md": metadata}, "README.md")
 
 
+def test_the_readme_of_an_npm_install_from_git_has_its_files():
+    pack = ["npm", "pack", "--ignore-scripts", "--offline", "--dry-run", "--json"]
+    said = json.loads(subprocess.check_output(pack, cwd=ROOT))
+    # npm 12 gives an object by package name.
+    (package,) = said.values() if isinstance(said, dict) else said
+    files = {it["path"]: (ROOT / it["path"]).read_bytes() for it in package["files"]}
+    assert check_links(files, "README.md") > 5
+
+
 def test_a_release_links_to_its_source(tmp_path):
     url = "https://example.test/presence/blob/v1"
     (tmp_path / tarballs()[1].name).touch()
