@@ -19,6 +19,8 @@ FOLLOWERS = {
 }
 # The seconds between the reads that a watcher makes by itself, to find deaths.
 TIMER = 0.8
+# Going stale would be a change of its own.
+FRESH_MS = 1_500_000
 
 
 def test_python_and_node_share_one_table(world):
@@ -37,7 +39,7 @@ def test_python_and_node_share_one_table(world):
 @pytest.mark.parametrize("follower", FOLLOWERS)
 def test_a_watcher_sleeps_until_another_process_writes(world, follower):
     """It seldom reads, yet hears sooner than its timer allows."""
-    writer = world.table("node" if follower.startswith("python") else "python")
+    writer = world.table("node" if follower.startswith("python") else "python", stale_ms=FRESH_MS)
     watcher = world.start(*FOLLOWERS[follower], "counting", kind=Driver)
     assert watcher.answer() == "ready"
     start = time.monotonic()
@@ -77,14 +79,9 @@ def test_the_session_of_a_killed_process_ends(world, victim, watcher):
     assert [it["outcome"] for it in watcher.call("history")] == ["lost"]
 
 
-def opening(world):
-    """No session goes stale, which would be a change of its own."""
-    return world.opening(stale_ms=1_000_000)
-
-
 def kill_in_a_write(world, writer, key):
     """Gives how many reports it was told were committed, and whether it left one half done."""
-    writer.call(*opening(world))
+    writer.call(*world.opening(stale_ms=FRESH_MS))
     writer.flood(numbered(key, itertools.count(1)))
     writer.result()
 
@@ -115,7 +112,7 @@ def test_fifty_writers_killed_in_a_write_lose_nothing(world):
         torn += is_torn
     print(f"{torn} of {len(acknowledged)} kills left a rollback journal")
 
-    following.call(*opening(world))
+    following.call(*world.opening(stale_ms=FRESH_MS))
     entries = following.entries()
     assert entries.keys() == acknowledged.keys()
     for key, entry in entries.items():
