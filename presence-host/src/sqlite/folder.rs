@@ -24,7 +24,8 @@ pub const STORE_VARIABLE: &str = "ARCANE_PRESENCE_STORE";
 /// The folder of the shared table: `explicit`, else the variable's, else the default.
 pub fn store_folder(explicit: Option<&Path>) -> Result<PathBuf> {
     let from_variable = env::var_os(STORE_VARIABLE).filter(|it| !it.is_empty()).map(PathBuf::from);
-    let folder = explicit.or(from_variable.as_deref()).unwrap_or(Path::new("~/.arcane/presence"));
+    let default = PathBuf::from_iter(["~", ".arcane", "presence"]);
+    let folder = explicit.or(from_variable.as_deref()).unwrap_or(&default);
     if folder.as_os_str().is_empty() || folder.as_os_str().as_encoded_bytes().contains(&0) {
         return Err(invalid_argument("store", "must be the path of a folder"));
     }
@@ -34,7 +35,8 @@ pub fn store_folder(explicit: Option<&Path>) -> Result<PathBuf> {
         Ok(rest) => home().map(|home| home.join(rest)).ok_or_else(|| {
             unavailable(format!(
                 "cannot find the store {shown} without a home folder: \
-                 set HOME to an absolute path, or set {STORE_VARIABLE} to the store's folder"
+                 set {} to an absolute path, or set {STORE_VARIABLE} to the store's folder",
+                crate::sys::HOME_VARIABLE
             ))
         }),
         // Absolute, so that it stays put when the process changes directory.

@@ -58,11 +58,15 @@ impl HookLine {
 
     /// `line` with this program in place of the path `word`, if no quoting is in the way.
     pub fn put_into(&self, shell: Shell, line: &str, word: &str) -> Option<String> {
+        let is_bare = shell == Shell::Posix
+            && line.contains(&format!("{word} "))
+            && shell.split(line)?.iter().any(|it| it == word);
         let (old, new) = match shell.path(word) {
             quoted if quoted != word && line.contains(&quoted) => {
                 (quoted, shell.path(&self.program))
             }
             _ if self.program.chars().all(is_plain) => (word.to_owned(), self.program.clone()),
+            _ if is_bare => (word.to_owned(), shell.path(&self.program)),
             _ => return None,
         };
         (word.contains(['/', '\\']) && line.contains(&old)).then(|| line.replace(&old, &new))

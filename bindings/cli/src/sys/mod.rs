@@ -14,7 +14,7 @@ mod windows;
 #[cfg(windows)]
 pub use access::{copy_access, private_draft};
 pub use hang_up::when_stdout_closes;
-pub use scheduler::MainThread;
+pub use scheduler::{MainThread, UNSEEN_WAIT};
 pub use this_core::on_this_core;
 #[cfg(unix)]
 pub use unix::*;

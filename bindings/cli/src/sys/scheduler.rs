@@ -2,6 +2,10 @@
 
 use std::{fs, time::Duration};
 
+/// The wait for a core, or for a virus scanner, that is assumed where the system does not tell.
+pub const UNSEEN_WAIT: Duration =
+    if cfg!(target_os = "linux") { Duration::ZERO } else { Duration::from_millis(1_200) };
+
 #[derive(Default)]
 pub struct MainThread {
     /// Its time on a core.

@@ -24,14 +24,14 @@ use self::args::CommandLine;
 pub use self::args::arguments;
 use super::flags::{CwdArg, StoreArg};
 use crate::{
-    sys::{MainThread, on_this_core, survive_file_size_limit},
+    sys::{MainThread, UNSEEN_WAIT, on_this_core, survive_file_size_limit},
     term::output::print,
 };
 
 /// When to stop reading a value that is too large to keep, and use what came before it.
 const READ_LIMIT: Duration = Duration::from_millis(600);
-/// When to give up. The tightest harness allows 1 s, which includes starting a shell.
-const TIME_LIMIT: Duration = Duration::from_millis(800);
+/// When to give up. The hooks that we install are allowed 3 s or more, which includes starting a shell.
+const TIME_LIMIT: Duration = Duration::from_millis(800).saturating_add(UNSEEN_WAIT);
 /// How long saying so may take.
 const NOTE_LIMIT: Duration = Duration::from_millis(40);
 
@@ -39,7 +39,7 @@ const NOTE_LIMIT: Duration = Duration::from_millis(40);
 #[derive(clap::Args)]
 #[command(after_help = "\
 It always exits 0, prints nothing ({} for Cursor) and ends within a second, unless
-it is kept waiting for a core.
+it is kept waiting for a core; on macOS and Windows, within 2.5 seconds.
 `presence status` shows its last failure. `presence hooks install` registers it.
 
 Examples:
@@ -179,7 +179,7 @@ impl Run {
             };
             self.note(&format!("timed out after {} ms: {cause}", TIME_LIMIT.as_millis()));
         });
-        thread::sleep(NOTE_LIMIT);
+        thread::sleep(NOTE_LIMIT + UNSEEN_WAIT / 4);
         process::exit(0);
     }
 }

@@ -116,7 +116,7 @@ fn a_locked_store_holds_up_no_agent_and_loses_no_need() {
     let held = File::open(scratch.store.join("lock")).unwrap();
     held.lock().unwrap();
     agent.send("PermissionRequest", bash("make")).send("PostToolUse", bash("ls"));
-    held.unlock().unwrap();
+    drop(held);
     agent.is(Waiting, &["Approve Bash"]).send("PostToolUse", bash("make")).is(Working, &[]);
     assert_eq!(failure(&scratch), "");
 }

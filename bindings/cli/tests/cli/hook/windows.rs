@@ -1,6 +1,9 @@
 //! Which process a session is tied to on Windows.
 
-use std::{fs, process::Command};
+use std::{
+    fs,
+    process::{Command, Stdio},
+};
 
 use presence_host::Status::Idle;
 use serde_json::json;
@@ -15,7 +18,8 @@ use crate::{
 fn is_tied(agent: &Agent, harness: &mut Command) -> bool {
     let payload = agent.payload("SessionStart", json!({}));
     fs::write(agent.scratch.repo.join("payload"), payload).unwrap();
-    let harness = Running::start(harness);
+    // Under Wine, Node cannot inherit a Unix pipe.
+    let harness = Running::start(harness.stderr(Stdio::null()));
     assert_eq!(harness.line(), "done");
     let pid = agent.entry().unwrap().pid;
     assert!(pid.is_none_or(|pid| pid == harness.child.id()));
@@ -32,17 +36,16 @@ fn a_harness_is_found_past_windows_shells() {
         ("codex", "PowerShell", "codex", true),
         ("codex-x86_64-pc-windows-msvc", "pwsh", "codex", true),
         ("claude-notify", "cmd", "claude-code", false),
-        ("copilot", "explorer", "copilot", false),
+        ("codex", "explorer", "codex", false),
     ]
     .into_iter()
     .enumerate()
     {
         let [program, shell] =
             [name, shell].map(|it| scratch.copy_program(cmd(), &scratch.root.join(it)));
-        let hook = format!("presence hook {harness} < payload\necho done\nset /p line=");
-        let (hook, wait) = hook.split_once('\n').unwrap();
-        let hook = scratch.script("hook", hook);
-        let lines = format!("\"{}\" /c \"{}\"\n{wait}", shell.display(), hook.display());
+        let hook = scratch.script("hook", &format!("presence hook {harness} < payload"));
+        let lines =
+            format!("\"{}\" /c \"{}\"\necho done\nset /p line=", shell.display(), hook.display());
         let agent = Agent { harness, id: &n.to_string(), ..Agent::new(&scratch) };
         let script = scratch.script("harness", &lines);
         assert_eq!(is_tied(&agent, scratch.program(program).arg("/c").arg(script)), tied, "{name}");

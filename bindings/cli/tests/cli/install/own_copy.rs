@@ -22,7 +22,8 @@ fn placed(scratch: &Scratch, folder: &str) -> PathBuf {
     let program = scratch.root.join(folder).join(format!("presence{EXE_SUFFIX}"));
     fs::create_dir_all(program.parent().unwrap()).unwrap();
     // A link is never open for writing, which would keep another test's child from running it.
-    if fs::hard_link(binary(), &program).is_err() {
+    // Windows would not delete one while any test runs the program.
+    if cfg!(windows) || fs::hard_link(binary(), &program).is_err() {
         fs::copy(binary(), &program).unwrap();
     }
     program

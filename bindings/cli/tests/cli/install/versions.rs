@@ -10,7 +10,7 @@ const SINCE_2_0_56: [&str; 4] =
     ["Elicitation", "ElicitationResult", "PermissionDenied", "StopFailure"];
 
 fn says(version: &str) -> String {
-    format!("echo '{version} (Claude Code)'")
+    format!(r#"echo {version} "(Claude Code)""#)
 }
 
 fn presence(scratch: &Scratch, args: &[&str]) -> String {
