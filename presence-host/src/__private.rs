@@ -229,3 +229,8 @@ pub fn tty_of(pid: u32) -> Option<String> {
 pub fn warning(code: &'static str, message: String) -> Warning {
     Warning { code, message }
 }
+
+/// Makes a file that only its owner can read, unless there is one.
+pub fn create_private_file(path: &Path) -> std::io::Result<()> {
+    crate::sys::create_private_file(path)
+}

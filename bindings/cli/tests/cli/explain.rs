@@ -43,6 +43,10 @@ fn status_sees_hooks_their_failures_and_the_server() {
     );
     assert_eq!(status["warnings"][0]["code"], "hook_failed");
     assert!(scratch.ok(&["status"]).contains("\nwarning   "));
+
+    scratch.run(&["serve", "--port", "0"]).fails(1, "already running");
+    drop(server);
+    assert_eq!(scratch.json(&["status", "--json"])["server"], Value::Null);
 }
 
 #[cfg_attr(windows, ignore = "needs git")]
