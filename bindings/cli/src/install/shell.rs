@@ -8,6 +8,7 @@ use super::powershell;
 use crate::sys::IS_WINDOWS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::enum_variant_names, reason = "PowerShell is its name")]
 pub enum Shell {
     /// Git Bash too.
     Posix,
