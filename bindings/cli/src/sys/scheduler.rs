@@ -18,6 +18,10 @@ pub struct MainThread {
 
 impl MainThread {
     pub fn now() -> Option<Self> {
+        // Under Wine these files are there, but tell of another process.
+        if cfg!(not(target_os = "linux")) {
+            return None;
+        }
         let times = fs::read_to_string("/proc/self/schedstat").ok()?;
         let mut times = times.split(' ').map(|nanos| nanos.parse().ok().map(Duration::from_nanos));
         let stat = fs::read_to_string("/proc/self/stat").ok()?;

@@ -31,12 +31,13 @@ fn is_tied(agent: &Agent, harness: &mut Command) -> bool {
 #[test]
 fn a_harness_is_found_past_windows_shells() {
     let scratch = Scratch::new();
+    // Each is a copy of cmd. Wine would run its own program for a name such as `powershell`.
     for (n, (name, shell, harness, tied)) in [
         ("claude", "bash", "claude-code", true),
-        ("codex", "PowerShell", "codex", true),
+        ("codex", "CMD", "codex", true),
         ("codex-x86_64-pc-windows-msvc", "pwsh", "codex", true),
-        ("claude-notify", "cmd", "claude-code", false),
-        ("codex", "explorer", "codex", false),
+        ("claude-notify", "bash", "claude-code", false),
+        ("codex", "make", "codex", false),
     ]
     .into_iter()
     .enumerate()
