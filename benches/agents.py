@@ -8,12 +8,14 @@ import threading
 import time
 from datetime import datetime, timezone
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from lab import RELEASE, Lab, Measure
-from presence import Presence
-from presence.types import HookHarness
+from lab import COMMAND, Lab, Measure, open_table
 
-HARNESSES: tuple[HookHarness, ...] = ("claude-code", "codex", "copilot", "gemini")
+if TYPE_CHECKING:
+    from presence.types import HookHarness
+
+HARNESSES: "tuple[HookHarness, ...]" = ("claude-code", "codex", "copilot", "gemini")
 TRANSCRIPT_BYTES = 100_000_000
 WRITE_EVERY = 0.1
 # A long turn, whose start lies further back than is ever read.
@@ -51,7 +53,7 @@ def fill(lab: Lab, store: Path, sessions: int, with_files: bool) -> list[tuple[s
         (lab.folder / harness).write_text(lines * (TRANSCRIPT_BYTES // len(lines) + 1))
     # So that the logs are older than the hooks, as they are in a long tool call.
     time.sleep(2)
-    with Presence.open(store=store, stale_after_ms=3_600_000) as table:
+    with open_table(store=store, stale_after_ms=3_600_000) as table:
         for number in range(sessions):
             harness, pid = HARNESSES[number % len(HARNESSES)], lab.start("cat").pid
             transcript = lab.folder / f"projects/s{number}/events.jsonl"
@@ -74,7 +76,7 @@ def fill(lab: Lab, store: Path, sessions: int, with_files: bool) -> list[tuple[s
 def check_files_are_read(store: Path, sessions: int) -> None:
     """Only evidence keeps a session working through two silent hours."""
     copy = shutil.copytree(store, f"{store}-later")
-    with Presence.open(store=copy, clock=lambda: int(time.time() + 7_200) * 1_000) as table:
+    with open_table(store=copy, clock=lambda: int(time.time() + 7_200) * 1_000) as table:
         shown = [entry["display_status"] for entry in table.entries()]
     if shown != ["working"] * sessions:
         sys.exit(f"the evidence was not read: {shown}")
@@ -83,7 +85,7 @@ def check_files_are_read(store: Path, sessions: int) -> None:
 def listing(with_files: bool, lab: Lab) -> Measure:
     store = lab.folder / f"store-{with_files}"
     fill(lab, store, 50, with_files)
-    return lab.worker("Rust", "start", "/dev/null", RELEASE / "presence", "ls", "--store", store)
+    return lab.starter(COMMAND, "ls", "--store", store)
 
 
 def watching(lab: Lab) -> Measure:

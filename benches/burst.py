@@ -8,8 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from lab import RELEASE, Lab, Measure
-from presence import Presence
+from lab import COMMAND, Lab, Measure
 
 HOOKS = 200
 # Says that it is ready, and becomes the hook when its input closes.
@@ -22,8 +21,12 @@ def burst(store_count: int, lab: Lab) -> Measure:
     """The milliseconds until every hook, each for a session of its own, is in its table."""
     folder = lab.folder / f"burst-{store_count}"
     stores = [folder / f"store-{number}" for number in range(store_count)]
-    tables = [lab.enter_context(Presence.open(store=store)) for store in stores]
     events = itertools.cycle(EVENTS)
+    folder.mkdir()
+
+    def statuses(store: Path) -> list[str]:
+        entries = json.loads(lab.command("ls", "--entries", "--store", store))
+        return [entry["record"]["status"] for entry in entries]
 
     def payload(number: int, event: str) -> Path:
         call = {"tool_name": "Bash", "tool_input": {"command": "make"}}
@@ -37,7 +40,7 @@ def burst(store_count: int, lab: Lab) -> Measure:
         gate, opener = os.pipe()
         hooks = [
             subprocess.Popen(
-                ["sh", "-c", GATED, RELEASE / "presence", store, payload(number, event)],
+                ["sh", "-c", GATED, COMMAND, store, payload(number, event)],
                 stdin=gate,
                 stdout=subprocess.PIPE,
                 env=lab.environment,
@@ -53,13 +56,13 @@ def burst(store_count: int, lab: Lab) -> Measure:
         os.close(opener)
         for hook in hooks:
             hook.communicate()
-        for store, table in zip(stores, tables, strict=True):
+        for store in stores:
             while any(store.glob("inbox/[!.]*")):
-                table.entries()
+                statuses(store)
         figure = (time.perf_counter() - start) * 1000
 
         # A hook exits 0 whatever happens, so look at what it did.
-        landed = sum(it["record"]["status"] == status for table in tables for it in table.entries())
+        landed = sum(statuses(store).count(status) for store in stores)
         if landed != count:
             sys.exit(f"{count - landed} of {count} hooks were lost on {store_count} store(s)")
         return figure

@@ -8,12 +8,18 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from presence import Presence
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
+COMMAND = ROOT / "build/dist/presence"
+START = ROOT / "build/bench-start"
 REPORT = ROOT / "tests/conformance/bench-report.json"
 WORKERS: dict[str, list[str | Path]] = {
     "Rust": [RELEASE / "presence-bench"],
@@ -51,25 +57,38 @@ class Lab(ExitStack):
         self.callback(process.kill)
         return process
 
+    def command(self, *arguments: str | Path, text: str = "") -> str:
+        """Runs `presence` with this input, and gives its output."""
+        return subprocess.check_output(
+            [COMMAND, *arguments], input=text, text=True, cwd=self.folder, env=self.environment
+        )
+
     def worker(
         self, language: str, case: str, *arguments: str | Path, sessions: int = 100
     ) -> Measure:
-        """Starts `WORKER BODIES CASE ARGUMENTS…`, where BODIES has one report on each line.
-
-        A worker answers each count on its input with one figure on its output.
-        """
+        """Starts `WORKER BODIES CASE ARGUMENTS…`, where BODIES has one report on each line."""
         bodies = self.folder / f"{sessions}.jsonl"
         if not bodies.exists():
             lines = (json.dumps(body(n), separators=(",", ":")) + "\n" for n in range(sessions))
             bodies.write_text("".join(lines))
-        process = self.start(*WORKERS[language], bodies, case, *arguments)
+        return self.measure_with(*WORKERS[language], bodies, case, *arguments)
+
+    def starter(
+        self, *command: str | Path, inputs: Path = Path(os.devnull), within: Sequence[str] = ()
+    ) -> Measure:
+        """Times a program from start to exit. Each run reads the next line of `inputs`."""
+        return self.measure_with(*within, START / "start", inputs, *command)
+
+    def measure_with(self, *worker: str | Path) -> Measure:
+        """Starts a worker, which answers each count on its input with one figure on its output."""
+        process = self.start(*worker)
 
         def measure(count: int) -> float:
             assert process.stdin and process.stdout
             print(count, file=process.stdin, flush=True)
             answer = process.stdout.readline()
             if not answer:
-                sys.exit(f"the {language} worker failed in {case}")
+                sys.exit(f"this worker failed: {' '.join(map(str, worker))}")
             return float(answer)
 
         return measure
@@ -91,6 +110,13 @@ class Lab(ExitStack):
         server = self.start("node", ROOT / "benches/workers/daemon.mjs")
         assert server.stdout
         return str(int(server.stdout.readline()))
+
+
+def open_table(**options: Any) -> "Presence":
+    # Imported late, because the hook's rows run without the wheel.
+    from presence import Presence
+
+    return Presence.open(**options)
 
 
 def body(number: int) -> Mapping[str, object]:

@@ -1,7 +1,5 @@
 """What is measured, beside what, and the target."""
 
-import json
-import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,8 +8,8 @@ from pathlib import Path
 
 from agents import listing, watching
 from burst import HOOKS, burst
-from lab import RELEASE, Lab, Measure, body
-from presence import Presence
+from hooks import hcom, hook
+from lab import START, Lab, Measure, body, open_table
 
 
 @dataclass(frozen=True)
@@ -37,48 +35,14 @@ def worker(label: str, language: str, *arguments: str, sessions: int = 100) -> S
     return Side(label, lambda lab: lab.worker(language, *arguments, sessions=sessions))
 
 
-def fill_store(lab: Lab, sessions: int) -> None:
-    """Sessions as agents leave them: each tied to a live process of its own."""
-    with Presence.open(store=lab.store, stale_after_ms=3_600_000) as table:
-        for number in range(sessions):
-            table.report(body(number), pid=lab.start("cat").pid)
-
-
-def hook(lab: Lab) -> Measure:
-    fill_store(lab, 49)
-    repository = lab.folder / "oak"
-    repository.mkdir()
-    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
-    for step in ("init -q", "commit -q --allow-empty -m First", "remote add origin /srv/oak.git"):
-        subprocess.run([*git, *step.split()], cwd=repository, env=lab.environment, check=True)
-    # Each of the two changes the status, so every run writes to the store.
-    common = {"session_id": "bench", "cwd": str(repository), "transcript_path": "/srv/t.jsonl"}
-    events = [
-        {**common, "hook_event_name": "UserPromptSubmit", "prompt": "Run the unit tests"},
-        {**common, "hook_event_name": "Stop", "stop_hook_active": False},
-    ]
-    payloads = lab.folder / "payloads.jsonl"
-    payloads.write_text("".join(json.dumps(event) + "\n" for event in events))
-    run = lab.worker("Rust", "start", payloads, RELEASE / "presence", "hook", "claude-code")
-
-    def measure(count: int) -> float:
-        # A hook exits 0 whatever happens, so look at what it did.
-        with Presence.open(store=lab.store) as table:
-            before = table.cursor()
-            figure = run(count)
-            if table.cursor() == before or table.health()["sessions"] != 50:
-                sys.exit(f"the hook did not report: {table.status()['warnings']}")
-        return figure
-
-    return measure
-
-
 def start_up(label: str, *command: str | Path) -> Side:
-    return Side(label, lambda lab: lab.worker("Rust", "start", "/dev/null", *command))
+    return Side(label, lambda lab: lab.starter(*command))
 
 
 def idle(language: str, lab: Lab) -> Measure:
-    fill_store(lab, 10)
+    with open_table(store=lab.store, stale_after_ms=3_600_000) as table:
+        for number in range(10):
+            table.report(body(number), pid=lab.start("cat").pid)
     return lab.worker(language, "idle")
 
 
@@ -161,13 +125,20 @@ ROWS = [
     ),
     Row(
         "hook",
-        Side("presence hook, start to exit", hook),
-        2.5,
+        Side("presence hook, start to exit", partial(hook, "claude-code")),
+        1.8,
         (
-            start_up("an empty Rust binary", RELEASE / "presence-bench-empty"),
+            start_up("an empty Rust binary", START / "empty"),
+            start_up("the same, linked statically", START / "empty-static"),
             start_up("bare node", "node", "-e", "0"),
             start_up("bare python", Path(sys.executable).resolve(), "-c", "0"),
         ),
+    ),
+    Row(
+        "hook-hcom",
+        Side("presence hook for Gemini, beside a peer", partial(hook, "gemini")),
+        0.5,
+        (Side("hcom's hook, writing nothing", hcom),),
     ),
     Row(
         "hook-burst",

@@ -5,7 +5,7 @@ use std::fs::File;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, timed};
+use crate::timing::{Result, timed};
 
 /// Structs of plain strings, which check nothing but the shape.
 macro_rules! shapes {

@@ -12,7 +12,10 @@ use std::{
 
 use presence_host::{Options, Presence};
 
-use crate::{Result, filled, serve};
+use crate::{
+    filled,
+    timing::{Result, serve},
+};
 
 /// The 90th percentile of a report's microseconds, with `pause` before each report.
 pub fn p90(bodies: &[&str], store: &str, pause: Duration, with_reader: bool) -> Result<()> {

@@ -2,13 +2,12 @@
 
 mod baselines;
 mod contention;
+mod timing;
 mod watching;
 
 use std::{
     env, fs,
     hint::black_box,
-    io::{self, Write},
-    process::{Command, Stdio},
     time::{Duration, Instant},
 };
 
@@ -16,7 +15,7 @@ use presence_host::{
     Options, Outcome, Presence, Report, Status, Target, limits::MAX_HISTORY, validate_report,
 };
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use crate::timing::{Result, serve, timed};
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -44,7 +43,6 @@ fn main() -> Result<()> {
         }
         ["snapshot", kind, store] => snapshot(&filled(kind, store, &bodies)?, bodies.len()),
         ["memory"] => memory(&bodies),
-        ["start", inputs, program, ref arguments @ ..] => start(inputs, program, arguments),
         ["serde"] => timed(&bodies, |body| baselines::parse_and_serialize(body)),
         ["sqlite"] => baselines::sqlite(&bodies),
         ["latency", ref redis @ ..] => watching::latency(&bodies, redis.first().copied()),
@@ -58,26 +56,6 @@ fn main() -> Result<()> {
         ["idle"] => watching::idle(),
         _ => Err(format!("no such case: {case:?}").into()),
     }
-}
-
-/// Answers each count on standard input with a figure.
-fn serve(mut measure: impl FnMut(usize) -> Result<f64>) -> Result<()> {
-    for line in io::stdin().lines() {
-        println!("{}", measure(line?.parse()?)?);
-    }
-    Ok(())
-}
-
-/// Serves the microseconds that `work` takes, over `inputs` in turn.
-fn timed<I, T>(inputs: &[I], mut work: impl FnMut(&I) -> Result<T>) -> Result<()> {
-    let mut inputs = inputs.iter().cycle();
-    serve(|count| {
-        let start = Instant::now();
-        for input in inputs.by_ref().take(count) {
-            black_box(work(black_box(input))?);
-        }
-        Ok(start.elapsed().as_secs_f64() * 1e6 / count as f64)
-    })
 }
 
 fn filled(kind: &str, store: &str, bodies: &[&str]) -> Result<Presence> {
@@ -126,19 +104,5 @@ fn memory(bodies: &[&str]) -> Result<()> {
         let before = resident_kb()?;
         let _table = filled("private", "", &bodies.repeat(2))?;
         Ok((resident_kb()? - before) / bodies.len() as f64)
-    })
-}
-
-/// Runs a program to its exit, with the next line of the file `inputs` on its standard input.
-fn start(inputs: &str, program: &str, arguments: &[&str]) -> Result<()> {
-    let inputs = fs::read_to_string(inputs)?;
-    let inputs: Vec<&str> = inputs.trim_end().split('\n').collect();
-    timed(&inputs, |input| {
-        let (reader, mut writer) = io::pipe()?;
-        writer.write_all(input.as_bytes())?;
-        drop(writer);
-        let status =
-            Command::new(program).args(arguments).stdin(reader).stdout(Stdio::null()).status()?;
-        if status.success() { Ok(()) } else { Err(format!("{program}: {status}").into()) }
     })
 }

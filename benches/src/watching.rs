@@ -13,7 +13,10 @@ use std::{
 use presence_host::{Options, Presence};
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::{Result, filled, serve};
+use crate::{
+    filled,
+    timing::{Result, serve},
+};
 
 fn microseconds(clock: ClockId) -> f64 {
     let now = clock_gettime(clock);
