@@ -108,6 +108,7 @@ pub fn ticks(ago: i64) -> Option<i64> {
         let is_read = libc::clock_gettime(libc::CLOCK_BOOTTIME, &raw mut now) == 0;
         (is_read.then_some(now)?, libc::sysconf(libc::_SC_CLK_TCK) as i64)
     };
+    #[allow(clippy::unnecessary_cast, reason = "they are narrower on 32-bit systems")]
     let millis = (now.tv_sec as i64 * 1_000 + now.tv_nsec as i64 / 1_000_000).checked_sub(ago)?;
     Some(millis.checked_mul(per_second)? / 1_000)
 }
