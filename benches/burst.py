@@ -22,11 +22,14 @@ def burst(store_count: int, lab: Lab) -> Measure:
     folder = lab.folder / f"burst-{store_count}"
     stores = [folder / f"store-{number}" for number in range(store_count)]
     events = itertools.cycle(EVENTS)
-    folder.mkdir()
 
     def statuses(store: Path) -> list[str]:
         entries = json.loads(lab.command("ls", "--entries", "--store", store))
         return [entry["record"]["status"] for entry in entries]
+
+    # Listing a store creates it, which is not the work to measure.
+    for store in stores:
+        statuses(store)
 
     def payload(number: int, event: str) -> Path:
         call = {"tool_name": "Bash", "tool_input": {"command": "make"}}
