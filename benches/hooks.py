@@ -36,7 +36,8 @@ def hook(harness: str, lab: Lab) -> Measure:
     for number in range(SESSIONS - 1):
         pid = str(lab.start("cat").pid)
         lab.command("report", "--file", "-", "--pid", pid, text=json.dumps(body(number)))
-    run = lab.starter(COMMAND, "hook", harness, inputs=payloads(lab, harness, *EVENTS[harness]))
+    inputs = payloads(lab, harness, *EVENTS[harness])
+    run = lab.starter(lab.installed(COMMAND), "hook", harness, inputs=inputs)
     runs = 0
 
     def measure(count: int) -> float:
@@ -57,7 +58,7 @@ def hcom(lab: Lab) -> Measure:
     """Another's program, so it gets an empty environment, a scratch home and no network."""
     inputs = payloads(lab, "hcom", EVENTS["gemini"][0])
     apart = ["unshare", "--map-root-user", "--net", "env", "-i", f"HOME={inputs.parent}"]
-    run = lab.starter(HCOM, "gemini-beforeagent", inputs=inputs, within=apart)
+    run = lab.starter(lab.installed(HCOM), "gemini-beforeagent", inputs=inputs, within=apart)
     run(1)
     if not (inputs.parent / ".hcom/hcom.db").exists():
         sys.exit("hcom's hook did not open its database")

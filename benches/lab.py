@@ -73,6 +73,10 @@ class Lab(ExitStack):
             bodies.write_text("".join(lines))
         return self.measure_with(*WORKERS[language], bodies, case, *arguments)
 
+    def installed(self, program: Path) -> Path:
+        """A new copy. How fast a program starts depends on how its file came into the cache."""
+        return Path(shutil.copy(program, self.folder / f"installed-{program.name}"))
+
     def starter(
         self, *command: str | Path, inputs: Path = Path(os.devnull), within: Sequence[str] = ()
     ) -> Measure:

@@ -39,6 +39,10 @@ def start_up(label: str, *command: str | Path) -> Side:
     return Side(label, lambda lab: lab.starter(*command))
 
 
+def empty(label: str, name: str) -> Side:
+    return Side(label, lambda lab: lab.starter(lab.installed(START / name)))
+
+
 def idle(language: str, lab: Lab) -> Measure:
     with open_table(store=lab.store, stale_after_ms=3_600_000) as table:
         for number in range(10):
@@ -128,8 +132,8 @@ ROWS = [
         Side("presence hook, start to exit", partial(hook, "claude-code")),
         1.8,
         (
-            start_up("an empty Rust binary", START / "empty"),
-            start_up("the same, linked statically", START / "empty-static"),
+            empty("an empty Rust binary", "empty"),
+            empty("the same, linked statically", "empty-static"),
             start_up("bare node", "node", "-e", "0"),
             start_up("bare python", Path(sys.executable).resolve(), "-c", "0"),
         ),
