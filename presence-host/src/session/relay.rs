@@ -34,10 +34,17 @@ impl Relay {
         if let Some(reported) = engine.modify(own, None, |_| plain.clone().into())? {
             return Ok(reported);
         }
-        match self.join(&report)? {
-            Some(reported) => Ok(reported),
-            None => engine.report(&report, None, None, |it| Patch::report(it, None)),
+        if let Some(reported) = self.join(&report)? {
+            return Ok(reported);
         }
+        // The checkout's reports have left that session, so its ends mean it no longer.
+        if let Some(session) = self.joined_in(&report.checkout.path)? {
+            engine.modify(Lookup::Session(&session), None, |current| {
+                let mut extra = current.extra.cloned().unwrap_or_default();
+                extra.remove(JOINED).map_or(Edit::Skip, |_| Edit::Note(extra))
+            })?;
+        }
+        engine.report(&report, None, None, |it| Patch::report(it, None))
     }
 
     /// As `Presence::end`, or else it ends the checkout's session that a report has joined.
@@ -48,14 +55,17 @@ impl Relay {
             Err(error) if error.code() == Code::NotFound => error,
             ended => return ended,
         };
-        let rows = engine.hooked_rows()?;
-        let mut here = rows.iter().filter(|row| row.record.checkout.path == checkout);
-        let joined = here.find(|row| {
-            let extra = row.extra.as_deref();
-            is_hooked(extra) && extra.is_some_and(|extra| extra.contains_key(JOINED))
+        let Some(session) = self.joined_in(&checkout)? else { return Err(missing) };
+        end_if_there(&self.0, Lookup::Session(&session), Exit::Plain)?.ok_or(missing)
+    }
+
+    fn joined_in(&self, checkout: &str) -> Result<Option<String>> {
+        let mut rows = self.0.engine()?.hooked_rows()?.into_iter();
+        let joined = rows.find(|row| {
+            row.record.checkout.path == checkout
+                && row.extra.as_deref().is_some_and(|extra| extra.contains_key(JOINED))
         });
-        let Some(row) = joined else { return Err(missing) };
-        end_if_there(&self.0, Lookup::Session(&row.record.session), Exit::Plain)?.ok_or(missing)
+        Ok(joined.map(|row| row.record.session.clone()))
     }
 
     fn join(&self, report: &Report) -> Result<Option<Reported>> {

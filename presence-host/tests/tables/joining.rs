@@ -82,6 +82,8 @@ fn a_relayed_report_joins_only_a_lone_hooked_session_of_its_harness() {
         let apart = relay().report(&stranger).unwrap().record.session.clone();
         assert_eq!(relay().report(body(&place("/lone"), "idle")).unwrap().record.session, apart);
         assert_eq!(end("/lone").unwrap().session, apart);
+        assert_eq!(code(end("/lone")), Code::NotFound);
+        relay().report(body(&place("/lone"), "idle")).unwrap();
         hook("a", "/lone");
         assert_eq!(end("/lone").unwrap().session, lone);
 
