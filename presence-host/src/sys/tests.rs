@@ -86,6 +86,15 @@ fn a_process_is_alive_until_it_exits_even_if_nobody_has_waited_for_it() {
 }
 
 #[test]
+fn every_thread_finds_the_same_start_for_its_process() {
+    let own = tie(std::process::id()).unwrap();
+    while ticks(20) <= Some(own.start) {
+        thread::yield_now();
+    }
+    assert_eq!(thread::spawn(move || liveness(own)).join().unwrap(), Liveness::Alive);
+}
+
+#[test]
 fn the_boot_and_the_machine_are_known() {
     assert_eq!(boot() == 0, cfg!(windows));
     assert!(machine_id().iter().any(|&byte| byte != 0));

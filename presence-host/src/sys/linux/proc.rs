@@ -154,7 +154,8 @@ fn stat(pid: u32, buffer: &mut [u8]) -> Option<(Stat, &[u8])> {
     if !PROC_IS_OURS.load(SeqCst) {
         return None;
     }
-    let line = read(&format!("/proc/{pid}/stat"), buffer)?;
+    // qemu makes up a process's own `/proc/PID/stat`, with another start for each thread that asks.
+    let line = read(&format!("/proc/{pid}/task/{pid}/stat"), buffer)?;
     // The command's name comes first, in brackets, and may hold anything.
     let (open, close) =
         (line.iter().position(|&it| it == b'(')?, line.iter().rposition(|&it| it == b')')?);
