@@ -4,16 +4,12 @@ use std::{
     ffi::OsStr,
     fs::{self, File},
     io::{self, IsTerminal},
-    os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle},
     path::Path,
     process::Command,
 };
 
+use presence_host::__private::parent_of;
 use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
-use windows_sys::Win32::{
-    Foundation::WAIT_TIMEOUT,
-    System::Threading::{OpenProcess, PROCESS_SYNCHRONIZE, WaitForSingleObject},
-};
 
 pub const IS_WINDOWS: bool = true;
 pub const HANG_UP: Option<i32> = None;
@@ -39,13 +35,7 @@ pub fn suspend() -> io::Result<()> {
 pub fn survive_file_size_limit() {}
 
 pub fn may_be_running(pid: u32) -> bool {
-    // SAFETY: it takes no pointer, and a handle that comes back is ours alone.
-    unsafe {
-        let process = OpenProcess(PROCESS_SYNCHRONIZE, 0, pid);
-        let process = (!process.is_null()).then(|| OwnedHandle::from_raw_handle(process));
-        // One that has ended still opens while anyone holds it.
-        process.is_some_and(|it| WaitForSingleObject(it.as_raw_handle(), 0) == WAIT_TIMEOUT)
-    }
+    parent_of(pid).is_some()
 }
 
 pub fn hand_over_to(command: &mut Command) -> io::Result<()> {
