@@ -74,8 +74,11 @@ class Lab(ExitStack):
         return self.measure_with(*WORKERS[language], bodies, case, *arguments)
 
     def installed(self, program: Path) -> Path:
-        """A new copy. How fast a program starts depends on how its file came into the cache."""
-        return Path(shutil.copy(program, self.folder / f"installed-{program.name}"))
+        """A copy written at once, as `hooks install` does. That decides how it is cached."""
+        copy = self.folder / f"installed-{program.name}"
+        copy.write_bytes(program.read_bytes())
+        copy.chmod(0o700)
+        return copy
 
     def starter(
         self, *command: str | Path, inputs: Path = Path(os.devnull), within: Sequence[str] = ()
