@@ -50,5 +50,8 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal -c clippy && rustup default 1.95
       - run: python -m pip install --constraint scripts/requirements.txt pytest
       - run: cargo clippy $CRATES --all-targets -- -D warnings
-      - run: cargo test $CRATES --no-fail-fast
+      - if: runner.os == 'macOS'
+        run: brew install tmux
+      # Those that are ignored by default need git, Git Bash or PowerShell, which every runner has.
+      - run: cargo test $CRATES --no-fail-fast -- --include-ignored
       - run: cargo build $CRATES && python tests/platforms/bindings.py target/debug

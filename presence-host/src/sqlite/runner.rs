@@ -44,9 +44,8 @@ const COURTESY: Duration = Duration::from_millis(50);
 const GLANCE_AFTER: Duration = Duration::from_millis(5);
 /// The wait from which it is worth asking the kernel who holds the lock, which is slow.
 const LONG_WAIT: Duration = Duration::from_millis(100);
-/// How many connections are kept for threads that read at once. None is, where it would keep
-/// other processes from setting a damaged database aside, and its user from deleting it.
-const MAX_IDLE: usize = if OPEN_DATABASES_MOVE { 4 } else { 0 };
+/// How many connections are kept for threads that read at once.
+const MAX_IDLE: usize = 4;
 /// Whoever deletes the folder takes no lock, so any step may find its file gone. A fault that
 /// outlasts this many fresh starts is real.
 const RETRIES: u32 = 4;
@@ -237,9 +236,11 @@ impl Runner {
             value => Ok(value?),
         };
         let sequel = txn.commit()?;
-        // A read-only connection is not kept, so that mended permissions take effect.
+        // A read-only connection is not kept, so that mended permissions take effect. Nor is one that
+        // would keep others from setting a damaged database aside, and its user from deleting it.
         self.idle.inside(gate, |idle| {
             let keep = database.writable
+                && OPEN_DATABASES_MOVE
                 && !sequel.must_disconnect
                 && idle.len() < MAX_IDLE
                 && !self.bell.is_closed();
