@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# install.sh rust|windows: fetches what building or running for other platforms needs into .tools.
+# install.sh rust|windows|powershell: fetches what building or running for other platforms needs into .tools.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 tools=$(cd "$here/../.." && pwd)/.tools
@@ -36,6 +36,11 @@ windows() {
   # napi's build scripts look for this library, though the addon imports nothing from it.
   mkdir "$folder/stub"
   echo 'int stub;' | $cc -shared -xc - -o "$folder/stub/libnode.dll"
+}
+
+# Windows' own does not run under Wine, so its hook lines are tried in the one for Linux.
+powershell() {
+  fetch "$tools/powershell" powershell
 }
 
 "$1"
