@@ -53,5 +53,8 @@ jobs:
       - if: runner.os == 'macOS'
         run: brew install tmux
       # Those that are ignored by default need git, Git Bash or PowerShell, which every runner has.
-      - run: cargo test $CRATES --no-fail-fast -- --include-ignored
+      # One of them stands in for the command with a script that only a Unix can run.
+      - run: >-
+          cargo test $CRATES --no-fail-fast -- --include-ignored
+          ${{ runner.os == 'Windows' && '--skip powershell_passes_on' || '' }}
       - run: cargo build $CRATES && python tests/platforms/bindings.py target/debug

@@ -16,7 +16,9 @@ fuzz_target!(|bytes: &[u8]| {
         allows_comments: settings.allows_comments,
         versioned: settings.versioned,
         entry: settings.entry,
+        keys: &["command", "bash"],
         is_ours: &|command| command.starts_with("presence "),
+        is_foreign: &|_| false,
     };
     // Each event is another edit of the same kind, so two will do.
     let commands: Vec<_> = settings.events[..2]
