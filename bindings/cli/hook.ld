@@ -44,6 +44,7 @@ SECTIONS {
     .text._RNvMsa_Nt*4core3fmtNt*9Formatter3pad .text.unlikely._RNvMsa_Nt*4core3fmtNt*9Formatter3pad
     .text._RNvMsi_NtNtNt*3std3sys2fs4unixNt*4File6open_c .text.unlikely._RNvMsi_NtNtNt*3std3sys2fs4unixNt*4File6open_c
     .text._RNvMsl_Nt*3std2fsNt*11OpenOptions5__open .text.unlikely._RNvMsl_Nt*3std2fsNt*11OpenOptions5__open
+    .text._RNvMsr_Nt*3std4pathNt*7PathBuf5__push .text.unlikely._RNvMsr_Nt*3std4pathNt*7PathBuf5__push
     .text._RNvMsr_Nt*4core3numx16from_ascii_radix* .text.unlikely._RNvMsr_Nt*4core3numx16from_ascii_radix*
     .text._RNvMsu_NtNt*4core3str7patternNt*11StrSearcher3new .text.unlikely._RNvMsu_NtNt*4core3str7patternNt*11StrSearcher3new
     .text._RNvNt*3std3env4__var .text.unlikely._RNvNt*3std3env4__var
@@ -71,7 +72,6 @@ SECTIONS {
     .text._RNvNtNtNtNtNt*3std3sys3pal4unix14stack_overflow3imp12make_handler .text.unlikely._RNvNtNtNtNtNt*3std3sys3pal4unix14stack_overflow3imp12make_handler
     .text._RNvNvMs0_NtNtNt*3std3sys6thread4unixNt*6Thread3new12thread_start .text.unlikely._RNvNvMs0_NtNtNt*3std3sys6thread4unixNt*6Thread3new12thread_start
     .text._RNvNvMsa_Nt*4core3fmtNt*9Formatter12pad_integral12write_prefix .text.unlikely._RNvNvMsa_Nt*4core3fmtNt*9Formatter12pad_integral12write_prefix
-    .text._RNvNvNt*3std2fs14read_to_string5inner .text.unlikely._RNvNvNt*3std2fs14read_to_string5inner
     .text._RNvNvNt*3std2fs4read5inner .text.unlikely._RNvNvNt*3std2fs4read5inner
     .text._RNvNvNt*5alloc3fmt6format12format_inner .text.unlikely._RNvNvNt*5alloc3fmt6format12format_inner
     .text._RNvNvNtNtNtNt*3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper .text.unlikely._RNvNvNtNtNtNt*3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper
@@ -84,7 +84,6 @@ SECTIONS {
     .text._RNvXs4_Nt*5alloc6stringNt*6StringNtNt*4core5clone5Clone5clone .text.unlikely._RNvXs4_Nt*5alloc6stringNt*6StringNtNt*4core5clone5Clone5clone
     .text._RNvXs8_NtNtNt*4core3fmt3num3impmNt*7Display3fmt .text.unlikely._RNvXs8_NtNtNt*4core3fmt3num3impmNt*7Display3fmt
     .text._RNvXsC_NtNt*4core3fmt3numyNt*8LowerHex3fmt .text.unlikely._RNvXsC_NtNt*4core3fmt3numyNt*8LowerHex3fmt
-    .text._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write10write_char* .text.unlikely._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write10write_char*
     .text._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write9write_str*
     .text._RNvXs_NtNt*4core3str7patternNt*12CharSearcherNt*8Searcher10next_match .text.unlikely._RNvXs_NtNt*4core3str7patternNt*12CharSearcherNt*8Searcher10next_match
     .text._RNvXs_NvMs_NtNt*5alloc3ffi5c_strNt*7CString3newRShNt*11SpecNewImpl13spec_new_impl .text.unlikely._RNvXs_NvMs_NtNt*5alloc3ffi5c_strNt*7CString3newRShNt*11SpecNewImpl13spec_new_impl
@@ -237,6 +236,7 @@ SECTIONS {
     .text._ZN16presence_harness5clues46_$LT$impl$u20$presence_harness..hook..Hook$GT$11investigate28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN16presence_harness5clues46_$LT$impl$u20$presence_harness..hook..Hook$GT$11investigate28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN16presence_harness5needs10HookMemory11show_queued17h* .text.unlikely._ZN16presence_harness5needs10HookMemory11show_queued17h*
     .text._ZN16presence_harness5needs10HookMemory5raise17h* .text.unlikely._ZN16presence_harness5needs10HookMemory5raise17h*
+    .text._ZN16presence_harness5owner17without_extension17h* .text.unlikely._ZN16presence_harness5owner17without_extension17h*
     .text._ZN16presence_harness5owner50_$LT$impl$u20$presence_harness..world..Command$GT$2is17h* .text.unlikely._ZN16presence_harness5owner50_$LT$impl$u20$presence_harness..world..Command$GT$2is17h*
     .text._ZN16presence_harness5owner50_$LT$impl$u20$presence_harness..world..Command$GT$9is_one_of17h* .text.unlikely._ZN16presence_harness5owner50_$LT$impl$u20$presence_harness..world..Command$GT$9is_one_of17h*
     .text._ZN16presence_harness5owner52_$LT$impl$u20$presence_harness..adapter..Program$GT$9is_called17h* .text.unlikely._ZN16presence_harness5owner52_$LT$impl$u20$presence_harness..adapter..Program$GT$9is_called17h*
@@ -374,14 +374,11 @@ SECTIONS {
     .text._ZN8presence4main17h* .text.unlikely._ZN8presence4main17h*
     .text._ZN8presence8commands4hook4main28_$u7b$$u7b$closure$u7d$$u7d$17h* .text.unlikely._ZN8presence8commands4hook4main28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN8presence8commands5flags8StoreArg7options17h* .text.unlikely._ZN8presence8commands5flags8StoreArg7options17h*
-    .text._ZN8rusqlite10Connection11is_readonly17h* .text.unlikely._ZN8rusqlite10Connection11is_readonly17h*
     .text._ZN8rusqlite10Connection13execute_batch17h* .text.unlikely._ZN8rusqlite10Connection13execute_batch17h*
     .text._ZN8rusqlite10Connection18prepare_with_flags17h* .text.unlikely._ZN8rusqlite10Connection18prepare_with_flags17h*
     .text._ZN8rusqlite16inner_connection15InnerConnection15open_with_flags17h* .text.unlikely._ZN8rusqlite16inner_connection15InnerConnection15open_with_flags17h*
     .text._ZN8rusqlite16inner_connection15InnerConnection7prepare17h* .text.unlikely._ZN8rusqlite16inner_connection15InnerConnection7prepare17h*
     .text._ZN8rusqlite3row3Row3get17h* .text.unlikely._ZN8rusqlite3row3Row3get17h*
-    .text._ZN8rusqlite4busy38_$LT$impl$u20$rusqlite..Connection$GT$12busy_timeout17h* .text.unlikely._ZN8rusqlite4busy38_$LT$impl$u20$rusqlite..Connection$GT$12busy_timeout17h*
-    .text._ZN8rusqlite5cache14StatementCache12set_capacity17h* .text.unlikely._ZN8rusqlite5cache14StatementCache12set_capacity17h*
     .text._ZN8rusqlite5cache14StatementCache3get17h* .text.unlikely._ZN8rusqlite5cache14StatementCache3get17h*
     .text._ZN8rusqlite5types6assign6Assign10assign_int17h* .text.unlikely._ZN8rusqlite5types6assign6Assign10assign_int17h*
     .text._ZN8rusqlite5types6assign6Assign11assign_text17h* .text.unlikely._ZN8rusqlite5types6assign6Assign11assign_text17h*
@@ -782,7 +779,6 @@ SECTIONS {
     .text.sqlite3_prepare_v3
     .text.sqlite3_randomness
     .text.sqlite3_reset
-    .text.sqlite3_set_clientdata
     .text.sqlite3_sql
     .text.sqlite3_step
     .text.sqlite3_stmt_isexplain
