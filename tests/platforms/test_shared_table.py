@@ -113,14 +113,6 @@ def test_fifty_writers_killed_in_a_write_lose_nothing(world):
     print(f"{torn} of {len(acknowledged)} kills left a rollback journal")
 
     following.call(*world.opening(stale_ms=FRESH_MS))
-    entries = following.entries()
-    assert entries.keys() == acknowledged.keys()
-    for key, entry in entries.items():
-        # Reports may have been committed whose answers never got out.
-        assert entry["revision"] >= acknowledged[key]
-        assert entry["record"]["task"] == f"{key} {entry['revision']}"
-    # No report was half applied: the journal has counted exactly what the rows have.
-    changes = sum(entry["revision"] for entry in entries.values())
-    assert world.sql("SELECT max(seq) FROM journal") == [(changes,)]
+    world.assert_kept(following.entries(), acknowledged)
     assert following.warnings() == {}
     assert world.sql("PRAGMA integrity_check") == [("ok",)]

@@ -27,15 +27,7 @@ def test_two_hundred_kills_lose_no_acknowledged_report(world):
     with ThreadPoolExecutor(4) as pool:
         acknowledged = dict(pool.map(victim, range(200)))
 
-    entries = world.table("c").entries()
-    assert entries.keys() == acknowledged.keys()
-    for key, entry in entries.items():
-        # Reports may have been committed whose answers never got out.
-        assert entry["revision"] >= acknowledged[key]
-        assert entry["record"]["task"] == f"{key} {entry['revision']}"
-    # No report was half applied: the journal has counted exactly what the rows have.
-    changes = sum(entry["revision"] for entry in entries.values())
-    assert world.sql("SELECT max(seq) FROM journal") == [(changes,)]
+    world.assert_kept(world.table("c").entries(), acknowledged)
     world.assert_intact()
 
 

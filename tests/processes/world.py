@@ -214,6 +214,17 @@ class World:
         """Leaves the store's only writer stopped, with the lock and a transaction under way."""
         writer.stop_where(self.is_inside_a_write)
 
+    def assert_kept(self, entries, acknowledged):
+        """`acknowledged` has the number of reports that were answered for each key."""
+        assert entries.keys() == acknowledged.keys()
+        for key, entry in entries.items():
+            # Reports may have been committed whose answers never got out.
+            assert entry["revision"] >= acknowledged[key]
+            assert entry["record"]["task"] == f"{key} {entry['revision']}"
+        # No report was half applied: the journal has counted exactly what the rows have.
+        changes = sum(entry["revision"] for entry in entries.values())
+        assert self.sql("SELECT max(seq) FROM journal") == [(changes,)]
+
     def assert_intact(self):
         assert self.table("c").warnings() == {}
         assert self.sql("PRAGMA integrity_check") == [("ok",)]

@@ -152,7 +152,8 @@ fn a_watcher_in_a_lull_begins_no_transaction_until_a_write_a_deadline_or_a_death
     ];
     for (cause, event) in causes {
         assert_eq!(follow().0, []);
-        assert_eq!(follow(), (vec![], false));
+        // On Windows no connection is kept, through which to see that nothing has changed.
+        assert_eq!(follow(), (vec![], cfg!(windows)));
         cause();
         assert_eq!(follow(), (vec![event], true));
     }
