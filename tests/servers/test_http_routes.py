@@ -51,6 +51,7 @@ def test_without_a_dialect_a_report_is_answered_in_its_own(server):
     server.dialect = "v1.18"
     both = server.call("POST", REPORT, report(needs_you=[], required_actions=[]))
     assert both.outcome == (400, "unknown_field")
+    assert "give only one" in both.json["error"]["message"]
     assert server.call("GET", "/v0/sessions").json["sessions"][0]["needs_you"] == needs
     assert server.report()["needs_you"] == []
 

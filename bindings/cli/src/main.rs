@@ -2,6 +2,7 @@
 
 mod body_file;
 mod commands;
+mod dialects;
 mod failure;
 mod http;
 mod install;

@@ -16,6 +16,8 @@ use presence_host::{
     Dialect, Error, Options, Presence,
 };
 
+use crate::dialects::Dialects;
+
 #[derive(Clone, Default, clap::Args)]
 pub struct StoreArg {
     /// The table's folder [default: $ARCANE_PRESENCE_STORE, else ~/.arcane/presence]
@@ -66,11 +68,7 @@ pub struct DialectArg {
 }
 
 /// The same flag for a server, which without it also takes the other dialect's reports.
-#[derive(Clone, Copy)]
-pub struct ServerDialectArg {
-    pub dialect: Dialect,
-    pub takes_either: bool,
-}
+pub struct ServerDialectArg(pub Dialects);
 
 impl Args for ServerDialectArg {
     fn augment_args(command: Command) -> Command {
@@ -87,7 +85,7 @@ impl Args for ServerDialectArg {
 impl FromArgMatches for ServerDialectArg {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let takes_either = matches.value_source("dialect") == Some(ValueSource::DefaultValue);
-        Ok(Self { dialect: DialectArg::from_arg_matches(matches)?.dialect, takes_either })
+        Ok(Self(Dialects { usual: DialectArg::from_arg_matches(matches)?.dialect, takes_either }))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -147,16 +147,18 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn keep_copy(dry_run: bool) -> Outcome<Option<CopyEdit>> {
-    let failure = |place: &str, error| {
+    let failure = |place: &str, error, fix| {
         Failure::new(format_args!(
-            "cannot keep a copy of this program{place} for the hooks: {error}"
+            "cannot keep a copy of this program{place} for the hooks: {error}{fix}"
         ))
     };
-    let Some(copy) = OwnCopy::needed().map_err(|error| failure("", error))? else {
+    let Some(copy) = OwnCopy::needed().map_err(|error| failure("", error, ""))? else {
         return Ok(None);
     };
     let file = copy.program.display().to_string();
-    let changed = copy.refresh(dry_run).map_err(|error| failure(&format!(" as {file}"), error))?;
+    let fix = "; make that folder writable, or run a `presence` that is outside any package";
+    let changed =
+        copy.refresh(dry_run).map_err(|error| failure(&format!(" as {file}"), error, fix))?;
     Ok(Some(CopyEdit { file, changed }))
 }
 

@@ -21,5 +21,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    mcp::serve(args.store.options(), args.dialect.dialect, args.dialect.takes_either)
+    mcp::serve(args.store.options(), args.dialect.0)
 }

@@ -34,8 +34,8 @@ fn port(text: &str) -> Result<u16, &'static str> {
 
 pub fn run(args: Args) -> Outcome {
     http::serve(
-        args.store.open(args.dialect.dialect)?,
-        args.dialect.takes_either,
+        args.store.open(args.dialect.0.usual)?,
+        args.dialect.0,
         args.store.folder()?,
         args.port,
         args.rotate,

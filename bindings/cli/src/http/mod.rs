@@ -21,6 +21,7 @@ use tokio::{
 
 use self::server::{MAX_SUBSCRIBERS, Server};
 use crate::{
+    dialects::Dialects,
     failure::{Failure, Outcome},
     runtime,
 };
@@ -32,7 +33,7 @@ const STOP_GRACE: Duration = Duration::from_millis(2_500);
 /// Serves until a signal comes. `store` is the table's folder; `rotate` replaces the token in it.
 pub fn serve(
     table: Presence,
-    takes_either: bool,
+    dialects: Dialects,
     store: PathBuf,
     port: u16,
     rotate: bool,
@@ -46,7 +47,7 @@ pub fn serve(
             started_at: now(&table)?,
             subscribers: Arc::new(Semaphore::new(MAX_SUBSCRIBERS)),
             stopping: watch::Sender::new(false),
-            takes_either,
+            dialects,
             table,
         });
         let events = server.table.watch(Some(&server.table.cursor()?))?;

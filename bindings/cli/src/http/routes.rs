@@ -15,7 +15,7 @@ use presence_host::{
         json::{Json, too_large},
         relay, view,
     },
-    Code, Dialect, Error, Health, Record, Result,
+    Code, Error, Health, Record, Result,
     limits::MAX_BODY_BYTES,
     validate_report,
 };
@@ -100,12 +100,10 @@ async fn route(
         }
         Route::Report => {
             let body = read(request.into_body(), link.deadline()).await?;
-            let takes_either = server.takes_either;
+            let dialects = server.dialects;
             blocking(move || {
                 let (lens, json) = (view.lens()?, Json::parse(&body, MAX_BODY_BYTES)?);
-                let is_used =
-                    |it: &Dialect| takes_either && json.root().get(it.needs_key()).is_some();
-                let dialect = Dialect::ALL.iter().copied().find(is_used).unwrap_or(table.dialect());
+                let dialect = dialects.of_report(|key| json.root().get(key).is_some())?;
                 let reported = relay(&table).report(validate_report(&json, dialect)?)?;
                 let status = if reported.created { StatusCode::CREATED } else { StatusCode::OK };
                 let record = Arc::unwrap_or_clone(lens.show(reported.record));

@@ -6,13 +6,13 @@ use presence_host::{Presence, Timestamp};
 use tokio::sync::{Semaphore, watch};
 
 use super::announce::Token;
+use crate::dialects::Dialects;
 
 pub const MAX_SUBSCRIBERS: usize = 32;
 
 pub struct Server {
     pub table: Presence,
-    /// Whether a report may be in another dialect than the table's.
-    pub takes_either: bool,
+    pub dialects: Dialects,
     pub token: Token,
     pub started_at: Timestamp,
     pub subscribers: Arc<Semaphore>,

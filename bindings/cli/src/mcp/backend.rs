@@ -8,29 +8,23 @@ use presence_host::{
 };
 use tokio::sync::Mutex;
 
-use crate::{runtime::blocking, term::output::warn_of_outage};
+use crate::{dialects::Dialects, runtime::blocking, term::output::warn_of_outage};
 
 pub struct Backend {
     options: Options,
-    dialect: Dialect,
-    takes_either: bool,
+    pub dialects: Dialects,
     /// Empty until the store opens, so that a bad one is explained in answers and may be mended.
     /// The lock is fair.
     opened: Arc<Mutex<Option<(Presence, Proxy)>>>,
 }
 
 impl Backend {
-    pub fn new(options: Options, dialect: Dialect, takes_either: bool) -> Self {
-        Self { options: options.dialect(dialect), dialect, takes_either, opened: Arc::default() }
+    pub fn new(options: Options, dialects: Dialects) -> Self {
+        Self { options: options.dialect(dialects.usual), dialects, opened: Arc::default() }
     }
 
     pub fn dialect(&self) -> Dialect {
-        self.dialect
-    }
-
-    /// The other dialects that a report may use.
-    pub fn other_dialects(&self) -> impl Iterator<Item = Dialect> {
-        Dialect::ALL.iter().copied().filter(|&it| self.takes_either && it != self.dialect)
+        self.dialects.usual
     }
 
     pub async fn call<T: Send + 'static>(

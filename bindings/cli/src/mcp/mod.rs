@@ -8,10 +8,11 @@ mod tools;
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
-use presence_host::{Dialect, Options};
+use presence_host::Options;
 use tokio::{sync::watch, time};
 
 use crate::{
+    dialects::Dialects,
     failure::{Failure, Outcome},
     runtime,
 };
@@ -22,10 +23,10 @@ const ANSWER_GRACE: Duration = Duration::from_secs(1);
 const LEAVE_GRACE: Duration = Duration::from_secs(3);
 
 /// Serves until the input ends or a signal comes.
-pub fn serve(options: Options, dialect: Dialect, takes_either: bool) -> Outcome {
+pub fn serve(options: Options, dialects: Dialects) -> Outcome {
     runtime::run(async {
         let stop = runtime::stop_signal()?;
-        let backend = Arc::new(backend::Backend::new(options, dialect, takes_either));
+        let backend = Arc::new(backend::Backend::new(options, dialects));
         let ended = watch::Sender::new(false);
         let server = handler::Dispatcher::new(backend.clone(), ended.subscribe());
         let transport = stdio::Stdio::start(ended.clone()).map_err(Failure::new)?;

@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use presence_host::{
     __private::{Meta, invalid_argument, one_line},
-    Code, Dialect, Error, Harness, Need, Record, Result, Status, discover_as,
+    Code, Error, Harness, Need, Record, Result, Status, discover_as,
     limits::{MAX_LINE_CHARS, MAX_NEEDS},
     validate_report,
 };
@@ -47,7 +47,7 @@ pub fn list(backend: &Backend) -> Vec<Tool> {
             "description": "The program that you run in, if it is not detected",
         },
     });
-    for other in backend.other_dialects() {
+    for other in backend.dialects.others() {
         report[other.needs_key()] = report[needs_key].clone();
         report[other.needs_key()]["description"] = format!("Another name for {needs_key}").into();
     }
@@ -116,7 +116,7 @@ async fn report(
     arguments: &mut ToolArguments,
     meta: Meta,
 ) -> Result<Arc<Record>> {
-    let dialect = arguments.dialect(backend)?;
+    let dialect = backend.dialects.of_report(|key| arguments.0.contains_key(key))?;
     let status = arguments.status()?;
     let harness = arguments.text("harness")?.map(|name| name.parse()).transpose()?;
     let (agent, cwd) = (arguments.text("agent")?, arguments.cwd()?);
@@ -149,19 +149,6 @@ async fn end(
 struct ToolArguments(JsonObject);
 
 impl ToolArguments {
-    fn dialect(&self, backend: &Backend) -> Result<Dialect> {
-        let is_used = |dialect: &Dialect| self.0.contains_key(dialect.needs_key());
-        let usual = backend.dialect();
-        match backend.other_dialects().find(is_used) {
-            // To ignore either list could hide a need.
-            Some(other) if is_used(&usual) => {
-                let problem = format!("is another name for {}: give only one", usual.needs_key());
-                Err(invalid_argument(other.needs_key(), problem))
-            }
-            other => Ok(other.unwrap_or(usual)),
-        }
-    }
-
     fn text(&mut self, name: &str) -> Result<Option<String>> {
         let value = self.0.remove(name).map(serde_json::from_value).transpose();
         value.map_err(|_| invalid_argument(name, "must be a string"))
