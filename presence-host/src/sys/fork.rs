@@ -74,27 +74,39 @@ impl<T> Gated<T> {
     }
 }
 
+extern "C" fn before() {
+    while GATE.fetch_or(FORKING, SeqCst) & FORKING != 0 {
+        pause();
+    }
+    while GATE.load(SeqCst) & !FORKING != 0 {
+        pause();
+    }
+}
+
+/// musl also calls this for a fork that began before the handlers were there, with threads inside.
+extern "C" fn in_parent() {
+    GATE.fetch_and(!FORKING, SeqCst);
+}
+
+extern "C" fn in_child() {
+    GENERATION.fetch_add(1, SeqCst);
+    GATE.store(0, SeqCst);
+}
+
 /// Makes `fork` respect the gate from now on.
 pub fn guard_forks() {
-    extern "C" fn before() {
-        while GATE.fetch_or(FORKING, SeqCst) & FORKING != 0 {
-            pause();
-        }
-        while GATE.load(SeqCst) != FORKING {
-            pause();
-        }
-    }
-    extern "C" fn in_parent() {
-        GATE.store(0, SeqCst);
-    }
-    extern "C" fn in_child() {
-        GENERATION.fetch_add(1, SeqCst);
-        GATE.store(0, SeqCst);
-    }
-
     static GUARDED: AtomicBool = AtomicBool::new(false);
     if !GUARDED.swap(true, SeqCst) {
         // SAFETY: the handlers only touch atomics and sleep, which is allowed around a fork.
         unsafe { on_fork([before, in_parent, in_child]) };
     }
+}
+
+#[cfg(test)]
+#[test]
+fn a_fork_that_never_waited_at_the_gate_leaves_it_sound() {
+    let inside = Gate::enter();
+    in_parent();
+    drop(inside);
+    assert_eq!(GATE.load(SeqCst), 0);
 }
