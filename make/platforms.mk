@@ -14,8 +14,8 @@ $(RUST_SOURCE) $(WINDOWS) .tools/powershell/ready: .tools/%/ready:
 
 # For mingw, clippy takes a `const` thread local for one that is not.
 lint-platforms: $(RUST_SOURCE) $(ZIG)/ready
-	$(CARGO_FOR) windows clippy $(PORTABLE) --all-targets -- -D warnings -A clippy::missing_const_for_thread_local
-	$(CARGO_FOR) macos clippy $(PORTABLE) --all-targets -- -D warnings
+	$(CARGO_FOR) windows clippy $(PORTABLE) --all-targets --keep-going -- -D warnings -A clippy::missing_const_for_thread_local
+	$(CARGO_FOR) macos clippy $(PORTABLE) --all-targets --keep-going -- -D warnings
 
 # Wine reads a whole folder to make a file in it, so it would take hours to fill the inbox.
 test-windows: $(RUST_SOURCE) $(WINDOWS) test-windows-bindings

@@ -1,6 +1,6 @@
 //! Text that crosses the boundary.
 
-use std::{borrow::Cow, ffi::c_char, mem::ManuallyDrop, path::PathBuf, ptr, slice};
+use std::{borrow::Cow, ffi::c_char, mem::ManuallyDrop, path::PathBuf, slice};
 
 use presence_host::{
     __private::{invalid_argument, json::too_large, path_from, write_record},
@@ -11,16 +11,10 @@ use serde::Serialize;
 
 /// Borrowed text. Only C makes one from a raw pointer, and vouches for it during the call.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct presence_str {
     ptr: *const c_char,
     len: usize,
-}
-
-impl Default for presence_str {
-    fn default() -> Self {
-        Self { ptr: ptr::null(), len: 0 }
-    }
 }
 
 impl presence_str {
@@ -101,17 +95,12 @@ impl Strings {
 /// Text that the caller owns and frees with presence_text_free. A call overwrites it without
 /// freeing what it held. `ptr` is NULL where a call has no result.
 #[repr(C)]
+#[derive(Default)]
 pub struct presence_text {
     ptr: *const c_char,
     len: usize,
     /// Private.
     capacity: usize,
-}
-
-impl Default for presence_text {
-    fn default() -> Self {
-        Self { ptr: ptr::null(), len: 0, capacity: 0 }
-    }
 }
 
 impl presence_text {
