@@ -78,9 +78,16 @@ class Build:
             apart = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "wheel"
             flags += ["--zig", "--compatibility", tag, "--auditwheel", "check"]
             flags += ["--target-dir", str(apart.resolve())]
-        maturin("build", *flags, "--out", folder)
+        maturin("build", "--out", folder, *flags, *self.unwinder())
         (wheel,) = folder.glob("*.whl")
         return wheel
+
+    def unwinder(self) -> list[str]:
+        """glibc ends Python's daemon threads with libgcc's unwinder, on which zig's own crashes."""
+        if not (self.uses_zig and self.target.endswith("-gnu")):
+            return []
+        libgcc = run(os.environ.get("CC", "cc"), ROOT, "-print-file-name=libgcc_s.so.1").strip()
+        return ["--", f"-Clink-arg={libgcc}"]
 
     def chosen_target(self) -> list[str]:
         """Without the flag, cargo shares its builds with those of plain `cargo build`."""

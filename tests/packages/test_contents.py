@@ -56,7 +56,8 @@ def test_the_libraries_need_no_glibc_above_2_17(wheel, native, readelf):
         versions = re.findall(r"Name: GLIBC_(\S+)", readelf(library, "--version-info"))
         assert max(tuple(map(int, it.split("."))) for it in versions) <= (2, 17)
         needed = re.findall(r"Shared library: \[(.*?)[.-]", readelf(library, "--dynamic"))
-        assert set(needed) <= {"ld", "libc", "libdl", "libm", "libpthread", "librt", "libutil"}
+        glibc = {"ld", "libc", "libdl", "libm", "libpthread", "librt", "libutil"}
+        assert set(needed) <= {*glibc, "libgcc_s"}
 
 
 def test_every_package_holds_the_one_static_command(wheel, native, readelf):
