@@ -29,7 +29,8 @@ export function checkInstall(cwd) {
   assert.equal(run(process.execPath, ["-p", required], { cwd }), "20");
   assert.match(fs.readFileSync(join(cwd, "node_modules/arcane-presence/LICENSE"), "utf8"), /MIT/);
   const command = join(cwd, "node_modules/.bin/presence");
-  assert.match(run(command, ["hooks", "install", "cursor"], { cwd }), /Copied this program/);
+  const env = { ...process.env, HOME: scratch() };
+  assert.match(run(command, ["hooks", "install", "cursor"], { cwd, env }), /Copied this program/);
 
   for (const name of ["consumer.mts", "consumer.cts"]) {
     fs.copyFileSync(join(PACKAGE, "test/consumer.ts"), join(cwd, name));
