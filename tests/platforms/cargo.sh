@@ -16,7 +16,7 @@ windows)
   cargo=cargo target=x86_64-pc-windows-gnu
   # `start` gives the tests a Windows process as their parent.
   export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER="$here/wine.sh start /b /wait /unix"
-  export LIBNODE_PATH=$root/.tools/windows/stub
+  export LIBNODE_PATH=$SYSROOT/stub
   ;;
 macos) target=aarch64-apple-darwin ;;
 arm64)
