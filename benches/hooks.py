@@ -31,13 +31,15 @@ def payloads(lab: Lab, name: str, *events: str) -> Path:
     return file
 
 
-def hook(harness: str, lab: Lab) -> Measure:
+def hook(harness: str, lab: Lab, store: Path | None = None) -> Measure:
+    store = store or lab.store
     # Sessions as agents leave them: each tied to a live process of its own.
     for number in range(SESSIONS - 1):
-        pid = str(lab.start("cat").pid)
-        lab.command("report", "--file", "-", "--pid", pid, text=json.dumps(body(number)))
-    inputs = payloads(lab, harness, *EVENTS[harness])
-    run = lab.starter(lab.installed(COMMAND), "hook", harness, inputs=inputs)
+        tied = ("--pid", str(lab.start("cat").pid))
+        lab.command("report", "--file", "-", *tied, "--store", store, text=json.dumps(body(number)))
+    inputs = payloads(lab, f"{store.name}-{harness}", *EVENTS[harness])
+    within = ["env", f"ARCANE_PRESENCE_STORE={store}"]
+    run = lab.starter(lab.installed(COMMAND), "hook", harness, inputs=inputs, within=within)
     runs = 0
 
     def measure(count: int) -> float:
@@ -45,10 +47,11 @@ def hook(harness: str, lab: Lab) -> Measure:
         figure = run(count)
         runs += count
         # A hook exits 0 whatever happens, so look at what it did.
-        entries = json.loads(lab.command("ls", "--entries"))
+        entries = json.loads(lab.command("ls", "--entries", "--store", store))
         written = [it["revision"] for it in entries if it["key"] == f"{harness}:bench"]
         if written != [runs] or len(entries) != SESSIONS:
-            sys.exit(f"{runs} hooks gave revision {written}: {lab.command('status')}")
+            status = lab.command("status", "--store", store)
+            sys.exit(f"{runs} hooks gave revision {written}: {status}")
         return figure
 
     return measure

@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parents[1]
 RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
 COMMAND = ROOT / "build/dist/presence"
 START = ROOT / "build/bench-start"
+REDIS = shutil.which("redis-server") or ROOT / ".tools/redis/bin/redis-server"
 REPORT = ROOT / "tests/conformance/bench-report.json"
 WORKERS: dict[str, list[str | Path]] = {
     "Rust": [RELEASE / "presence-bench"],
@@ -103,8 +104,7 @@ class Lab(ExitStack):
     def redis(self) -> Path:
         """Starts Redis without persistence, and returns its unix socket."""
         path = self.folder / "redis.sock"
-        program = shutil.which("redis-server") or ROOT / ".tools/redis/bin/redis-server"
-        server = self.start(program, "--port", "0", "--unixsocket", path, "--save", "")
+        server = self.start(REDIS, "--port", "0", "--unixsocket", path, "--save", "")
         while server.poll() is None:
             with socket.socket(socket.AF_UNIX) as client:
                 if client.connect_ex(str(path)) == 0:

@@ -10,7 +10,7 @@ from html import escape
 from pathlib import Path
 
 from lab import ROOT
-from rows import Row
+from rows import ROWS, Row
 
 PAGE = ROOT / "docs/performance.md"
 CHART = PAGE.with_suffix(".svg")
@@ -69,39 +69,52 @@ def machine() -> str:
     )
 
 
-def chart(results: list[Result]) -> str:
-    """A bar for each ratio that has a target, with a tick there."""
-    bars = [(it, it.row.target) for it in results if it.baselines and it.row.target]
-    left, width, step, top = 540, 300, 24, 34
+def chart(lines: list[list[str]]) -> str:
+    """A bar for each line of the table that has a ratio and a target."""
+    bars = [
+        (f"{work} ÷ {baseline}", ratio, float(ratio[:-1]) / float(target[2:-1]), target, verdict)
+        for work, _, baseline, _, ratio, target, verdict in lines
+        if ratio and target
+    ]
+    left, width, step, top = 540, 260, 24, 34
     bottom = top + step * len(bars)
-    scale = width / max(max(result.judged, target) for result, target in bars)
+    scale = width / max(1, *(share for _, _, share, _, _ in bars))
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {left + width + 60} {bottom + 8}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {left + width + 120} {bottom + 8}" '
         'font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<text x="{left}" y="18">Time ÷ baseline; shorter is better. Tick: the target.</text>',
-        f'<path d="M{left + scale:.0f} {top - 6}V{bottom}" stroke="#bbb" stroke-dasharray="3"/>',
+        f'<text x="{left}" y="18">Time ÷ baseline; shorter is better. Line: each target.</text>',
     ]
-    for index, (result, target) in enumerate(bars):
-        y, row = top + step * index, result.row
-        bar, tick = result.judged * scale, target * scale
-        label = escape(f"{row.work.label} ÷ {row.baselines[0].label}")
-        colour = "#3b7dd8" if result.met else "#d9730d"
+    for index, (label, ratio, share, target, verdict) in enumerate(bars):
+        y, bar = top + step * index, share * scale
+        colour = "#3b7dd8" if verdict == "met" else "#d9730d"
         parts += [
-            f'<text x="{left - 8}" y="{y + 12}" text-anchor="end">{label}</text>',
+            f'<text x="{left - 8}" y="{y + 12}" text-anchor="end">{escape(label)}</text>',
             f'<rect x="{left}" y="{y}" width="{bar:.0f}" height="16" fill="{colour}"/>',
-            f'<path d="M{left + tick:.0f} {y - 2}v20" stroke="black" stroke-width="2"/>',
-            f'<text x="{left + max(bar, tick) + 6:.0f}" y="{y + 12}">{result.judged:.2f}×</text>',
+            f'<text x="{left + max(bar, scale) + 6:.0f}" y="{y + 12}">{ratio} ({target})</text>',
         ]
-    return "\n".join([*parts, "</svg>\n"])
+    line = f'<path d="M{left + scale:.0f} {top - 6}V{bottom}" stroke="black" stroke-width="2"/>'
+    return "\n".join([*parts, line, "</svg>\n"])
+
+
+def published(figures: str) -> dict[str, list[list[str]]]:
+    """The lines of the page's table, by the work that they belong to."""
+    rows: dict[str, list[list[str]]] = {}
+    work = ""
+    for line in re.findall(r"^\| (.*) \|$", figures, re.M):
+        cells = line.split(" | ")
+        work = cells[0] or work
+        rows.setdefault(work, []).append(cells)
+    return rows
 
 
 def publish(results: list[Result]) -> None:
-    """Rewrites the chart, and what stands between the page's two markers."""
-    lines = [HEADER, ["---", "--:", "---", "--:", "--:", "---", "---"]]
-    lines += [cells for result in results for cells in result.cells()]
-    table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    """Rewrites these rows between the page's two markers, keeps the others, and draws them all."""
     marker = "<!-- figures -->\n"
-    before, _, after = PAGE.read_text().split(marker)
+    before, figures, after = PAGE.read_text().split(marker)
+    rows = published(figures) | {it.row.work.label: it.cells() for it in results}
+    lines = [cells for row in ROWS for cells in rows.get(row.work.label, [])]
+    rule = ["---", "--:", "---", "--:", "--:", "---", "---"]
+    table = "\n".join(f"| {' | '.join(cells)} |" for cells in (HEADER, rule, *lines))
     PAGE.write_text(f"{before}{marker}{table}\n\nMeasured on: {machine()}\n{marker}{after}")
-    CHART.write_text(chart(results))
+    CHART.write_text(chart(lines))

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from agents import listing, watching
 from burst import HOOKS, burst
+from engine import Engine
+from fleet import load, local_watcher, memory, mirrored_hook, remote_reader
 from hooks import hcom, hook
 from lab import START, Lab, Measure, body, open_table
 
@@ -189,5 +191,34 @@ ROWS = [
             unit="%",
         )
         for language in ("Rust", "Python", "Node")
+    ),
+    Row(
+        "fleet-latency",
+        Side("Report to a reader through a fleet", remote_reader),
+        3,
+        (Side("a local presence watch", local_watcher),),
+    ),
+    Row(
+        "fleet-load",
+        Side("presence ls of 1,000 machines with 10 sessions each", partial(load, 1_000)),
+        12,
+        (Side("the same of 100", partial(load, 100)),),
+        unit="ms",
+        batch=3,
+    ),
+    Row(
+        "fleet-memory",
+        Side("A reader's peak memory over those 1,000 machines", partial(memory, 1_000)),
+        150,
+        unit="MB",
+    ),
+    *(
+        Row(
+            f"fleet-link-{state}",
+            Side(f"presence hook in a fleet, link {state}", partial(mirrored_hook, cut)),
+            1.1,
+            (Side("the same with no fleet", partial(hook, "claude-code")),),
+        )
+        for state, cut in (("up", None), ("frozen", Engine.freeze), ("refused", Engine.stop))
     ),
 ]

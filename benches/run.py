@@ -5,7 +5,7 @@ import time
 from statistics import median
 
 from lab import Lab, Measure
-from results import HEADER, Result, aligned, publish
+from results import HEADER, PAGE, Result, aligned, machine, publish
 from rows import ROWS, Row
 
 ROUNDS = 41
@@ -35,7 +35,7 @@ def warm_up(measure: Measure) -> int:
 def run(row: Row) -> Result:
     with Lab() as lab:
         sides = [side.start(lab) for side in (row.work, *row.baselines)]
-        if row.unit == "KB":
+        if row.unit in ("KB", "MB"):
             return Result(row, sides[0](1), [])
         if row.unit == "%":
             return Result(row, median(sides[0](IDLE_MILLISECONDS) for _ in range(3)), [])
@@ -52,10 +52,10 @@ def run(row: Row) -> Result:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help="run the rows whose names contain one of these")
-    parser.add_argument("--publish", action="store_true", help="rewrite docs/performance.md")
+    parser.add_argument("--publish", action="store_true", help="write them to docs/performance.md")
     arguments = parser.parse_args()
-    if arguments.publish and arguments.rows:
-        parser.error("--publish takes every row")
+    if arguments.publish and arguments.rows and machine() not in PAGE.read_text():
+        parser.error("the page's figures are from another machine, so publish every row")
     for word in arguments.rows:
         if not any(word in row.name for row in ROWS):
             parser.error(f"no row matches {word!r}; they are {', '.join(r.name for r in ROWS)}")

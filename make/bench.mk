@@ -1,5 +1,5 @@
 # `make bench ROWS="python hook"` runs the rows whose names contain one of those words.
-.PHONY: bench bench-docs bench-parts bench-hook-parts lint-bench
+.PHONY: bench bench-docs bench-parts bench-hook-parts bench-fleet-parts bench-starter lint-bench
 lint: lint-bench
 
 BENCH := $(CURDIR)/build/bench
@@ -7,26 +7,33 @@ BENCH_RUN := PYTHONPATH="$(BENCH)/python" $(VENV)/bin/python benches/run.py
 # The worker of the last commit without history, beside which a report is measured.
 BENCH_BEFORE := build/bench-before/target/release/presence-bench
 
-# The rows whose names begin with "hook" need none of the libraries.
-bench: $(if $(filter-out hook%,$(or $(ROWS),all)),bench-parts,bench-hook-parts)
+# The rows whose names begin with "hook" or "fleet" need none of the bindings.
+BENCH_PARTS := $(if $(filter-out hook% fleet%,$(or $(ROWS),all)),bench-parts) \
+	$(if $(filter hook%,$(ROWS)),bench-hook-parts) $(if $(filter fleet%,$(ROWS)),bench-fleet-parts)
+
+bench: $(BENCH_PARTS)
 	@$(BENCH_RUN) $(ROWS)
 
-# Also rewrites the figures and the chart of docs/performance.md.
-bench-docs: bench-parts
-	@$(BENCH_RUN) --publish
+# Also rewrites their figures and the chart in docs/performance.md.
+bench-docs: $(BENCH_PARTS)
+	@$(BENCH_RUN) --publish $(ROWS)
 
 # These use no crate, and Cargo would first compile all that the package depends on.
 BENCH_RUSTC := rustc --edition 2024 -O -C lto -C strip=symbols
-bench-hook-parts: static-command $(VENV)/ready .tools/hcom/ready
+bench-starter: static-command $(VENV)/ready
 	mkdir -p build/bench-start
 	$(BENCH_RUSTC) benches/src/start.rs -o build/bench-start/start
+
+bench-hook-parts: bench-starter .tools/hcom/ready
 	$(BENCH_RUSTC) benches/src/empty.rs -o build/bench-start/empty
 	$(BENCH_RUSTC) benches/src/empty.rs -o build/bench-start/empty-static $(STATIC_FLAGS)
 
-# Release builds, kept apart from the debug ones that tests import.
-bench-parts: bench-hook-parts dist-python dist-node c-stage-release benches/node_modules/ready \
-		$(BENCH_BEFORE) $(if $(shell command -v redis-server),,.tools/redis/bin/redis-server)
+bench-fleet-parts: bench-starter $(if $(shell command -v redis-server),,.tools/redis/bin/redis-server)
 	cargo build --locked --release -p presence-bench --bin presence-bench
+
+# Release builds, kept apart from the debug ones that tests import.
+bench-parts: bench-hook-parts bench-fleet-parts dist-python dist-node c-stage-release \
+		benches/node_modules/ready $(BENCH_BEFORE)
 	rm -rf "$(BENCH)"
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --target "$(BENCH)/python" dist/*.whl
 	mkdir "$(BENCH)/node"

@@ -47,6 +47,7 @@ fn main() -> Result<()> {
         ["sqlite"] => baselines::sqlite(&bodies),
         ["latency", ref redis @ ..] => watching::latency(&bodies, redis.first().copied()),
         ["listen", ref redis @ ..] => watching::listen(redis.first().copied()),
+        ["printed", store, output] => watching::printed(&bodies, store, output),
         ["change", view] => watching::change(&bodies, view),
         ["p90", store, pause_ms, company] => {
             let pause = Duration::from_millis(pause_ms.parse()?);

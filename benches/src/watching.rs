@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    fs::File,
     hint::black_box,
     io::{BufRead, BufReader, Read, Write},
     os::unix::net::UnixStream,
@@ -75,6 +76,30 @@ pub fn listen(redis: Option<&str>) -> Result<()> {
         heard();
         last = server.call(&["XREAD", "BLOCK", "0", "STREAMS", "journal", &last])?.swap_remove(1);
     }
+}
+
+/// The median time from the start of a report until a `presence watch --json` has printed it to
+/// the pipe at `output`.
+pub fn printed(bodies: &[&str], store: &str, output: &str) -> Result<()> {
+    let table = Presence::open(Options::new().store(store))?;
+    let mut lines = BufReader::new(File::open(output)?).lines();
+    lines.next().ok_or("no hello")??;
+    let mut bodies = bodies.iter().cycle().enumerate();
+    serve(|count| {
+        let mut times = Vec::new();
+        for (number, body) in bodies.by_ref().take(count) {
+            let task = format!("Run test {number} again");
+            let body = body.replace("Run the unit tests", &task);
+            // Lets every process on the way block again.
+            thread::sleep(Duration::from_millis(5));
+            let start = Instant::now();
+            table.report(body.as_str())?;
+            while !lines.next().ok_or("no watcher")??.contains(&task) {}
+            times.push(start.elapsed().as_secs_f64() * 1e6);
+        }
+        times.sort_by(f64::total_cmp);
+        Ok(times[count / 2])
+    })
 }
 
 /// The microseconds that a poll takes to deliver the one report made before it.
