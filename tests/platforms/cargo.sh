@@ -18,7 +18,11 @@ windows)
   export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER="$here/wine.sh start /b /wait /unix"
   export LIBNODE_PATH=$SYSROOT/stub
   ;;
-macos) target=aarch64-apple-darwin ;;
+macos)
+  target=aarch64-apple-darwin
+  # zig has none of Apple's frameworks, so stubs name what the command takes from them.
+  [[ $subcommand == clippy ]] || export CARGO_TARGET_AARCH64_APPLE_DARWIN_RUSTFLAGS="-L framework=$here/frameworks"
+  ;;
 arm64)
   target=aarch64-unknown-linux-gnu.2.17
   export PRESENCE_TEST_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu'
