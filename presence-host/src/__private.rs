@@ -4,8 +4,8 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
 pub use presence_core::__private::{
-    Named, attention, check_key, closed, invalid_argument, json, one_line, refs, validate_update,
-    write_record,
+    Named, Sight, attention, check_key, closed, invalid_argument, json, one_line, refs, remote,
+    validate_update, write_record,
 };
 use presence_core::{
     __private::{
@@ -32,19 +32,25 @@ pub use crate::{
     },
     signal::Signal,
     sqlite::{
-        folder::{STORE_VARIABLE, store_folder},
+        folder::{STORE_VARIABLE, is_exposed, store_folder},
         notes::note_hook_failure,
     },
     sys::{
         HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from,
         process::lineage,
+        random::random,
         real_path,
         subprocess::{output_of, output_up_to},
         thread::spawn_thread,
     },
     target::{optional_target, required_target, short_id},
     view::View,
-    watch::{board, outage, waiter::Waiter, waits::Waits},
+    watch::{
+        board, outage,
+        publication::{FORMAT, MAX_ENDS, Publication, Publisher},
+        waiter::Waiter,
+        waits::Waits,
+    },
 };
 use crate::{
     options::Options,
@@ -215,9 +221,9 @@ pub fn parent_of(pid: u32) -> Option<u32> {
     crate::sys::running(pid).map(|process| process.parent)
 }
 
-/// Makes a folder, and any above it, for this user alone.
-pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
-    crate::sys::create_private_folder(path)
+/// Tells this set of processes from any other: the machine, its boot and the pid namespace.
+pub fn whereabouts() -> [i64; 3] {
+    [crate::sys::machine::machine(), crate::sys::machine::boot(), crate::sys::namespace()]
 }
 
 /// A process's terminal, if it has one.
@@ -228,6 +234,11 @@ pub fn tty_of(pid: u32) -> Option<String> {
 /// A warning of the command's own.
 pub fn warning(code: &'static str, message: String) -> Warning {
     Warning { code, message }
+}
+
+/// Makes a folder, and any above it, for this user alone.
+pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
+    crate::sys::create_private_folder(path)
 }
 
 /// Makes a file that only its owner can read, unless there is one.

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc, time::Duration};
 
 use presence_core::{
-    __private::{Exit, Patch, not_found, store::Lookup},
+    __private::{Exit, Patch, Sight, not_found, store::Lookup},
     Attention, Body, Dialect, Entry, Health, Outcome, Pruning, Record, Reported, Result,
     SessionEvent, Snapshot, Timestamp, Until, Update,
 };
@@ -225,13 +225,13 @@ impl Presence {
     /// What a list shows, most urgent first: the live entries, and the failures that nobody has
     /// seen yet.
     pub fn board(&self) -> Result<Vec<Entry>> {
-        self.0.engine()?.board(false)
+        self.0.engine()?.board(Sight::Plain)
     }
 
     /// The entries of the sessions that ended at `since` or later, newest first. History holds the
     /// last 1,000, each for [`Options::history_ms`].
     pub fn history(&self, since: Option<Timestamp>) -> Result<Vec<Entry>> {
-        self.0.engine()?.history(since, false)
+        self.0.engine()?.history(since, Sight::Plain)
     }
 
     /// The contract's health document.

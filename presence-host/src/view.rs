@@ -2,7 +2,10 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use presence_core::{__private::Redactor, Attention, Entry, Record, Result, Snapshot, Timestamp};
+use presence_core::{
+    __private::{Redactor, Sight},
+    Attention, Entry, Record, Result, Snapshot, Timestamp,
+};
 
 use crate::{
     handle::Handle,
@@ -33,12 +36,12 @@ impl View {
 
     /// Those entries and the unseen failures, most urgent first.
     pub fn board(&self) -> Result<Vec<Entry>> {
-        self.handle.engine()?.board(self.redact)
+        self.handle.engine()?.board(Sight::of(self.redact))
     }
 
     /// The sessions that have ended, newest first.
     pub fn history(&self, since: Option<Timestamp>) -> Result<Vec<Entry>> {
-        self.handle.engine()?.history(since, self.redact)
+        self.handle.engine()?.history(since, Sight::of(self.redact))
     }
 
     /// Follows the changes after `cursor`.

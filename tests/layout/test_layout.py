@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 CRATES = sorted(
     path.parent for path in [*ROOT.glob("*/Cargo.toml"), *ROOT.glob("bindings/*/Cargo.toml")]
 )
+CRATE_NAMES = ("core", "harness", "host", "fleet")
 COMMAND = ROOT / "bindings/cli/src"
 
 
@@ -30,7 +31,7 @@ def test_every_cfg_is_in_a_sys_folder():
 
 
 def test_the_only_hidden_item_of_a_crate_is_its_private_module():
-    libraries = {Path(f"presence-{name}/src/lib.rs") for name in ("core", "harness", "host")}
+    libraries = {Path(f"presence-{name}/src/lib.rs") for name in CRATE_NAMES}
     assert sources(r"doc\(hidden\)") == libraries
     for file in libraries:
         assert re.findall(r"doc\(hidden\)\]\n(.*)", code(ROOT / file)) == ["pub mod __private;"]
@@ -85,7 +86,7 @@ def rooms(graph):
     return merged
 
 
-@pytest.mark.parametrize("source", ["presence-host/src", "presence-harness/src"])
+@pytest.mark.parametrize("source", ["presence-host/src", "presence-harness/src", "presence-fleet/src"])
 def test_a_library_has_no_import_circle(source):
     graph = imports(ROOT / source)
     assert len([used for used in graph.values() if used]) > 10

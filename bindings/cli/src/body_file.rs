@@ -27,8 +27,8 @@ impl BodyFile {
     pub fn read(path: &Path) -> Result<Self, String> {
         let name = name(path);
         let refuse = |problem: String| format!("{name}: {problem}");
-        let bytes =
-            read_bounded(path).map_err(|error| refuse(format!("cannot read it: {error}")))?;
+        let bytes = read_bounded(path, MAX_BYTES)
+            .map_err(|error| refuse(format!("cannot read it: {error}")))?;
         if bytes.len() > MAX_BYTES {
             return Err(refuse(format!("it is too large: the limit is {} MiB", MAX_BYTES >> 20)));
         }
@@ -107,11 +107,24 @@ impl Position {
     }
 }
 
-fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+/// A small file of plain text, or stdin for `-`. The error is a message that names the file.
+pub fn read_text(path: &Path, most: usize) -> Result<String, String> {
+    let refuse = |problem: String| format!("{}: {problem}", name(path));
+    let bytes = read_bounded(path, most).map_err(|it| refuse(format!("cannot read it: {it}")))?;
+    match decode(&bytes) {
+        _ if bytes.len() > most => {
+            Err(refuse(format!("it is too large: the limit is {} KiB", most >> 10)))
+        }
+        (_, Some(encoding)) => Err(refuse(format!("it is not {encoding} text"))),
+        (text, None) => Ok(text),
+    }
+}
+
+fn read_bounded(path: &Path, most: usize) -> io::Result<Vec<u8>> {
     let source: Box<dyn Read> =
         if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut bytes = Vec::new();
-    source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    source.take(most as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

@@ -9,6 +9,7 @@ mod install;
 mod job;
 mod jump;
 mod mcp;
+mod mirroring;
 mod runtime;
 mod sys;
 mod term;
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
         hook::main(args);
         return ExitCode::SUCCESS;
     }
+    sys::keep_resolver_safe();
     let Err(failure) = Cli::parse().run() else { return ExitCode::SUCCESS };
     if let Some(message) = failure.message {
         term::output::warn(message);

@@ -59,9 +59,15 @@ pub struct Entry {
     pub outcome: Option<Outcome>,
     /// The machine that it runs on; none for this one.
     pub machine: Option<String>,
+    /// Since when that machine has been silent. Only the command's merged view has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) offline_since: Option<Timestamp>,
     /// Whether its last turn ended unseen, which outlasts its end.
     #[serde(skip)]
     pub(crate) has_finished: bool,
+    /// Whether `name` is the harness's title.
+    #[serde(skip)]
+    pub(crate) is_title: bool,
 }
 
 /// Where an agent runs. The values come from its environment, so treat them as text.
@@ -79,7 +85,7 @@ pub struct Terminal {
 }
 
 /// Milliseconds in each status.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StatusTimes {
     /// At work.

@@ -13,6 +13,7 @@ use std::{
 use super::{
     attention::{failed_entry, has_open_need},
     history::{Basis, Ending, GRACE},
+    remote::has_fresh_needs,
 };
 use crate::{
     Alert, Attention, Change, DisplayStatus, Entry, Event, Need, Outcome, Record, Result, Status,
@@ -114,6 +115,20 @@ impl Settling {
             let at = opened_at.get(&new.session).copied().unwrap_or_default();
             self.open(&new.session, Matter::Need(need), at, now);
         }
+    }
+
+    /// Closes the matters that ended and began again between two states of a remote session.
+    pub fn close_lapsed(&mut self, before: &Entry, after: &Entry) {
+        let Some(known) = self.open.get_mut(&after.record.session) else { return };
+        known.retain(|matter, _| match matter {
+            Matter::Need(_) => !has_fresh_needs(before, after),
+            _ => after.outcome.is_some() || before.status_since == after.status_since,
+        });
+    }
+
+    /// Whether nothing is open or due.
+    pub fn is_idle(&self) -> bool {
+        self.open.is_empty() && self.queue.is_empty()
     }
 
     /// Takes in a failure that nobody has seen, which a hello does not list.

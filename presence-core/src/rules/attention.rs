@@ -100,6 +100,8 @@ pub(crate) fn entry(row: Row, process: Liveness, now: Timestamp) -> Entry {
         attention,
         outcome: None,
         machine: None,
+        offline_since: None,
+        is_title: false,
         has_finished: row.timing.is_unseen,
         record: row.record,
     }

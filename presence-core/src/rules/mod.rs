@@ -11,6 +11,7 @@ pub mod patch;
 mod path_text;
 pub mod prune;
 pub mod redact;
+pub mod remote;
 pub mod report;
 pub mod retention;
 pub mod timing;

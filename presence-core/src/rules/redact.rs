@@ -9,6 +9,24 @@ use crate::{
     Alert, Change, ChangeData, Entry, Record, contract::text::one_line, limits::MAX_LINE_CHARS,
 };
 
+/// How much of an entry is shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sight {
+    /// All of it.
+    Plain,
+    /// Neither paths nor a title.
+    Redacted,
+    /// No paths, but the harness's title.
+    Titled,
+}
+
+impl Sight {
+    /// The usual choice.
+    pub fn of(redact: bool) -> Self {
+        if redact { Self::Redacted } else { Self::Plain }
+    }
+}
+
 /// Hides every absolute path. Of one that it knows, it keeps what lies below it.
 pub struct Redactor {
     hasher: SipHasher24,

@@ -8,7 +8,7 @@ use super::{
     timing::Timing,
 };
 use crate::{
-    Config, Event, Need, Record, Result, Timestamp,
+    Config, Event, Need, NewNeed, Record, Result, Timestamp,
     contract::error::invalid_argument,
     limits::MAX_KEY_BYTES,
     store::traits::{Extra, Key, Row, Tie},
@@ -148,6 +148,16 @@ pub(crate) fn new_needs(before: &[Need], after: &[Need]) -> u32 {
         .filter(|&(index, need)| !before.contains(need) && !after[..index].contains(need))
         .map(|(index, _)| 1 << index)
         .sum()
+}
+
+/// The needs that have a bit.
+pub(crate) fn needs_of(record: &Record, bits: u32) -> impl Iterator<Item = NewNeed> {
+    let numbered = record.needs.iter().zip(0..u32::BITS);
+    numbered.filter(move |(_, bit)| bits >> bit & 1 == 1).map(|(need, _)| NewNeed {
+        session: record.session.clone(),
+        action: need.action.clone(),
+        reason: need.reason.clone(),
+    })
 }
 
 /// The row after a sign of life that says nothing new.

@@ -94,11 +94,29 @@ impl Awaited {
     pub fn recall(&mut self, past: &[Ended]) -> Option<Arc<Record>> {
         let Ended { row, ending, .. } =
             past.iter().find(|it| self.concerns(&it.row.record, &it.row.key))?;
+        self.recall_one(&row.record, *ending)
+    }
+
+    fn recall_one(&mut self, record: &Arc<Record>, ending: Ending) -> Option<Arc<Record>> {
         // A job that failed before the wait began is no different from one that fails during it.
         let is_outcome = |until: &Until| matches!(until, Until::Succeeded | Until::Failed);
         self.committed |=
             matches!(self.subject, Subject::Key(_)) && self.until.iter().all(is_outcome);
-        self.concludes(&row.record, *ending).then(|| Arc::clone(&row.record))
+        self.concludes(record, ending).then(|| Arc::clone(record))
+    }
+
+    /// As `recall`, given the changes with which another machine's sessions ended.
+    pub fn recall_ends(&mut self, ends: &[Change]) -> Option<Arc<Record>> {
+        let (record, ending) = ends.iter().find_map(|end| {
+            let record = end.records().first().filter(|it| self.concerns(it, &end.keys[0]))?;
+            Some((record, end.ending?))
+        })?;
+        self.recall_one(record, ending)
+    }
+
+    /// Whether some session may still end the wait.
+    pub fn is_following(&self) -> bool {
+        !self.following.is_empty() || !self.in_doubt.is_empty()
     }
 
     /// When the first session whose outcome is in doubt ended.
@@ -134,7 +152,7 @@ impl Awaited {
 
     /// Fails if, with every change seen, no session is left to wait for.
     pub fn check_not_gone(&self) -> Result<()> {
-        if !self.committed || !self.following.is_empty() || !self.in_doubt.is_empty() {
+        if !self.committed || self.is_following() {
             return Ok(());
         }
         let gone = "the session is gone, or never was in this table";

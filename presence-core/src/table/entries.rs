@@ -7,7 +7,7 @@ use crate::{
     rules::{
         attention::{self, by_urgency},
         label::{Description, line_of},
-        redact::Redactor,
+        redact::{Redactor, Sight},
     },
     store::traits::{Access, Ended, Past, Patience, Row},
 };
@@ -23,17 +23,17 @@ pub(super) struct Listing {
 impl Engine {
     /// As `Table::entries`, perhaps redacted.
     pub fn entries(&self, redact: bool) -> Result<Vec<Entry>> {
-        self.listed(redact, false)
+        self.listed(Sight::of(redact), false)
     }
 
     /// Those entries and the failures that nobody has seen, most urgent first.
-    pub fn board(&self, redact: bool) -> Result<Vec<Entry>> {
-        self.listed(redact, true)
+    pub fn board(&self, sight: Sight) -> Result<Vec<Entry>> {
+        self.listed(sight, true)
     }
 
     /// The entries of the sessions that ended at `since` or later, newest first.
-    pub fn history(&self, since: Option<Timestamp>, redact: bool) -> Result<Vec<Entry>> {
-        let mut call = self.look()?;
+    pub fn history(&self, since: Option<Timestamp>, sight: Sight) -> Result<Vec<Entry>> {
+        let (mut call, redact) = (self.look()?, sight != Sight::Plain);
         // Deaths and deserted agents join history only once somebody looks at the table.
         let Listing { ended: mut past, mut redactor, .. } = self.list(&mut call, redact, false)?;
         let stored = call.peek(|pass| Ok(pass.past(Past::All)?))?;
@@ -45,7 +45,10 @@ impl Engine {
             past.iter().for_each(|ended| redactor.learn(&ended.row.record));
         }
         past.retain(|ended| self.shows(ended, call.now) && Some(ended.at()) >= since);
-        Ok(past.into_iter().map(|ended| self.ended_entry(ended, redactor.as_ref())).collect())
+        Ok(past
+            .into_iter()
+            .map(|ended| self.ended_entry(ended, redactor.as_ref(), sight))
+            .collect())
     }
 
     /// The entry of a live or ended session, perhaps without its title. It is not redacted.
@@ -83,20 +86,21 @@ impl Engine {
         self.config.history_ms == HISTORY_MS || (age as u64) < self.config.history_ms
     }
 
-    fn listed(&self, redact: bool, is_board: bool) -> Result<Vec<Entry>> {
-        let mut call = self.look()?;
+    fn listed(&self, sight: Sight, is_board: bool) -> Result<Vec<Entry>> {
+        let (mut call, redact) = (self.look()?, sight != Sight::Plain);
         let Listing { rows, ended: mut failures, redactor } =
             self.list(&mut call, redact, is_board)?;
         failures.retain(|ended| is_board && ended.is_unseen && self.shows(ended, call.now));
         let redactor = redactor.as_ref();
-        let described: Vec<_> = rows.iter().map(|row| self.describe(row, &rows, !redact)).collect();
+        let described: Vec<_> =
+            rows.iter().map(|row| self.describe(row, &rows, sight != Sight::Redacted)).collect();
         let live = rows.into_iter().zip(described).map(|(row, description)| {
             let process = call.liveness(row.tie);
             // Programs of the first release compare two lists of entries, so those stand still.
             let now = if is_board { call.now } else { row.record.reported_at };
             finish(attention::entry(row, process, now), description, redactor)
         });
-        let failures = failures.into_iter().rev().map(|it| self.ended_entry(it, redactor));
+        let failures = failures.into_iter().rev().map(|it| self.ended_entry(it, redactor, sight));
         Ok(if is_board { by_urgency(live.chain(failures)) } else { live.collect() })
     }
 
@@ -125,12 +129,12 @@ impl Engine {
         Ok(Listing { rows, ended, redactor })
     }
 
-    fn ended_entry(&self, ended: Ended, redactor: Option<&Redactor>) -> Entry {
-        let description = self.describe(&ended.row, &[], redactor.is_none());
+    fn ended_entry(&self, ended: Ended, redactor: Option<&Redactor>, sight: Sight) -> Entry {
+        let description = self.describe(&ended.row, &[], sight != Sight::Redacted);
         finish(attention::ended_entry(ended), description, redactor)
     }
 
-    /// A title is made of the prompt, so a redacted view must not be `with_title`.
+    /// A title is made of the prompt, so a redacted view is `with_title` only on request.
     fn describe(&self, row: &Row, peers: &[Row], with_title: bool) -> Option<Box<Description>> {
         let may_look = with_title && self.environment.reads_evidence();
         row.extra.is_some().then(|| Box::new(self.environment.describe(row, peers, may_look)))
@@ -143,7 +147,10 @@ fn finish(
     redactor: Option<&Redactor>,
 ) -> Entry {
     if let Some(Description { title, harness, terminal }) = description.map(|it| *it) {
-        entry.name = entry.name.or_else(|| line_of(&title?));
+        if entry.name.is_none() {
+            entry.name = title.as_deref().and_then(line_of);
+            entry.is_title = entry.name.is_some();
+        }
         entry.terminal = terminal.or(entry.terminal);
         if let Some(harness) = harness.filter(|_| entry.record.harness == Harness::Other) {
             entry.harness = harness.to_owned();

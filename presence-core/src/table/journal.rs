@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use super::{call::Call, engine::Engine, findings::Hooked, pass::Pass};
 use crate::{
-    CONTRACT, Capabilities, Change, ChangeData, Error, Event, Hello, NewNeed, Record, Result,
-    Timestamp,
-    rules::{redact::Redactor, report},
+    CONTRACT, Capabilities, Change, ChangeData, Error, Event, Hello, Result, Timestamp,
+    rules::{
+        redact::Redactor,
+        report::{self, needs_of},
+    },
     store::traits::{Access, Identity, Logged, Patience, Row, Tie},
 };
 
@@ -88,18 +90,9 @@ fn parse_cursor(cursor: &str, table: u64) -> Option<u64> {
     (format_cursor(table, seq) == cursor).then_some(seq)
 }
 
-fn new_needs(record: &Record, bits: u32) -> impl Iterator<Item = NewNeed> {
-    let numbered = record.needs.iter().zip(0..u32::BITS);
-    numbered.filter(move |(_, bit)| bits >> bit & 1 == 1).map(|(need, _)| NewNeed {
-        session: record.session.clone(),
-        action: need.action.clone(),
-        reason: need.reason.clone(),
-    })
-}
-
 fn hello(cursor: String, rows: &[Row]) -> Change {
     let sessions: Vec<_> = rows.iter().map(|row| Arc::clone(&row.record)).collect();
-    let open = sessions.iter().flat_map(|it| new_needs(it, report::new_needs(&[], &it.needs)));
+    let open = sessions.iter().flat_map(|it| needs_of(it, report::new_needs(&[], &it.needs)));
     Change {
         cursor,
         event: Event::Hello,
@@ -238,7 +231,7 @@ impl Engine {
             cursor,
             event: self.in_dialect(logged.event),
             cause: logged.cause,
-            new_needs: new_needs(&logged.record, logged.new_needs).collect(),
+            new_needs: needs_of(&logged.record, logged.new_needs).collect(),
             keys: vec![logged.key],
             beat: logged.beat,
             ending: logged.ending,

@@ -46,6 +46,11 @@ pub fn store_folder(explicit: Option<&Path>) -> Result<PathBuf> {
     }
 }
 
+/// Whether other users may read a file or folder.
+pub fn is_exposed(path: &Path) -> bool {
+    fs::metadata(path).and_then(|found| privacy(path, &found)).is_ok_and(|it| it.is_exposed)
+}
+
 /// Which file is at a path, and enough to notice that another program has written it.
 #[derive(Clone, Copy, Hash)]
 pub(super) struct FileState {
@@ -167,9 +172,7 @@ impl Folder {
     /// What `status` says of the folder.
     pub fn survey(&self) -> Survey {
         let mut survey = Survey::default();
-        let is_exposed = |path: &&PathBuf| {
-            fs::metadata(path).and_then(|found| privacy(path, &found)).is_ok_and(|it| it.is_exposed)
-        };
+        let is_exposed = |path: &&PathBuf| is_exposed(path);
         survey.exposed.extend([&self.path, &self.database].into_iter().filter(is_exposed).cloned());
         for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
             let (name, Ok(file)) = (entry.file_name(), entry.metadata()) else { continue };

@@ -13,6 +13,7 @@ pub fn fill(bytes: &mut [u8]) -> Result<()> {
     })
 }
 
+/// Random bytes from the system.
 pub fn random<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
     fill(&mut bytes).map(|()| bytes)

@@ -9,10 +9,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use presence_core::{Code, Entry, Result, Timestamp};
+use presence_core::{Entry, Event, Result, Timestamp};
 use serde::Serialize;
 
-use super::watcher::Watcher;
+use super::{follower::until_closed, watcher::Watcher};
 
 /// The longest time between two readings.
 const REFRESH: Duration = Duration::from_secs(1);
@@ -30,44 +30,62 @@ pub struct Reading {
     pub entries: Vec<Entry>,
 }
 
-/// Reads the board at once, then whenever it may have changed, and at least every second.
-///
-/// It blocks, goes on after an error, and ends when the table is closed.
-pub struct Readings<R> {
-    watcher: Watcher,
-    read: R,
+/// Says when to read the board: at once, then whenever it may have changed, and at least every second.
+pub(super) struct Pace {
+    pub watcher: Watcher,
     /// When the last reading ended, and how long it took.
     last: Option<(Instant, Duration)>,
+    /// Whether a session may have ended since this was last cleared.
+    pub has_ends: bool,
 }
 
-impl<R: FnMut() -> Result<Reading>> Readings<R> {
-    /// `read` reads the table that `watcher` follows. It may redact or leave out entries.
-    pub fn new(watcher: Watcher, read: R) -> Self {
-        Self { watcher, read, last: None }
+impl Pace {
+    pub fn new(watcher: Watcher) -> Self {
+        Self { watcher, last: None, has_ends: false }
     }
 
-    fn take(&mut self) -> Result<Reading> {
+    /// Waits for the next turn, but no longer than `longest`, and reads.
+    pub fn take<T>(
+        &mut self,
+        longest: Duration,
+        read: impl FnOnce(&mut bool) -> Result<T>,
+    ) -> Result<T> {
         if let Some((ended, took)) = self.last {
-            thread::sleep(took.saturating_mul(REST).min(REFRESH).saturating_sub(ended.elapsed()));
-            self.watcher.signal().wait(Some(REFRESH.saturating_sub(ended.elapsed())));
+            let rest = took.saturating_mul(REST).min(REFRESH).saturating_sub(ended.elapsed());
+            thread::sleep(rest.min(longest));
+            self.watcher.signal().wait(Some(REFRESH.saturating_sub(ended.elapsed()).min(longest)));
         }
         let start = Instant::now();
         // This clears the signal, so whatever the reading misses rings again.
         let mut changes = iter::from_fn(|| self.watcher.poll().transpose()).take(MOST_SKIPPED);
-        let reading = changes.try_for_each(|it| it.map(drop)).and_then(|()| (self.read)());
+        let is_end = |event| matches!(event, Event::Ended | Event::Expired | Event::Hello);
+        let skipped = changes.try_for_each(|it| it.map(|it| self.has_ends |= is_end(it.event)));
+        let reading = skipped.and_then(|()| read(&mut self.has_ends));
         self.last = Some((Instant::now(), start.elapsed()));
         reading
     }
 }
 
-impl<R: FnMut() -> Result<Reading>> Iterator for Readings<R> {
-    type Item = Result<Reading>;
+/// Reads the board whenever it may have changed, and at least every second.
+///
+/// It blocks, goes on after an error, and ends when the table is closed.
+pub struct Readings<R> {
+    pace: Pace,
+    read: R,
+}
+
+impl<R> Readings<R> {
+    /// `read` reads the table that `watcher` follows. It may redact, leave out or add entries.
+    pub fn new(watcher: Watcher, read: R) -> Self {
+        Self { pace: Pace::new(watcher), read }
+    }
+}
+
+impl<T, R: FnMut() -> Result<T>> Iterator for Readings<R> {
+    type Item = Result<T>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        match self.take() {
-            Err(error) if error.code() == Code::Closed => None,
-            reading => Some(reading),
-        }
+        until_closed(self.pace.take(REFRESH, |_| (self.read)()).map(Some))
     }
 }
 
@@ -81,7 +99,7 @@ pub enum BoardEvent {
     Difference,
 }
 
-/// One line of `presence watch --entries`.
+/// The board, or how it differs from the last reading.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct BoardChange {
     /// Whether this is the whole board.

@@ -6,6 +6,7 @@ pub mod board;
 mod follower;
 pub mod outage;
 mod progress;
+pub mod publication;
 pub mod waiter;
 pub mod waits;
 pub mod watcher;

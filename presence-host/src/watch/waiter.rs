@@ -59,6 +59,11 @@ impl Waiter {
         }
     }
 
+    /// Whether a session that it has met may still end it.
+    pub fn is_following(&self) -> bool {
+        self.progress().awaited.is_following()
+    }
+
     /// Turns ready when another poll is worthwhile.
     pub fn signal(&self) -> Signal {
         self.follower.signal.clone()

@@ -3,6 +3,7 @@
 use std::{collections::HashSet, path::PathBuf};
 
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
+use presence_fleet::__private::Remotes;
 use presence_host::{
     __private::{board::Reading, checkout_path, now, view},
     Entry, Harness, Presence, Result, Snapshot,
@@ -42,6 +43,11 @@ impl Filter {
             && (!self.attention || entry.attention.is_some())
     }
 
+    /// A path is only text to another machine, so `--checkout` takes none of its rows.
+    fn admits_remote(&self, entry: &Entry) -> bool {
+        self.checkout.is_none() && self.admits(entry)
+    }
+
     /// It looks at the plain board, since a redacted path is no folder's.
     fn refs(&self, table: &Presence) -> Result<HashSet<String>> {
         let admitted = table.board()?.into_iter().filter(|entry| self.admits(entry));
@@ -49,7 +55,12 @@ impl Filter {
     }
 
     /// The board, without what the flags leave out.
-    pub fn read(&self, table: &Presence, redact: bool) -> Result<Reading> {
+    pub fn read(
+        &self,
+        table: &Presence,
+        remotes: Option<&Remotes>,
+        redact: bool,
+    ) -> Result<Reading> {
         let mut entries = view(table, redact).board()?;
         if redact && self.checkout.is_some() {
             let refs = self.refs(table)?;
@@ -57,16 +68,25 @@ impl Filter {
         } else {
             entries.retain(|entry| self.admits(entry));
         }
-        Ok(Reading { now: now(table)?, entries })
+        let mut reading = Reading { now: now(table)?, entries };
+        remotes.inspect(|it| it.add_to(&mut reading, redact, |entry| self.admits_remote(entry)));
+        Ok(reading)
     }
 
     /// The snapshot, likewise.
-    pub fn snapshot(&self, table: &Presence, redact: bool) -> Result<Snapshot> {
+    pub fn snapshot(
+        &self,
+        table: &Presence,
+        remotes: Option<&Remotes>,
+        redact: bool,
+    ) -> Result<Snapshot> {
         let mut snapshot = view(table, redact).snapshot()?;
         if self.is_set() {
             let refs = self.refs(table)?;
             snapshot.sessions.retain(|record| refs.contains(&record.session));
         }
+        remotes
+            .inspect(|it| it.add_records(&mut snapshot, redact, |entry| self.admits_remote(entry)));
         Ok(snapshot)
     }
 }

@@ -21,5 +21,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    mcp::serve(args.store.options(), args.dialect.0)
+    mcp::serve(args.store.options(), args.store.folder().ok(), args.dialect.0)
 }

@@ -5,6 +5,7 @@ mod drift;
 mod end;
 mod filter;
 mod flags;
+mod fleet;
 mod history;
 pub mod hook;
 mod install;
@@ -13,6 +14,7 @@ mod ls;
 mod manifest;
 mod mcp;
 mod prune;
+mod reach;
 mod rename;
 mod report;
 mod run;
@@ -89,6 +91,8 @@ enum Command {
     Hook(hook::Args),
     /// Add our hooks to the harnesses' settings, or take them out
     Hooks(install::Args),
+    /// Share one list among many machines, on Valkey or Redis
+    Fleet(fleet::Args),
     /// Serve the table over HTTP on 127.0.0.1, with arcane-cli's /v0/ routes
     Serve(serve::Args),
     /// Serve the table to an agent over MCP on stdio
@@ -119,6 +123,7 @@ impl Cli {
             Command::Validate(args) => validate::run(args),
             Command::Hook(_) => Ok(()),
             Command::Hooks(args) => install::run(args),
+            Command::Fleet(args) => fleet::run(args),
             Command::Serve(args) => serve::run(args),
             Command::Mcp(args) => mcp::run(args),
             Command::Manifest(args) => manifest::run(args),

@@ -12,6 +12,7 @@ use super::flags::{CwdArg, TableArgs, named};
 use crate::{
     body_file::BodyFile,
     failure::{Failure, Outcome},
+    mirroring,
     term::output::{print_json, warn},
 };
 
@@ -110,6 +111,7 @@ pub fn run(args: Args) -> Outcome {
     };
     // Printing comes last, so that a closed pipe cannot stop a file halfway.
     let reported = report_all(&table, &reports, reporting)?;
+    mirroring::ensure(&args.table.store.folder()?);
     if args.table.json() { reported.iter().try_for_each(print_json) } else { Ok(()) }
 }
 

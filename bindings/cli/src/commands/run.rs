@@ -12,6 +12,7 @@ use super::{filter::harnesses, flags::StoreArg, report::line};
 use crate::{
     failure::Outcome,
     job::{self, Listing},
+    mirroring,
     sys::command_for,
 };
 
@@ -56,6 +57,7 @@ pub fn run(args: Args) -> Outcome {
         // Absolute if it can be, since the program may change directory.
         command.env(STORE_VARIABLE, args.store.folder().unwrap_or_else(|_| given.clone()));
     }
+    args.store.folder().iter().for_each(|folder| mirroring::ensure(folder));
     job::run(command, args.listing())
 }
 

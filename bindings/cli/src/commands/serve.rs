@@ -1,6 +1,9 @@
 //! `presence serve`.
 
-use super::flags::{ServerDialectArg, StoreArg};
+use super::{
+    flags::{ServerDialectArg, StoreArg},
+    reach::{MOMENT, Reach},
+};
 use crate::{failure::Outcome, http};
 
 const EXAMPLES: &str = "\
@@ -22,6 +25,8 @@ pub struct Args {
     #[arg(long)]
     rotate: bool,
     #[command(flatten)]
+    reach: Reach,
+    #[command(flatten)]
     dialect: ServerDialectArg,
     #[command(flatten)]
     store: StoreArg,
@@ -33,8 +38,15 @@ fn port(text: &str) -> Result<u16, &'static str> {
 }
 
 pub fn run(args: Args) -> Outcome {
+    let table = args.store.open(args.dialect.0.usual)?;
+    let following = args.reach.follow(&table, &args.store, args.dialect.0.usual, false)?;
+    if let Some(remotes) = &following {
+        remotes.warn_of_gaps(false);
+        remotes.settle(MOMENT);
+    }
     http::serve(
-        args.store.open(args.dialect.0.usual)?,
+        table,
+        following.as_deref().cloned(),
         args.dialect.0,
         args.store.folder()?,
         args.port,

@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use presence_host::{__private::now, Reporter, TableStatus, Timestamp};
+use presence_fleet::__private::FleetStatus;
+use presence_host::{
+    __private::{now, warning},
+    Reporter, TableStatus, Timestamp,
+};
 use serde::Serialize;
 
 use super::flags::TableArgs;
@@ -41,18 +45,27 @@ struct CommandStatus {
     hooks: Vec<&'static str>,
     harnesses: Vec<Health>,
     server: Option<Running>,
+    fleet: Option<FleetStatus>,
 }
 
 pub fn run(args: Args) -> Outcome {
     let table = args.table.open()?;
     let store = args.table.store.folder()?;
     let harnesses = survey(&store);
+    let fleet = presence_fleet::__private::status(&store);
     let mut status = CommandStatus {
         table: table.status()?,
         hooks: installed(),
         harnesses,
         server: running(&store),
+        fleet: None,
     };
+    match fleet {
+        Ok(fleet) => status.fleet = fleet,
+        Err(error) => status.table.warnings.push(warning("fleet_settings", error.to_string())),
+    }
+    let has_sessions = status.table.sessions.live + status.table.sessions.stale > 0;
+    status.table.warnings.extend(status.fleet.iter().flat_map(|it| it.warnings(has_sessions)));
     status.table.warnings.extend(status.harnesses.iter().flat_map(Health::warnings));
     if args.table.json() { print_json(&status) } else { screen::show(&status.lines(now(&table)?)) }
 }
@@ -87,6 +100,7 @@ impl CommandStatus {
             Some(server) => field("server", format!("{} (pid {})", server.url, server.pid)),
             None => field("server", "not running; only HTTP clients need one"),
         });
+        lines.extend(self.fleet.iter().flat_map(|it| fleet(it, now)));
         let warnings = self.table.warnings.iter();
         lines.extend(warnings.map(|w| Line::new(URGENT, "warning   ").and(PLAIN, &w.message)));
         lines
@@ -105,6 +119,25 @@ fn harness(health: &Health) -> Vec<Line> {
     let notes = health.problems.iter().filter(|problem| !problem.warns);
     let notes = notes.map(|note| field("note", format!("{name}: {}", note.message)));
     [field("harness", format!("{name}: ")).and(style, state)].into_iter().chain(notes).collect()
+}
+
+fn fleet(fleet: &FleetStatus, now: Timestamp) -> [Line; 2] {
+    let link = match &fleet.link.error {
+        None => Line::plain("reachable"),
+        Some(_) => Line::new(URGENT, "unreachable"),
+    };
+    let titles = if fleet.titles { ", with titles" } else { "" };
+    let mirror = match &fleet.mirror {
+        None if !fleet.publishes => "none, since this user only reads".into(),
+        None => "not running; the next hook, report or run starts it".into(),
+        Some(mirror) => {
+            let state = if mirror.up { "publishing" } else { "not publishing" };
+            let age = describe::span(describe::elapsed(mirror.since, now));
+            format!("{state} for {age} (pid {})", mirror.pid)
+        }
+    };
+    let place = format!("{} as {}{titles}: ", fleet.url, fleet.machine);
+    [field("fleet", place).then(&link), field("mirror", mirror)]
 }
 
 fn reporter(reporter: &Reporter, now: Timestamp) -> Line {

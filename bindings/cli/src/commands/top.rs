@@ -13,16 +13,17 @@ use std::{
 
 use clap::builder::styling::Style;
 use crossterm::event::{self, Event as Input};
+use presence_fleet::__private::{Missing, Remotes};
 use presence_host::{
     __private::{
         board::{Reading, Readings},
-        entry, short_id,
+        entry, short_id, signal,
     },
     Attention, Dialect, Entry, Error, Presence, Watcher,
 };
 use signal_hook::{consts::TERM_SIGNALS, low_level};
 
-use super::{filter::Filter, flags::ViewArgs};
+use super::{filter::Filter, flags::ViewArgs, reach::Reach};
 use crate::{
     failure::{Failure, Outcome},
     jump::{Landing, jump},
@@ -60,18 +61,23 @@ pub struct Args {
     #[command(flatten)]
     filter: Filter,
     #[command(flatten)]
+    reach: Reach,
+    #[command(flatten)]
     view: ViewArgs,
 }
 
-pub fn run(Args { filter, view }: Args) -> Outcome {
+pub fn run(Args { filter, reach, view }: Args) -> Outcome {
     if !io::stdout().is_terminal() {
         return Err(Failure::usage("top needs a terminal; use `presence ls` or `presence watch`"));
     }
     let (table, redact) = (view.store.open(Dialect::default())?, view.redact);
     let watcher = table.watch(None)?;
-    let advice = if filter.is_set() { || None } else { board::first_step };
-    let dashboard = Dashboard::new(filter.read(&table, redact)?, advice);
-    let top = Top { table, redact, filter, dashboard };
+    let following = reach.follow(&table, &view.store, Dialect::default(), redact)?;
+    let remotes = following.as_deref().cloned();
+    remotes.as_ref().inspect(|remotes| remotes.wake(signal(&watcher)));
+    let advice = if filter.is_set() || reach.is_set() { || None } else { board::first_step };
+    let dashboard = Dashboard::new(filter.read(&table, None, redact)?, advice);
+    let top = Top { table, remotes, redact, filter, dashboard };
     top.run(watcher).map_err(|error| Failure::new(format_args!("cannot use the terminal: {error}")))
 }
 
@@ -80,11 +86,12 @@ type Answer = Result<(Style, String), Error>;
 
 enum News {
     Input(io::Result<Input>),
-    Board(Result<Reading, Error>),
+    Board(Result<(Reading, Vec<Missing>), Error>),
 }
 
 struct Top {
     table: Presence,
+    remotes: Option<Remotes>,
     redact: bool,
     filter: Filter,
     dashboard: Dashboard,
@@ -124,6 +131,7 @@ impl Top {
         }
         // Whoever sent the signal should see that it was the cause.
         drop(screen);
+        self.remotes.inspect(Remotes::close);
         low_level::emulate_default_handler(caught.load(Ordering::Relaxed) as i32)
     }
 
@@ -134,8 +142,11 @@ impl Top {
         let keys = sender.clone();
         thread::spawn(move || while keys.send(News::Input(event::read())).is_ok() {});
         let (table, redact, filter) = (self.table.clone(), self.redact, self.filter.clone());
+        let remotes = self.remotes.clone();
         let reader = thread::spawn(move || {
-            let mut readings = Readings::new(watcher, || filter.read(&table, redact));
+            let missing = || remotes.as_ref().map_or(Vec::new(), |it| it.missing(redact));
+            let read = || Ok((filter.read(&table, remotes.as_ref(), redact)?, missing()));
+            let mut readings = Readings::new(watcher, read);
             _ = readings.try_for_each(|reading| sender.send(News::Board(reading)));
         });
         (news, reader)
@@ -143,7 +154,7 @@ impl Top {
 
     fn hear(&mut self, news: News) -> io::Result<Option<Request>> {
         match news {
-            News::Board(Ok(reading)) => self.dashboard.show(reading),
+            News::Board(Ok((reading, missing))) => self.dashboard.show(reading, missing),
             News::Board(Err(error)) => self.dashboard.trouble = Some(self.explain(&error)),
             News::Input(input) => match input? {
                 Input::Key(key) if !key.is_release() => return Ok(self.dashboard.press(key)),
@@ -161,7 +172,11 @@ impl Top {
 
     /// Does something with the selected session, and says how that went.
     fn act(&mut self, action: fn(&Self, &Entry) -> Answer) {
-        let answer = self.dashboard.selection().map(|selected| action(self, selected));
+        let answer = self.dashboard.selection().map(|selected| match &selected.machine {
+            // Each machine is the only writer of its rows.
+            Some(machine) => Ok((BOLD, format!("it is on {machine}, so do that there"))),
+            None => action(self, selected),
+        });
         self.dashboard.notice =
             answer.map(|answer| answer.unwrap_or_else(|error| (BAD, self.explain(&error))));
     }

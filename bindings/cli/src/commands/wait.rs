@@ -3,12 +3,16 @@
 use std::{path::PathBuf, str::FromStr, time::Duration};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use presence_fleet::__private::{Wanted, wait};
 use presence_host::{
     __private::{entry, full_ref, optional_target},
     Error, Until,
 };
 
-use super::flags::{TableArgs, parse_span};
+use super::{
+    flags::{TableArgs, parse_span},
+    reach::Reach,
+};
 use crate::{
     failure::Outcome,
     term::{
@@ -44,11 +48,13 @@ pub struct Args {
     #[arg(long, visible_alias = "cwd", value_name = "PATH", group = "target")]
     checkout: Option<PathBuf>,
     /// Count only changes after this cursor, from `status` or `watch --json`
-    #[arg(long, value_name = "CURSOR")]
+    #[arg(long, value_name = "CURSOR", conflicts_with_all = ["fleet", "ssh"])]
     after: Option<String>,
     /// Give up after this long; 0 checks once [default: never]
     #[arg(long, value_name = "TIME", value_parser = parse_span)]
     timeout: Option<Duration>,
+    #[command(flatten)]
+    reach: Reach,
     #[command(flatten)]
     table: TableArgs,
 }
@@ -69,16 +75,29 @@ where
 
 pub fn run(args: Args) -> Outcome {
     let table = args.table.open()?;
-    let session = args.session.map(|id| full_ref(&table, id)).transpose()?;
-    let target =
-        optional_target(session.as_deref(), args.key.as_deref(), args.checkout.as_deref())?;
-    let record = table.wait(&args.until, target, args.after.as_deref(), args.timeout)?;
+    let following = args.reach.follow(&table, &args.table.store, args.table.dialect(), false)?;
+    // A path is only text to another machine.
+    let record = if let Some(remotes) = following.as_ref().filter(|_| args.checkout.is_none()) {
+        remotes.warn_of_gaps(false);
+        let wanted =
+            args.session.as_deref().map(Wanted::Session).or(args.key.as_deref().map(Wanted::Key));
+        wait(&table, remotes, &args.until, wanted.unwrap_or(Wanted::Any), args.timeout)?
+    } else {
+        let session = args.session.map(|id| full_ref(&table, id)).transpose()?;
+        let target =
+            optional_target(session.as_deref(), args.key.as_deref(), args.checkout.as_deref())?;
+        table.wait(&args.until, target, args.after.as_deref(), args.timeout)?
+    };
     if args.table.json() {
         return print_json(&record);
     }
     // A record says `done` whatever the outcome.
     let asks_how = args.until.iter().any(|until| matches!(until, Until::Succeeded | Until::Failed));
-    let ended = (asks_how && record.ended_at.is_some()).then(|| entry(&table, &record.session));
-    let line = ended.and_then(|entry| describe::outcome(&entry.ok()?));
-    screen::show(&[Line::plain(line.unwrap_or_else(|| describe::session(&record)))])
+    let remote = following.and_then(|remotes| remotes.entry(&record.session, false));
+    let machine = remote.as_ref().and_then(|entry| entry.machine.clone());
+    let ended = (asks_how && record.ended_at.is_some())
+        .then(|| remote.or_else(|| entry(&table, &record.session).ok()));
+    let line = ended.and_then(|entry| describe::outcome(&entry?));
+    let line = line.unwrap_or_else(|| describe::on(machine.as_deref(), describe::session(&record)));
+    screen::show(&[Line::plain(line)])
 }

@@ -2,6 +2,7 @@
 
 pub mod announce;
 mod connection;
+mod feed;
 mod host;
 mod link;
 mod log;
@@ -12,6 +13,7 @@ mod sse;
 
 use std::{io, net::Ipv4Addr, path::PathBuf, pin::pin, sync::Arc, time::Duration};
 
+use presence_fleet::__private::Remotes;
 use presence_host::{__private::now, Presence};
 use tokio::{
     net::TcpListener,
@@ -33,12 +35,13 @@ const STOP_GRACE: Duration = Duration::from_millis(2_500);
 /// Serves until a signal comes. `store` is the table's folder; `rotate` replaces the token in it.
 pub fn serve(
     table: Presence,
+    remotes: Option<Remotes>,
     dialects: Dialects,
     store: PathBuf,
     port: u16,
     rotate: bool,
 ) -> Outcome {
-    let folder = announce::Claim::take(store)?;
+    let folder = announce::Claim::take(store.clone())?;
     runtime::run(async {
         let stop = runtime::stop_signal()?;
         let (listener, port) = bind(port).await?;
@@ -49,6 +52,8 @@ pub fn serve(
             stopping: watch::Sender::new(false),
             dialects,
             table,
+            remotes,
+            store,
         });
         let events = server.table.watch(Some(&server.table.cursor()?))?;
         let announcement =

@@ -1,4 +1,4 @@
-//! The token check and the six routes.
+//! The token check and the routes.
 
 use std::sync::Arc;
 
@@ -9,11 +9,14 @@ use hyper::{
     header,
 };
 use percent_encoding::percent_decode_str;
+use presence_fleet::__private::{Lines, MergedWatcher};
 use presence_host::{
     __private::{
+        Publication,
+        board::Reading,
         invalid_argument,
         json::{Json, too_large},
-        relay, view,
+        now, relay, view,
     },
     Code, Error, Health, Record, Result,
     limits::MAX_BODY_BYTES,
@@ -22,13 +25,14 @@ use presence_host::{
 use tokio::time::{self, Instant};
 
 use super::{
+    feed::Feed,
     host,
     link::Link,
     reply::{self, Reply},
     server::Server,
     sse,
 };
-use crate::runtime::blocking;
+use crate::{mirroring, runtime::blocking};
 
 enum Route {
     Health,
@@ -37,16 +41,19 @@ enum Route {
     Events,
     Report,
     End,
+    /// Only in a merged view. The contract's records cannot name a machine.
+    Board,
 }
 
 impl Route {
-    fn find(path: &str) -> Option<Self> {
+    fn find(path: &str, is_merged: bool) -> Option<Self> {
         Some(match path {
             "/v0/health" => Self::Health,
             "/v0/sessions" => Self::Sessions,
             "/v0/events" => Self::Events,
             "/v0/sessions/report" => Self::Report,
             "/v0/sessions/end" => Self::End,
+            "/fleet/v1/board" if is_merged => Self::Board,
             _ => {
                 let reference = path.strip_prefix("/v0/sessions/");
                 Self::Session(decode(reference.filter(|it| !it.is_empty() && !it.contains('/'))?))
@@ -75,36 +82,60 @@ async fn route(
     link: &Arc<Link>,
     request: Request<Incoming>,
 ) -> Result<Reply> {
-    let route = Route::find(request.uri().path()).ok_or_else(|| not_found("no such route"))?;
+    let route = Route::find(request.uri().path(), server.remotes.is_some())
+        .ok_or_else(|| not_found("no such route"))?;
     if request.method() != route.method() {
         return Ok(reply::wrong_method(route.method()));
     }
-    let (table, view) = (server.table.clone(), view(&server.table, wants_redaction(&request)?));
+    let (redact, remotes) = (wants_redaction(&request)?, server.remotes.clone());
+    let (table, view) = (server.table.clone(), view(&server.table, redact));
     match route {
         Route::Health => {
             // Over HTTP the contract means the service's start: arcane-cli compares it with
             // `server.json` before it signals the pid there.
             let started_at = server.started_at;
             let health = blocking(move || table.health()).await?;
-            Ok(reply::json(StatusCode::OK, &Health { started_at, ..health }))
+            let sessions = health.sessions + remotes.map_or(0, |it| it.count_live());
+            Ok(reply::json(StatusCode::OK, &Health { started_at, sessions, ..health }))
         }
         Route::Sessions => {
-            blocking(move || Ok(reply::json(StatusCode::OK, &view.snapshot()?))).await
+            blocking(move || {
+                let mut snapshot = view.snapshot()?;
+                remotes.inspect(|it| it.add_records(&mut snapshot, redact, |_| true));
+                Ok(reply::json(StatusCode::OK, &snapshot))
+            })
+            .await
+        }
+        Route::Board => {
+            blocking(move || {
+                let mut board = Reading { entries: view.board()?, now: now(&table)? };
+                remotes.as_ref().inspect(|it| it.add_to(&mut board, redact, |_| true));
+                let (publication, missing) =
+                    (Publication { board, ends: Vec::new() }, remotes.map(|it| it.missing(redact)));
+                Ok(reply::json(StatusCode::OK, &Lines::default().of(publication, missing)))
+            })
+            .await
         }
         Route::Session(reference) => {
             blocking(move || match table.get(&reference)? {
                 Some(record) => Ok(reply::json(StatusCode::OK, &view.lens()?.show(record))),
-                None => Err(not_found("no session has this ref")),
+                None => match remotes.and_then(|it| it.entry(&reference, redact)) {
+                    Some(entry) if entry.outcome.is_none() => {
+                        Ok(reply::json(StatusCode::OK, &entry.record))
+                    }
+                    _ => Err(not_found("no session has this ref")),
+                },
             })
             .await
         }
         Route::Report => {
             let body = read(request.into_body(), link.deadline()).await?;
-            let dialects = server.dialects;
+            let (dialects, store) = (server.dialects, server.store.clone());
             blocking(move || {
                 let (lens, json) = (view.lens()?, Json::parse(&body, MAX_BODY_BYTES)?);
                 let dialect = dialects.of_report(|key| json.root().get(key).is_some())?;
                 let reported = relay(&table).report(validate_report(&json, dialect)?)?;
+                mirroring::ensure(&store);
                 let status = if reported.created { StatusCode::CREATED } else { StatusCode::OK };
                 let record = Arc::unwrap_or_clone(lens.show(reported.record));
                 Ok(reply::json(status, &Record { dialect, ..record }))
@@ -125,8 +156,11 @@ async fn route(
             };
             let cursor = cursor(&request);
             let with_ids = cursor.is_some();
-            let watcher =
-                blocking(move || view.watch(cursor.as_deref().filter(|it| !it.is_empty()))).await?;
+            let watcher = blocking(move || match remotes {
+                Some(remotes) => MergedWatcher::new(view, &remotes, redact).map(Feed::Merged),
+                None => view.watch(cursor.as_deref().filter(|it| !it.is_empty())).map(Feed::Local),
+            })
+            .await?;
             Ok(reply::events(sse::start(watcher, with_ids, seat, server.clone(), link.clone())))
         }
     }

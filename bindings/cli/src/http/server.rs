@@ -1,7 +1,8 @@
 //! What all connections share.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
+use presence_fleet::__private::Remotes;
 use presence_host::{Presence, Timestamp};
 use tokio::sync::{Semaphore, watch};
 
@@ -12,6 +13,9 @@ pub const MAX_SUBSCRIBERS: usize = 32;
 
 pub struct Server {
     pub table: Presence,
+    /// The other machines, if the view is merged.
+    pub remotes: Option<Remotes>,
+    pub store: PathBuf,
     pub dialects: Dialects,
     pub token: Token,
     pub started_at: Timestamp,

@@ -10,16 +10,13 @@ use std::{
 };
 
 use hyper::body::{Body, Bytes, Frame};
-use presence_host::{
-    __private::{outage::sit_out, poll_patiently},
-    Change, Code, Error, Event, Result, Watcher,
-};
+use presence_host::{__private::outage::sit_out, Change, Code, Error, Event, Result};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, mpsc},
     time,
 };
 
-use super::{link::Link, server::Server};
+use super::{feed::Feed, link::Link, server::Server};
 use crate::runtime::blocking;
 
 const KEEPALIVE: Duration = Duration::from_secs(15);
@@ -43,7 +40,7 @@ impl AsRef<[u8]> for Queued {
 /// A subscriber's response body. Dropping it frees its seat and stops its watcher.
 pub struct EventStream {
     queue: mpsc::UnboundedReceiver<Bytes>,
-    watcher: Arc<Watcher>,
+    watcher: Arc<Feed>,
     _seat: OwnedSemaphorePermit,
 }
 
@@ -66,7 +63,7 @@ impl Drop for EventStream {
 }
 
 pub fn start(
-    watcher: Watcher,
+    watcher: Feed,
     with_ids: bool,
     seat: OwnedSemaphorePermit,
     server: Arc<Server>,
@@ -103,7 +100,7 @@ async fn probe(queue: &mpsc::UnboundedSender<Bytes>, link: &Link) {
 /// goes at the reader's pace until all is written, and only then is live.
 async fn fill(
     queue: &mpsc::UnboundedSender<Bytes>,
-    watcher: Arc<Watcher>,
+    watcher: Arc<Feed>,
     with_ids: bool,
     link: &Link,
 ) {
@@ -151,17 +148,21 @@ struct Batch {
 
 /// Takes the changes that are ready, after waiting for one `until` then. Without a time to wait
 /// for, it waits for the store's lock instead, so that finding none is the journal's end.
-fn batch(watcher: &Watcher, until: Option<Instant>, with_ids: bool) -> Result<Batch> {
+fn batch(watcher: &Feed, until: Option<Instant>, with_ids: bool) -> Result<Batch> {
     let mut batch = Batch::default();
     let mut next = match until {
         Some(until) => watcher.next_timeout(until.saturating_duration_since(Instant::now())),
-        None => poll_patiently(watcher),
+        None => watcher.poll_patiently(),
     };
     while let Ok(Some(change)) = &next {
         batch.fell_behind |= change.event == Event::Hello;
         write_frame(&mut batch.frames, change, with_ids)
             .map_err(|error| Error::new(Code::Internal, None, error.to_string()))?;
-        next = if batch.frames.len() < BATCH_BYTES { watcher.poll() } else { Ok(None) };
+        next = if batch.frames.len() < BATCH_BYTES {
+            watcher.next_timeout(Duration::ZERO)
+        } else {
+            Ok(None)
+        };
     }
     if let Err(error) = next {
         sit_out(error)?;

@@ -14,11 +14,20 @@ use crate::{
     term::output::warn,
 };
 
-/// Ends as the program did, by its signal if need be.
+/// Lists the program while it runs, and ends as it did.
 pub fn run(command: Command, listing: Listing) -> Outcome {
-    let program = command.get_program().to_string_lossy().into_owned();
     let keeper = listing.keep();
-    let (verdict, exit) = match supervise(command, keeper.on_start()) {
+    stand_by(command, keeper.on_start(), |verdict| keeper.finish(verdict))
+}
+
+/// Ends as the program did, by its signal if need be, once `on_end` has returned.
+pub fn stand_by(
+    command: Command,
+    on_start: impl FnOnce(u32) + Send + 'static,
+    on_end: impl FnOnce(Verdict),
+) -> Outcome {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let (verdict, exit) = match supervise(command, on_start) {
         Ok(ending) => (Verdict::of(&ending), ending.exit),
         Err(error) => {
             let (code, why) = verdict::refusal(&error);
@@ -26,7 +35,7 @@ pub fn run(command: Command, listing: Listing) -> Outcome {
             (Verdict::unstarted(&why), Exit::Code(code))
         }
     };
-    keeper.finish(verdict);
+    on_end(verdict);
     match pass_on(exit) {
         0 => Ok(()),
         code => Err(Failure { code, message: None }),

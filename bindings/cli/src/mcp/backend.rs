@@ -1,6 +1,6 @@
 //! The shared table for async code: opened on first use, and called in the order of the requests.
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use presence_host::{
     __private::{Proxy, outage::outlast, proxy},
@@ -8,10 +8,12 @@ use presence_host::{
 };
 use tokio::sync::Mutex;
 
-use crate::{dialects::Dialects, runtime::blocking, term::output::warn_of_outage};
+use crate::{dialects::Dialects, mirroring, runtime::blocking, term::output::warn_of_outage};
 
 pub struct Backend {
     options: Options,
+    /// The table's folder, if it can be found.
+    folder: Option<PathBuf>,
     pub dialects: Dialects,
     /// Empty until the store opens, so that a bad one is explained in answers and may be mended.
     /// The lock is fair.
@@ -19,8 +21,8 @@ pub struct Backend {
 }
 
 impl Backend {
-    pub fn new(options: Options, dialects: Dialects) -> Self {
-        Self { options: options.dialect(dialects.usual), dialects, opened: Arc::default() }
+    pub fn new(options: Options, folder: Option<PathBuf>, dialects: Dialects) -> Self {
+        Self { options: options.dialect(dialects.usual), folder, dialects, opened: Arc::default() }
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -33,10 +35,13 @@ impl Backend {
     ) -> Result<T> {
         let (mut slot, options) = (self.opened.clone().lock_owned().await, self.options.clone());
         let open = || Presence::open(options).and_then(|it| Ok((it.clone(), proxy(&it, "mcp")?)));
+        let folder = self.folder.clone();
         // The lock comes back with the result, so that answers keep their order too.
         let (result, _slot) = blocking(move || {
             let opened = slot.take().map_or_else(open, Ok).map(|opened| slot.insert(opened));
-            Ok((opened.and_then(|(table, proxy)| call(table, proxy)), slot))
+            let result = opened.and_then(|(table, proxy)| call(table, proxy));
+            folder.as_deref().inspect(|folder| mirroring::ensure(folder));
+            Ok((result, slot))
         })
         .await?;
         result

@@ -6,7 +6,7 @@ mod message;
 mod stdio;
 mod tools;
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{path::PathBuf, pin::pin, sync::Arc, time::Duration};
 
 use presence_host::Options;
 use tokio::{sync::watch, time};
@@ -23,10 +23,10 @@ const ANSWER_GRACE: Duration = Duration::from_secs(1);
 const LEAVE_GRACE: Duration = Duration::from_secs(3);
 
 /// Serves until the input ends or a signal comes.
-pub fn serve(options: Options, dialects: Dialects) -> Outcome {
+pub fn serve(options: Options, folder: Option<PathBuf>, dialects: Dialects) -> Outcome {
     runtime::run(async {
         let stop = runtime::stop_signal()?;
-        let backend = Arc::new(backend::Backend::new(options, dialects));
+        let backend = Arc::new(backend::Backend::new(options, folder, dialects));
         let ended = watch::Sender::new(false);
         let server = handler::Dispatcher::new(backend.clone(), ended.subscribe());
         let transport = stdio::Stdio::start(ended.clone()).map_err(Failure::new)?;

@@ -4,6 +4,7 @@
 mod access;
 mod hang_up;
 pub mod job;
+mod resolver;
 mod scheduler;
 mod this_core;
 #[cfg(unix)]
@@ -14,6 +15,7 @@ mod windows;
 #[cfg(windows)]
 pub use access::{copy_access, private_draft};
 pub use hang_up::when_stdout_closes;
+pub use resolver::keep_resolver_safe;
 pub use scheduler::{MainThread, UNSEEN_WAIT};
 pub use this_core::on_this_core;
 #[cfg(unix)]

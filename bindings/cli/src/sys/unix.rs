@@ -58,6 +58,25 @@ pub fn hand_over_to(command: &mut Command) -> io::Result<()> {
     Err(command.exec())
 }
 
+/// Starts a program that is not our child, in a session of its own, with none of our descriptors.
+pub fn detach(command: &mut Command) -> io::Result<()> {
+    let step_away = || {
+        // SAFETY: these calls are safe after a fork, and take no pointer.
+        unsafe {
+            match libc::fork() {
+                -1 => return Err(io::Error::last_os_error()),
+                0 => _ = libc::setsid(),
+                _ => libc::_exit(0),
+            }
+            // A harness may wait for the end of any pipe that it gave its hook.
+            (3..1_024).for_each(|fd| _ = libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC));
+        }
+        Ok(())
+    };
+    // SAFETY: as above, and it allocates nothing.
+    unsafe { command.pre_exec(step_away) }.spawn()?.wait().map(drop)
+}
+
 /// A command for the program that a shell would find under this name.
 pub fn command_for(name: &OsStr) -> Command {
     Command::new(name)

@@ -4,12 +4,17 @@ use std::{
     ffi::OsStr,
     fs::{self, File},
     io::{self, IsTerminal},
+    os::windows::{io::AsRawHandle, process::CommandExt},
     path::Path,
     process::Command,
 };
 
 use presence_host::__private::parent_of;
 use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+use windows_sys::Win32::{
+    Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation},
+    System::Threading::{CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, DETACHED_PROCESS},
+};
 
 pub const IS_WINDOWS: bool = true;
 pub const HANG_UP: Option<i32> = None;
@@ -40,6 +45,19 @@ pub fn may_be_running(pid: u32) -> bool {
 
 pub fn hand_over_to(command: &mut Command) -> io::Result<()> {
     command.status().map(drop)
+}
+
+/// Starts a program without our console or our pipes, and outside our job if that allows it.
+pub fn detach(command: &mut Command) -> io::Result<()> {
+    for handle in
+        [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()]
+    {
+        // SAFETY: it takes no pointer, and fails for what is no handle.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+    let apart = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP;
+    let started = command.creation_flags(apart | CREATE_BREAKAWAY_FROM_JOB).spawn();
+    started.or_else(|_| command.creation_flags(apart).spawn()).map(drop)
 }
 
 /// By itself a command finds only an `.exe`, and npm installs programs as `.cmd`.

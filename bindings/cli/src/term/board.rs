@@ -2,8 +2,12 @@
 
 use std::collections::HashMap;
 
+use presence_fleet::__private::Missing;
 use presence_host::{
-    __private::attention::{Group, group},
+    __private::{
+        attention::{Group, group},
+        remote::offline_since,
+    },
     Entry, Timestamp,
 };
 
@@ -18,16 +22,18 @@ use crate::install::installation::installed;
 pub const LAYOUT: Layout = {
     use Column::*;
     Layout {
-        order: &[Status, Mark, Name, For, Agent, Harness, Repository, Branch, Id, Task],
+        order: &[Status, Mark, Name, For, Machine, Agent, Harness, Repository, Branch, Id, Task],
         claims: &[
             (Name, 8),
             (Mark, ALL),
             (Name, 16),
             (Status, ALL),
+            (Machine, 12),
             (Name, 24),
             (For, ALL),
             (Name, 32),
             (Id, ALL),
+            (Machine, 24),
             (Repository, 10),
             (Task, 16),
             (Harness, ALL),
@@ -48,16 +54,31 @@ pub fn rows(entries: Vec<&Entry>, now: Timestamp) -> Vec<Row<'_>> {
 
 /// Such as `1 needs you, 2 working`.
 pub fn summary(entries: &[Entry]) -> String {
-    let part = |same: &[Entry]| {
-        let words = match group(&same[0]) {
+    let part = |same: &[&Entry]| {
+        let words = match group(same[0]) {
             Group::NeedsYou if same.len() > 1 => "need you",
             Group::NeedsYou => "needs you",
-            _ => columns::status(&same[0]).1,
+            _ => columns::status(same[0]).1,
         };
         format!("{} {words}", same.len())
     };
-    let parts: Vec<_> = entries.chunk_by(|a, b| group(a) == group(b)).map(part).collect();
+    // Those that are offline are counted apart from the others that are unknown.
+    let class = |entry: &Entry| {
+        (group(entry), group(entry) == Group::Unknown && offline_since(entry).is_some())
+    };
+    let mut entries: Vec<_> = entries.iter().collect();
+    entries.sort_by_key(|entry| class(entry));
+    let parts: Vec<_> = entries.chunk_by(|a, b| class(a) == class(b)).map(part).collect();
     if parts.is_empty() { "no sessions".into() } else { parts.join(", ") }
+}
+
+/// What a summary must add, such as `; fleet missing`.
+pub fn gaps(missing: &[Missing]) -> String {
+    match missing {
+        [] => String::new(),
+        [only] => format!("; {} missing", only.source),
+        several => format!("; {} sources missing", several.len()),
+    }
 }
 
 /// What to tell someone whose list is empty because nothing reports yet.

@@ -3,7 +3,9 @@
 use std::{path::Path, time::Duration};
 
 use clap::builder::styling::Style;
-use presence_host::{Attention, DisplayStatus, Entry, Liveness, Outcome, Timestamp};
+use presence_host::{
+    __private::remote::offline_since, Attention, DisplayStatus, Entry, Liveness, Outcome, Timestamp,
+};
 use unicode_width::UnicodeWidthStr;
 
 use super::{
@@ -28,6 +30,7 @@ pub enum Column {
     Mark,
     Name,
     For,
+    Machine,
     Agent,
     Harness,
     Repository,
@@ -47,6 +50,7 @@ impl Column {
             Self::Mark => "",
             Self::Name => "NAME",
             Self::For => "FOR",
+            Self::Machine => "MACHINE",
             Self::Agent => "AGENT",
             Self::Harness => "HARNESS",
             Self::Repository => "REPOSITORY",
@@ -79,6 +83,7 @@ pub fn name(entry: &Entry) -> String {
 pub fn status(entry: &Entry) -> (Style, &'static str) {
     match (entry.attention, entry.display_status) {
         (Some(Attention::Failed), _) => (BAD, "failed"),
+        _ if offline_since(entry).is_some() => (DIM, "offline"),
         (Some(Attention::Finished), _) => (FRESH, "finished"),
         (_, status @ DisplayStatus::Waiting) => (URGENT, status.as_str()),
         (_, status @ DisplayStatus::Blocked) => (BAD, status.as_str()),
@@ -125,13 +130,17 @@ impl Row<'_> {
     pub fn cell(&self, column: Column) -> (Style, String) {
         let (entry, record) = (self.entry, &self.entry.record);
         let owned = |(style, text): (Style, &str)| (style, text.to_owned());
+        let offline = offline_since(entry).filter(|_| entry.outcome.is_none());
         let unless_name = |text: &&str| *text != name(entry);
         match column {
             Column::Status => owned(status(entry)),
             Column::Mark => owned(mark(entry)),
             Column::Outcome => owned(outcome(entry)),
-            Column::Name => (BOLD, self.indent() + &name(entry)),
-            Column::For => (DIM, self.age(entry.status_since)),
+            Column::Name => {
+                (if offline.is_some() { DIM } else { BOLD }, self.indent() + &name(entry))
+            }
+            Column::For => (DIM, self.age(offline.unwrap_or(entry.status_since))),
+            Column::Machine => (PLAIN, entry.machine.clone().unwrap_or_default()),
             Column::Agent => (PLAIN, joined([describe::agent(record).filter(unless_name)])),
             Column::Harness => (PLAIN, entry.harness.clone()),
             Column::Repository => (PLAIN, record.repository.name.clone()),

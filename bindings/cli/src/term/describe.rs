@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use presence_fleet::__private::Missing;
 use presence_host::{
     __private::short_id, Alert, Attention, Entry, Harness, Need, Outcome, Record, Timestamp,
 };
@@ -18,10 +19,21 @@ pub fn who(record: &Record) -> String {
 /// The same with all that an entry adds, such as `Fix the login (gemini) in shop (main)`.
 pub fn named(entry: &Entry) -> String {
     let record = &entry.record;
-    match (entry.name.as_deref(), kind_of(record, &entry.harness)) {
+    let placed = match (entry.name.as_deref(), kind_of(record, &entry.harness)) {
         (Some(name), Some(kind)) => placed(&format!("{name} ({kind})"), record),
         (name, kind) => placed(name.or(kind).unwrap_or("agent"), record),
-    }
+    };
+    entry.machine.iter().fold(placed, |placed, machine| format!("{placed} on {machine}"))
+}
+
+/// A line about a record, which cannot name its machine.
+pub fn on(machine: Option<&str>, line: String) -> String {
+    machine.into_iter().fold(line, |line, machine| format!("[{machine}] {line}"))
+}
+
+/// Such as `build is unreachable: ssh has ended`.
+pub fn missing(missing: &Missing) -> String {
+    format!("{} is {}", missing.source, missing.cause)
 }
 
 fn kind_of<'a>(record: &'a Record, harness: &'a str) -> Option<&'a str> {

@@ -42,6 +42,7 @@ fn facts(row: Row, board: &[Entry]) -> Vec<(&'static str, String)> {
     let pid = entry.pid.map(|pid| format!("pid {pid}"));
     let who = [Some(&*entry.harness), describe::agent(record), pid.as_deref()];
     facts.extend([
+        ("machine", entry.machine.clone().unwrap_or_default()),
         ("task", joined([record.task.as_deref(), record.spell.as_deref()])),
         ("checkout", joined([Some(&*record.checkout.path), record.checkout.branch.as_deref()])),
         ("terminal", entry.terminal.as_ref().map(terminal).unwrap_or_default()),

@@ -58,6 +58,12 @@ impl Cells {
         if column == Column::Id {
             texts.iter_mut().zip(ids(rows)).for_each(|(cell, id)| cell.1 = safe(id).into_owned());
         }
+        if column == Column::Machine && rows.iter().any(|row| row.entry.machine.is_some()) {
+            texts
+                .iter_mut()
+                .filter(|cell| cell.1.is_empty())
+                .for_each(|cell| *cell = (DIM, "(here)".into()));
+        }
         let widest = texts.iter().map(|(_, text)| text.width()).max().filter(|&width| width > 0);
         let widest = widest.map_or(0, |widest| widest.max(column.title().len()));
         Self { column, texts, widest, width: 0 }

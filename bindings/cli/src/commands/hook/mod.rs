@@ -24,6 +24,7 @@ use self::args::CommandLine;
 pub use self::args::arguments;
 use super::flags::{CwdArg, StoreArg};
 use crate::{
+    mirroring,
     sys::{MainThread, UNSEEN_WAIT, on_this_core, survive_file_size_limit},
     term::output::print,
 };
@@ -120,10 +121,12 @@ impl Run {
         self.reply(sender(&payload, named));
         // An event that is ignored does not cost the opening of the store.
         let Some(hook) = Hook::read(&payload, named, args.event.as_deref())? else { return Ok(()) };
+        let folder = args.store.folder()?;
         let table = Presence::open(args.store.options().lazy())?;
         let applied = apply_hook(&table, &hook, args.cwd.as_deref());
         // No lock is held any more, and the exit closes the store sooner than SQLite would.
         mem::forget(table);
+        mirroring::ensure(&folder);
         applied
     }
 

@@ -1,30 +1,32 @@
 //! `presence watch --entries`.
 
+use std::time::Duration;
+
+use presence_fleet::__private::{Lines, Remotes};
 use presence_host::{
-    __private::{
-        board::{Differences, Readings},
-        outage::outlast,
-        view,
-    },
+    __private::{Publisher, Sight, outage::outlast},
     Presence,
 };
 
+use super::until_closed;
 use crate::{
-    commands::filter::Filter,
     failure::Outcome,
     sys::when_stdout_closes,
     term::output::{print_json, warn_of_outage},
 };
 
-pub fn run(table: &Presence, redact: bool) -> Outcome {
-    let watcher = view(table, false).watch(None)?;
+pub fn run(table: &Presence, remotes: Option<&Remotes>, redact: bool, beats: bool) -> Outcome {
+    let mut publisher = Publisher::new(table, Sight::of(redact))?;
+    remotes.inspect(|remotes| remotes.wake(publisher.signal()));
     let closing = table.clone();
     when_stdout_closes(move || closing.close());
-    let mut readings = Readings::new(watcher, || Filter::default().read(table, redact));
-    let mut differences = Differences::default();
-    while let Some(reading) = outlast(|| readings.next().transpose(), warn_of_outage)? {
-        if let Some(change) = differences.of(reading) {
-            print_json(&change)?;
+    let mut lines = Lines::new(beats);
+    while let Some(mut publication) =
+        outlast(|| until_closed(publisher.next(Duration::MAX)), warn_of_outage)?
+    {
+        remotes.inspect(|remotes| remotes.add_to(&mut publication.board, redact, |_| true));
+        if let Some(line) = lines.of(publication, remotes.map(|it| it.missing(redact))) {
+            print_json(&line)?;
         }
     }
     Ok(())

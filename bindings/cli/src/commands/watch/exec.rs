@@ -108,6 +108,7 @@ fn run(path: &Path, args: &[OsString], alert: &Alert) -> io::Result<ExitStatus> 
         ("PRESENCE_BRANCH", record.checkout.branch.as_deref().unwrap_or_default()),
         ("PRESENCE_CHECKOUT", &record.checkout.path),
         ("PRESENCE_TASK", record.task.as_deref().unwrap_or_default()),
+        ("PRESENCE_MACHINE", entry.machine.as_deref().unwrap_or_default()),
     ];
     let input = serde_json::to_string(record)? + "\n";
     let mut child = Command::new(path)

@@ -1,5 +1,6 @@
 //! The screen of `top`: the summary, the list, the detail pane and the keys.
 
+use presence_fleet::__private::Missing;
 use presence_host::__private::attention::{Group, group};
 use unicode_width::UnicodeWidthStr;
 
@@ -7,13 +8,15 @@ use super::{Dashboard, GUTTER};
 use crate::term::{
     board,
     columns::Row,
-    detail,
+    describe, detail,
     output::safe,
     screen::{BAD, BOLD, DIM, Line, PLAIN, URGENT},
 };
 
 /// From this height on, the detail pane is open at the start.
 const TALL: usize = 18;
+/// How many missing machines are named.
+const MOST_GAPS: usize = 3;
 
 impl Dashboard {
     pub(super) fn has_detail(&self) -> bool {
@@ -100,6 +103,17 @@ impl Dashboard {
         let mut lines = Vec::new();
         if let Some(trouble) = &self.trouble {
             lines.push(Line::new(BAD, "out of date: ").and(PLAIN, trouble));
+        }
+        let gap = |missing: &Missing| {
+            let age = describe::span(describe::elapsed(missing.since, self.reading.now));
+            Line::new(BAD, format!("{} for {age}: ", missing.source)).and(PLAIN, &missing.cause)
+        };
+        lines.extend(self.missing.iter().take(MOST_GAPS).map(gap));
+        if self.missing.len() > MOST_GAPS {
+            lines.push(Line::new(
+                BAD,
+                format!("{} more are missing", self.missing.len() - MOST_GAPS),
+            ));
         }
         if let Some((style, notice)) = &self.notice {
             let notice = safe(notice);

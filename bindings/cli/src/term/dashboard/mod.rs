@@ -5,6 +5,7 @@ mod frame;
 mod keys;
 
 use clap::builder::styling::Style;
+use presence_fleet::__private::Missing;
 use presence_host::{__private::board::Reading, Entry};
 
 pub use self::keys::Request;
@@ -17,6 +18,8 @@ pub struct Dashboard {
     reading: Reading,
     /// Why the board is out of date.
     pub trouble: Option<String>,
+    /// The parts of a merged view that cannot be shown as they are.
+    missing: Vec<Missing>,
     /// The answer to the last key.
     pub notice: Option<(Style, String)>,
     /// What an empty board says.
@@ -45,6 +48,7 @@ impl Dashboard {
         let mut dashboard = Self {
             reading,
             trouble: None,
+            missing: Vec::new(),
             notice: None,
             advice,
             query: String::new(),
@@ -63,8 +67,8 @@ impl Dashboard {
         dashboard
     }
 
-    pub fn show(&mut self, reading: Reading) {
-        (self.reading, self.trouble) = (reading, None);
+    pub fn show(&mut self, reading: Reading, missing: Vec<Missing>) {
+        (self.reading, self.missing, self.trouble) = (reading, missing, None);
         self.arrange();
     }
 
@@ -100,6 +104,7 @@ fn matches(entry: &Entry, query: &str) -> bool {
         Some(columns::status(entry).1),
         entry.outcome.map(|outcome| outcome.as_str()),
         Some(&*entry.harness),
+        entry.machine.as_deref(),
         describe::agent(record),
         Some(&*record.repository.name),
         record.checkout.branch.as_deref(),

@@ -1,0 +1,314 @@
+//! The other machines of one view: the threads that follow them, and what they have brought.
+
+use std::{
+    collections::HashMap,
+    path::PathBuf,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    thread,
+    time::Duration,
+};
+
+use parking_lot::{Condvar, MappedMutexGuard, Mutex, MutexGuard};
+use presence_core::{
+    __private::{Redactor, attention::by_urgency, invalid_argument, remote},
+    Code, Dialect, Entry, Error, Record, Result, Snapshot,
+};
+use presence_host::{
+    __private::{Signal, board::Reading, random, short_id},
+    Presence,
+};
+
+use super::{
+    machine::{Machine, Step},
+    merge::Merge,
+};
+use crate::{
+    engine::{
+        link::Servers,
+        reader::{FLEET, Reader},
+    },
+    limits::HOSTS,
+    names::check_host,
+    news::{Desk, Missing, Standing, Trouble, Update, wall_clock},
+    settings::{Settings, not_joined},
+    ssh::{self, Host},
+};
+
+/// Where a view's other machines are.
+pub struct Sources {
+    /// The folder of a store whose fleet to read.
+    pub fleet: Option<PathBuf>,
+    /// Hosts to reach by ssh.
+    pub ssh: Vec<String>,
+    /// The dialect in which records are shown.
+    pub dialect: Dialect,
+    /// Whether nothing will ever be shown unredacted, so that paths need not travel.
+    pub redact: bool,
+}
+
+/// Hears of each update, under the view's lock.
+pub(super) trait Listener: Send {
+    /// Says whether its owner has something to do.
+    fn hear(&mut self, machine: &Machine, steps: &[Step]) -> bool;
+}
+
+type Subscription = (Weak<Mutex<dyn Listener>>, Signal);
+type Teller = Box<dyn Fn(&Missing, bool) + Send>;
+
+struct State {
+    merge: Merge,
+    listeners: Vec<Subscription>,
+    /// Notified whenever the board may look different.
+    boards: Vec<Signal>,
+    /// The id and label of each source that has yet to give its first answer.
+    unanswered: HashMap<String, String>,
+    tell: Option<Teller>,
+}
+
+struct Shared {
+    state: Mutex<State>,
+    answered: Condvar,
+    is_closed: AtomicBool,
+    secret: [u8; 16],
+    ssh: Vec<ssh::Running>,
+}
+
+/// Follows other machines in the background, until [`close`](Self::close). Clones share one view.
+#[derive(Clone)]
+pub struct Remotes(Arc<Shared>);
+
+impl Remotes {
+    /// It returns at once. Only a bad host's name or a fleet that cannot be read is an error.
+    pub fn follow(
+        table: &Presence,
+        Sources { fleet, mut ssh, dialect, redact }: Sources,
+    ) -> Result<Self> {
+        ssh.sort();
+        ssh.dedup();
+        ssh.iter().try_for_each(|host| check_host(host))?;
+        if ssh.len() > HOSTS {
+            return Err(invalid_argument("ssh", format_args!("takes at most {HOSTS} hosts")));
+        }
+        let settings = fleet.map(|it| Settings::load(&it)?.ok_or_else(not_joined)).transpose()?;
+        settings.iter().try_for_each(|it| it.require(it.reads, "read other machines"))?;
+        let local = table.board()?.into_iter().map(|it| it.record.session.clone()).collect();
+        let (listeners, boards, tell) = Default::default();
+        let hosts = ssh.iter().map(|name| (ssh::id(name), name.clone()));
+        let unanswered =
+            hosts.chain(settings.iter().map(|_| (FLEET.into(), FLEET.into()))).collect();
+        let merge = Merge::new(local, wall_clock());
+        let remotes = Self(Arc::new(Shared {
+            state: Mutex::new(State { merge, listeners, boards, unanswered, tell }),
+            answered: Condvar::new(),
+            is_closed: AtomicBool::new(false),
+            secret: random()?,
+            ssh: ssh.iter().map(|_| ssh::Running::default()).collect(),
+        }));
+        if let Some(settings) = settings {
+            remotes.spawn(move |desk| Reader::new(desk, Servers { settings }, dialect).follow())?;
+        }
+        for (name, running) in ssh.into_iter().zip(remotes.0.ssh.clone()) {
+            remotes.spawn(move |desk| Host { name, dialect, redact, running }.follow(desk))?;
+        }
+        Ok(remotes)
+    }
+
+    fn spawn(&self, source: impl FnOnce(&dyn Desk) + Send + 'static) -> Result<()> {
+        let shared = Arc::clone(&self.0);
+        let spawned =
+            thread::Builder::new().name("presence-source".into()).spawn(move || source(&*shared));
+        spawned.map(drop).map_err(|error| {
+            self.close();
+            Error::new(Code::Internal, None, format!("cannot start a thread: {error}"))
+        })
+    }
+
+    /// Ends the threads and every ssh.
+    pub fn close(&self) {
+        self.0.is_closed.store(true, SeqCst);
+        self.0.state.lock().tell = None;
+        self.0.ssh.iter().for_each(ssh::end);
+    }
+
+    /// Waits until each source has given its first answer, and says whether all have.
+    pub fn settle(&self, longest: Duration) -> bool {
+        let mut state = self.0.state.lock();
+        self.0.answered.wait_while_for(&mut state, |it| !it.unanswered.is_empty(), longest);
+        state.unanswered.is_empty()
+    }
+
+    /// The same, after which those that have not are missing.
+    pub fn give_up_after(&self, longest: Duration) {
+        self.settle(longest);
+        let silent = self.0.state.lock().unanswered.clone();
+        for (id, label) in silent {
+            self.0.miss(&id, &label, Some(format!("unreachable: no answer in {longest:?}")));
+        }
+    }
+
+    /// What the view lacks.
+    pub fn missing(&self, redact: bool) -> Vec<Missing> {
+        self.merge().missing.values().map(|it| it.shown(redact)).collect()
+    }
+
+    /// Has `tell` hear of what is missing, now and later, and with `true` of its return.
+    pub fn on_missing(&self, redact: bool, tell: impl Fn(&Missing, bool) + Send + 'static) {
+        let tell = move |missing: &Missing, is_back| tell(&missing.shown(redact), is_back);
+        let mut state = self.0.state.lock();
+        state.merge.missing.values().for_each(|missing| tell(missing, false));
+        state.tell = Some(Box::new(tell));
+    }
+
+    /// Notifies `signal` whenever the board may have changed.
+    pub fn wake(&self, signal: Signal) {
+        self.0.state.lock().boards.push(signal);
+    }
+
+    /// Adds the remote entries that `admits` takes to a local board.
+    pub fn add_to(&self, reading: &mut Reading, redact: bool, admits: impl Fn(&Entry) -> bool) {
+        let remote: Vec<_> = self.merge().listed(reading.now).filter(admits).collect();
+        let remote = remote.into_iter().map(|entry| self.shown(entry, redact));
+        reading.entries = by_urgency(reading.entries.drain(..).chain(remote));
+    }
+
+    /// The same for a snapshot, which has only live sessions.
+    pub fn add_records(
+        &self,
+        snapshot: &mut Snapshot,
+        redact: bool,
+        admits: impl Fn(&Entry) -> bool,
+    ) {
+        let remote = self.records_of(&self.merge(), redact, admits);
+        remote::join_records(&mut snapshot.sessions, remote);
+    }
+
+    /// How many live sessions the other machines have.
+    pub fn count_live(&self) -> usize {
+        let merge = self.merge();
+        let rows = merge.machines.values().flat_map(|machine| machine.rows.values());
+        rows.filter(|row| row.entry.outcome.is_none()).count()
+    }
+
+    pub(super) fn records_of(
+        &self,
+        merge: &Merge,
+        redact: bool,
+        admits: impl Fn(&Entry) -> bool,
+    ) -> Vec<Arc<Record>> {
+        let live = merge.listed(wall_clock()).filter(|it| it.outcome.is_none() && admits(it));
+        live.map(|entry| self.shown(entry, redact).record).collect()
+    }
+
+    /// The entry of a live or ended remote session.
+    pub fn entry(&self, session: &str, redact: bool) -> Option<Entry> {
+        self.merge().entry(session, wall_clock()).map(|entry| self.shown(entry, redact))
+    }
+
+    /// The remote refs that are `given`, or else end in it if it is as long as an ID.
+    pub(super) fn refs_like(&self, given: &str) -> Vec<String> {
+        let merge = self.merge();
+        let like =
+            merge.refs().filter(|it| it.ends_with(given) && given.len() >= short_id(it).len());
+        let like: Vec<_> = like.cloned().collect();
+        if like.iter().any(|it| it == given) { vec![given.to_owned()] } else { like }
+    }
+
+    pub(super) fn shown(&self, mut entry: Entry, redact: bool) -> Entry {
+        if redact {
+            remote::drop_title(&mut entry);
+            self.redactor(&entry.record).inspect(|redactor| redactor.entry(&mut entry));
+        }
+        entry
+    }
+
+    /// None for a record that its own machine has redacted, whose pseudonyms are stable.
+    pub(super) fn redactor(&self, record: &Record) -> Option<Redactor> {
+        let is_plain = !record.checkout.path.starts_with("path:");
+        is_plain.then(|| Redactor::new(self.0.secret, Vec::new(), [record].into_iter()))
+    }
+
+    pub(super) fn merge(&self) -> MappedMutexGuard<'_, Merge> {
+        MutexGuard::map(self.0.state.lock(), |state| &mut state.merge)
+    }
+
+    /// A listener hears first of every row that there is, if it wants a `replay`.
+    pub(super) fn subscribe<L: Listener + 'static>(
+        &self,
+        mut listener: L,
+        signal: Signal,
+        replay: bool,
+    ) -> Arc<Mutex<L>> {
+        let mut state = self.0.state.lock();
+        for machine in state.merge.machines.values().filter(|_| replay) {
+            let first = |row| Step::new(None, Some(machine.show(row)), state.merge.began);
+            listener.hear(machine, &machine.rows.values().map(first).collect::<Vec<_>>());
+        }
+        let listener = Arc::new(Mutex::new(listener));
+        let weak = Arc::downgrade(&listener);
+        state.listeners.retain(|(listener, _)| listener.strong_count() > 0);
+        state.listeners.push((weak, signal));
+        listener
+    }
+}
+
+impl State {
+    fn update(&mut self, id: &str, update: Update) -> Result<(), Trouble> {
+        let was = self.merge.machines.get(id).map(|it| it.standing);
+        let has_rows = update.is_whole || update.rows.len() + update.removed.len() > 0;
+        self.listeners.retain(|(listener, _)| listener.strong_count() > 0);
+        let steps = self.merge.update(id, update, !self.listeners.is_empty())?;
+        let machine = &self.merge.machines[id];
+        for (listener, signal) in &self.listeners {
+            if listener.upgrade().is_some_and(|it| it.lock().hear(machine, &steps)) {
+                signal.notify();
+            }
+        }
+        if has_rows || was != Some(machine.standing) {
+            self.boards.iter().for_each(Signal::notify);
+        }
+        Ok(())
+    }
+
+    /// An update that no machine sent, and so is no sign of life. It adds no row, so it fits.
+    fn assume(&mut self, id: &str, standing: Standing, is_whole: bool) {
+        if let Some(heard) = self.merge.machines.get(id).map(|it| it.heard) {
+            _ = self.update(id, Update { is_whole, standing, heard, ..Update::nothing() });
+        }
+    }
+}
+
+impl Desk for Shared {
+    fn update(&self, id: &str, update: Update) -> Result<(), Trouble> {
+        self.state.lock().update(id, update)
+    }
+
+    fn doubt(&self, id: &str, standing: Standing) {
+        self.state.lock().assume(id, standing, false);
+    }
+
+    fn forget(&self, id: &str) {
+        let mut state = self.state.lock();
+        state.assume(id, Standing::Unknown, true);
+        state.merge.machines.remove(id);
+    }
+
+    fn miss(&self, id: &str, label: &str, cause: Option<Trouble>) {
+        let State { merge, boards, tell, unanswered, .. } = &mut *self.state.lock();
+        unanswered.remove(id).inspect(|_| _ = self.answered.notify_all());
+        let before = merge.missing.remove(id);
+        let since = before.as_ref().map_or_else(wall_clock, |it| it.since);
+        let after = cause.map(|cause| Missing { source: label.to_owned(), since, cause });
+        if let Some(missing) = after.as_ref().or(before.as_ref()).filter(|_| before != after) {
+            tell.as_ref().inspect(|tell| tell(missing, after.is_none()));
+            boards.iter().for_each(Signal::notify);
+        }
+        merge.missing.extend(after.map(|after| (id.to_owned(), after)));
+    }
+
+    fn is_closed(&self) -> bool {
+        self.is_closed.load(SeqCst)
+    }
+}
