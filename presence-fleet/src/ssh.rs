@@ -114,7 +114,7 @@ impl Host {
             Ok(pipes) => pipes,
             Err(error) => return Break::Silence(format!("cannot run ssh: {error}")),
         };
-        let (mut beats, mut greetings) = (None, 0);
+        let (mut beats, mut greetings, mut delay) = (None, 0, Delay::default());
         loop {
             let patience = beats.map_or(FIRST_LINE, |beats| if beats { SILENCE } else { TICK });
             let update = match lines.recv_timeout(patience) {
@@ -147,7 +147,7 @@ impl Host {
                     return Break::Silence(said.unwrap_or_else(|| "ssh has ended".into()));
                 }
             };
-            if let Err(cause) = update.and_then(&mut tell) {
+            if let Err(cause) = update.and_then(|update| tell(delay.allow_for(update))) {
                 return Break::Nonsense(cause);
             }
         }
@@ -192,6 +192,24 @@ impl Host {
     }
 }
 
+/// Tells a line that the link held up from a clock that differs: the quickest line gives the clock.
+#[derive(Default)]
+struct Delay {
+    least_shift: Option<i64>,
+}
+
+impl Delay {
+    /// A beat that comes late must not vouch for a need that the next line closes.
+    fn allow_for(&mut self, update: Update) -> Update {
+        let Some(shift) = update.shift else { return update };
+        // A longer delay would have ended the link, so there a clock has been set.
+        let is_likely = |least: &i64| (0..=SILENCE.as_millis() as i64).contains(&(shift - least));
+        let least = *self.least_shift.insert(self.least_shift.filter(is_likely).unwrap_or(shift));
+        let sent = update.heard.checked_sub(Duration::from_millis((shift - least) as u64));
+        Update { shift: Some(least), heard: sent.unwrap_or(update.heard), ..update }
+    }
+}
+
 /// Each with its line break. One that is longer than `most` comes in parts.
 fn bounded_lines(pipe: impl Read, most: usize) -> impl Iterator<Item = Vec<u8>> {
     let mut pipe = BufReader::new(pipe);
@@ -200,4 +218,22 @@ fn bounded_lines(pipe: impl Read, most: usize) -> impl Iterator<Item = Vec<u8>> 
         pipe.by_ref().take(most as u64 + 1).read_until(b'\n', &mut text).ok()?;
         (!text.is_empty()).then_some(text)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_that_was_held_up_counts_from_when_it_was_sent() {
+        let (mut delay, heard) = (Delay::default(), Instant::now());
+        let mut arrives = |shift| {
+            let update = delay.allow_for(Update { shift: Some(shift), heard, ..Update::nothing() });
+            (update.shift, (heard - update.heard).as_millis())
+        };
+        assert_eq!(arrives(120), (Some(120), 0));
+        assert_eq!(arrives(100), (Some(100), 0));
+        assert_eq!(arrives(4_100), (Some(100), 4_000));
+        assert_eq!(arrives(60_000), (Some(60_000), 0));
+    }
 }

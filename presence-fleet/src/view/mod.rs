@@ -6,4 +6,6 @@ pub mod changes;
 mod machine;
 mod merge;
 pub mod remotes;
+#[cfg(test)]
+mod tests;
 pub mod wait;
