@@ -106,7 +106,12 @@ def result_of(example):
         return evaluate(example, at)
 
 
-@every_operation
+# The examples of a fleet need a server, so tests/fleet runs them.
+@pytest.mark.parametrize(
+    "operation",
+    [it for it in MANIFEST["operations"] if not it["name"].startswith("fleet.")],
+    ids=lambda operation: operation["name"],
+)
 def test_an_example_does_what_is_described(operation):
     example, reference = operation["example"], operation["schemas"]["output"]
     if reference:

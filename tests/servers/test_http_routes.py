@@ -192,7 +192,10 @@ def test_openapi_is_valid():
 def test_openapi_lists_exactly_the_routes(server):
     paths = json.loads(OPENAPI.read_bytes())["paths"]
     source = (ROOT / "bindings/cli/src/http/routes.rs").read_text()
-    assert set(re.findall(r'"(/v0/[a-z/]*)"', source)) == {p.replace("{ref}", "") for p in paths}
+    routes = set(re.findall(r'"(/(?:v0|fleet/v1)/[a-z/]*)"', source))
+    assert routes == {p.replace("{ref}", "") for p in paths}
+    # Only a merged view has this one, and tests/fleet tries that.
+    assert paths.pop("/fleet/v1/board") and server.call("GET", "/fleet/v1/board").status == 404
     for path, operations in paths.items():
         [(method, operation)] = operations.items()
         path = path.replace("{ref}", server.report()["session"])
