@@ -32,7 +32,7 @@ pub fn check_host(host: &str) -> Result<()> {
     if is_plain(bare, 255, "._@-:") && bare.split('@').all(is_word) {
         return Ok(());
     }
-    let expected = "must be a host such as build, me@build or ssh://me@build:2222; \
+    let expected = "must be a host such as build, me@build or me@build:2222; \
                     put any options in ssh's own configuration";
     Err(invalid_argument("ssh", expected))
 }

@@ -159,10 +159,13 @@ impl Host {
         if desk.is_closed() {
             return Err(std::io::ErrorKind::Interrupted.into());
         }
+        // ssh reads a port only in a URL. More colons make an IPv6 address.
+        let has_port = !self.name.starts_with("ssh://") && self.name.matches(':').count() == 1;
+        let destination = if has_port { format!("ssh://{}", self.name) } else { self.name.clone() };
         let child = Command::new("ssh")
             .args(["-T", "-a", "-x"])
             .args(OPTIONS.iter().flat_map(|option| ["-o", option]))
-            .args(["--", &self.name, "presence", "watch", "--entries", "--beat"])
+            .args(["--", &destination, "presence", "watch", "--entries", "--beat"])
             .args(self.redact.then_some("--redact"))
             .stdin(Stdio::null())
             .stdout(Stdio::piped())

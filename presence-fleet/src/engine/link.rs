@@ -50,7 +50,9 @@ impl Servers {
                     Err(error) => error,
                 };
                 let Some(next) = redirect(&error, &server) else {
-                    first_trouble.get_or_insert_with(|| self.explain(&error));
+                    let place = one_line(&format!("{}:{}", server.host, server.port));
+                    first_trouble
+                        .get_or_insert_with(|| format!("{} ({place})", self.explain(&error)));
                     break;
                 };
                 server = next;
