@@ -74,15 +74,16 @@ class Crowd:
         for number in range(self.machines):
             node, rows = f"default:m{number:04}", []
             for index, (ref, row) in enumerate(self.rows.items()):
-                own = f"{ref[:-12]}{number * SESSIONS + index:012x}"
-                rows += [own, row.replace(ref, own).replace(task, f"{task}, epoch {epoch}")]
+                serial = number * SESSIONS + index
+                own, named = f"{ref[:-12]}{serial:012x}", f"Run test {serial} in epoch {epoch}"
+                rows += [own, row.replace(ref, own).replace(task, named)]
             self.engine.call("HSET", f"{NODES}{node}:rows", *rows)
             self.engine.call("HSET", f"{NODES}{node}:head", *sum(head.items(), ()))
             self.engine.call("PUBLISH", BELL, node)
 
     def check(self, listing: str) -> None:
         entries = json.loads(listing)
-        live = {it["record"]["ref"] for it in entries if it["display_status"] != "unknown"}
+        live = {it["record"]["session"] for it in entries if it["display_status"] != "unknown"}
         if len(live) != self.machines * SESSIONS:
             sys.exit(f"{self.machines} machines gave {len(live)} live rows of {len(entries)}")
 
@@ -120,10 +121,10 @@ def memory(machines: int, lab: Lab) -> Measure:
         lines.readline()
         for epoch in (2, 3, 1):
             crowd.publish(epoch)
-            awaited = machines * SESSIONS
-            while awaited > 0:
+            seen: set[str] = set()
+            while len(seen) < machines * SESSIONS:
                 line = lines.readline() or sys.exit(f"watch {form} has ended")
-                awaited -= line.count(f", epoch {epoch}")
+                seen.update(re.findall(rf"Run test (\d+) in epoch {epoch}", line))
         status = Path(f"/proc/{watcher.pid}/status").read_text()
         watcher.kill()
         return int(re.findall(r"VmHWM:\s*(\d+)", status)[0])

@@ -197,6 +197,7 @@ ROWS = [
         Side("Report to a reader through a fleet", remote_reader),
         3,
         (Side("a local presence watch", local_watcher),),
+        batch=21,
     ),
     Row(
         "fleet-load",

@@ -90,8 +90,8 @@ pub fn printed(bodies: &[&str], store: &str, output: &str) -> Result<()> {
         for (number, body) in bodies.by_ref().take(count) {
             let task = format!("Run test {number} again");
             let body = body.replace("Run the unit tests", &task);
-            // Lets every process on the way block again.
-            thread::sleep(Duration::from_millis(5));
+            // Lets every process on the way block again, and a mirror finish its rest.
+            thread::sleep(Duration::from_millis(20));
             let start = Instant::now();
             table.report(body.as_str())?;
             while !lines.next().ok_or("no watcher")??.contains(&task) {}
