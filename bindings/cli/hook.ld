@@ -25,6 +25,7 @@ SECTIONS {
     .text._RNvMs16_Nt*3std4pathNt*4Path15__with_file_name .text.unlikely._RNvMs16_Nt*3std4pathNt*4Path15__with_file_name
     .text._RNvMs16_Nt*3std4pathNt*4Path5__join .text.unlikely._RNvMs16_Nt*3std4pathNt*4Path5__join
     .text._RNvMs16_Nt*3std4pathNt*4Path6is_dir .text.unlikely._RNvMs16_Nt*3std4pathNt*4Path6is_dir
+    .text._RNvMs2_Nt*3std2fsNt*4File8try_lock .text.unlikely._RNvMs2_Nt*3std2fsNt*4File8try_lock
     .text._RNvMs3_Nt*5alloc3stre12to_lowercase .text.unlikely._RNvMs3_Nt*5alloc3stre12to_lowercase
     .text._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNtNt*5gimli4read4unit14AttributeValueINtNt*12endian_slice11EndianSliceNtNt*9endianity12LittleEndianEjEE8grow_one*3std .text.unlikely._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNtNt*5gimli4read4unit14AttributeValueINtNt*12endian_slice11EndianSliceNtNt*9endianity12LittleEndianEjEE8grow_one*3std
     .text._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecTOhFUKC*EuENtNt*3std5alloc6SystemE8grow_one* .text.unlikely._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecTOhFUKC*EuENtNt*3std5alloc6SystemE8grow_one*
@@ -72,6 +73,7 @@ SECTIONS {
     .text._RNvNtNtNtNtNt*3std3sys3pal4unix14stack_overflow3imp12make_handler .text.unlikely._RNvNtNtNtNtNt*3std3sys3pal4unix14stack_overflow3imp12make_handler
     .text._RNvNvMs0_NtNtNt*3std3sys6thread4unixNt*6Thread3new12thread_start .text.unlikely._RNvNvMs0_NtNtNt*3std3sys6thread4unixNt*6Thread3new12thread_start
     .text._RNvNvMsa_Nt*4core3fmtNt*9Formatter12pad_integral12write_prefix .text.unlikely._RNvNvMsa_Nt*4core3fmtNt*9Formatter12pad_integral12write_prefix
+    .text._RNvNvNt*3std2fs14read_to_string5inner .text.unlikely._RNvNvNt*3std2fs14read_to_string5inner
     .text._RNvNvNt*3std2fs4read5inner .text.unlikely._RNvNvNt*3std2fs4read5inner
     .text._RNvNvNt*5alloc3fmt6format12format_inner .text.unlikely._RNvNvNt*5alloc3fmt6format12format_inner
     .text._RNvNvNtNtNtNt*3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper .text.unlikely._RNvNvNtNtNtNt*3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper
@@ -125,6 +127,7 @@ SECTIONS {
     .text._ZN13presence_core4body8validate65_$LT$impl$u20$presence_core..body..validate..checker..Checker$GT$6report17h* .text.unlikely._ZN13presence_core4body8validate65_$LT$impl$u20$presence_core..body..validate..checker..Checker$GT$6report17h*
     .text._ZN13presence_core4body8validate7checker7Checker11filled_line17h* .text.unlikely._ZN13presence_core4body8validate7checker7Checker11filled_line17h*
     .text._ZN13presence_core4body8validate7checker7Checker6object17h* .text.unlikely._ZN13presence_core4body8validate7checker7Checker6object17h*
+    .text._ZN13presence_core4body8validate7checker7Checker7verdict17h* .text.unlikely._ZN13presence_core4body8validate7checker7Checker7verdict17h*
     .text._ZN13presence_core5rules4edit6Secret6number17h* .text.unlikely._ZN13presence_core5rules4edit6Secret6number17h*
     .text._ZN13presence_core5rules6report4beat17h* .text.unlikely._ZN13presence_core5rules6report4beat17h*
     .text._ZN13presence_core5rules6report5Draft3new17h* .text.unlikely._ZN13presence_core5rules6report5Draft3new17h*
@@ -222,6 +225,7 @@ SECTIONS {
     .text._ZN13presence_host8evidence5files5Stamp2of17h* .text.unlikely._ZN13presence_host8evidence5files5Stamp2of17h*
     .text._ZN13presence_host8presence8Presence4open17h* .text.unlikely._ZN13presence_host8presence8Presence4open17h*
     .text._ZN13presence_host9__private10apply_hook17h* .text.unlikely._ZN13presence_host9__private10apply_hook17h*
+    .text._ZN14presence_fleet6mirror4seat9is_wanted17h* .text.unlikely._ZN14presence_fleet6mirror4seat9is_wanted17h*
     .text._ZN16presence_harness10transition48_$LT$impl$u20$presence_harness..state..State$GT$4work17h* .text.unlikely._ZN16presence_harness10transition48_$LT$impl$u20$presence_harness..state..State$GT$4work17h*
     .text._ZN16presence_harness10transition48_$LT$impl$u20$presence_harness..state..State$GT$5apply17h* .text.unlikely._ZN16presence_harness10transition48_$LT$impl$u20$presence_harness..state..State$GT$5apply17h*
     .text._ZN16presence_harness10transition6Moment7request17h* .text.unlikely._ZN16presence_harness10transition6Moment7request17h*
@@ -387,6 +391,7 @@ SECTIONS {
     .text._ZN8rusqlite9statement9Statement9value_ref17h* .text.unlikely._ZN8rusqlite9statement9Statement9value_ref17h*
     .text._ZN90_$LT$presence_core..contract..documents..Report$u20$as$u20$presence_core..body..ToJson$GT$7to_json17h* .text.unlikely._ZN90_$LT$presence_core..contract..documents..Report$u20$as$u20$presence_core..body..ToJson$GT$7to_json17h*
     .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+    .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$3end17h* .text.unlikely._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$3end17h*
     .text._ZN92_$LT$presence_core..contract..timestamp..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h* .text.unlikely._ZN92_$LT$presence_core..contract..timestamp..Timestamp$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
     .text._ZN92_$LT$presence_core..contract..timestamp..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h* .text.unlikely._ZN92_$LT$presence_core..contract..timestamp..Timestamp$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
     .text._ZN93_$LT$presence_host..options..Machine$u20$as$u20$presence_core..table..config..Environment$GT$3now17h* .text.unlikely._ZN93_$LT$presence_host..options..Machine$u20$as$u20$presence_core..table..config..Environment$GT$3now17h*
