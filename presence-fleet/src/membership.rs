@@ -21,13 +21,13 @@ use serde::Serialize;
 use crate::{
     engine::{
         address,
-        link::{HASTE, PATIENCE, Servers},
+        link::{HASTE, HUNG_UP, PATIENCE, Servers},
         reader,
         writer::{self, Push, Writer},
     },
     files,
     limits::LEASES,
-    mirror::seat::{self, MirrorState, Seat},
+    mirror::seat::{self, CONNECTING, MirrorState, Seat},
     names,
     news::{Trouble, wall_clock},
     settings::{self, Settings, owner},
@@ -79,7 +79,7 @@ impl FleetStatus {
     pub fn warnings(&self, has_sessions: bool) -> Vec<Warning> {
         let down =
             self.link.error.as_ref().or(self.mirror.as_ref().and_then(|it| it.error.as_ref()));
-        let down = down.map(|cause| {
+        let down = down.filter(|cause| *cause != CONNECTING).map(|cause| {
             warning(
                 "fleet_link",
                 format!("the fleet is out of reach: {cause}; local sessions are not affected"),
@@ -110,7 +110,15 @@ pub struct Link {
 pub fn join(folder: &Path, application: Application<'_>) -> Result<FleetStatus> {
     let mut servers = Servers { settings: application.settings()? };
     let (node, owner) = (servers.settings.node(), owner(folder));
-    let refuse = |cause| Error::new(Code::StoreUnavailable, None, format!("cannot join: {cause}"));
+    let is_plain = !servers.settings.tls;
+    let refuse = |cause: Trouble| {
+        let hint = if is_plain && cause.starts_with(HUNG_UP) {
+            "; if it has TLS, use rediss://"
+        } else {
+            ""
+        };
+        Error::new(Code::StoreUnavailable, None, format!("cannot join: {cause}{hint}"))
+    };
     let (mut connection, (verdict, reads)) = servers
         .connect(PATIENCE, |connection| {
             let verdict = writer::check(connection, &node, &owner);

@@ -86,7 +86,9 @@ def rooms(graph):
     return merged
 
 
-@pytest.mark.parametrize("source", ["presence-host/src", "presence-harness/src", "presence-fleet/src"])
+@pytest.mark.parametrize(
+    "source", ["presence-host/src", "presence-harness/src", "presence-fleet/src"]
+)
 def test_a_library_has_no_import_circle(source):
     graph = imports(ROOT / source)
     assert len([used for used in graph.values() if used]) > 10

@@ -85,7 +85,7 @@ pub struct Terminal {
 }
 
 /// Milliseconds in each status.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct StatusTimes {
     /// At work.

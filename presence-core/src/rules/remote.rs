@@ -49,9 +49,19 @@ pub struct Claim {
     harness: String,
     parent: Option<String>,
     status_since: Timestamp,
+    #[serde(with = "ClaimedTimes")]
     time_ms: StatusTimes,
     attention: Option<Attention>,
     outcome: Option<Outcome>,
+}
+
+#[derive(Deserialize)]
+#[serde(remote = "StatusTimes")]
+struct ClaimedTimes {
+    working: u64,
+    waiting: u64,
+    blocked: u64,
+    idle: u64,
 }
 
 impl Claim {

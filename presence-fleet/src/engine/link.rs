@@ -19,6 +19,7 @@ use crate::{
 pub const PATIENCE: Duration = Duration::from_secs(3);
 /// How long a first try may take to log in, while a person waits.
 pub const HASTE: Duration = Duration::from_millis(1_500);
+pub const HUNG_UP: &str = "the server closed the connection";
 const MOST_SERVERS: usize = 32;
 const MOST_REDIRECTS: usize = 3;
 
@@ -125,9 +126,12 @@ impl Servers {
         }
         let said = one_line(&said);
         match error.code() {
-            _ if error.kind() == ErrorKind::AuthenticationFailed => {
-                format!("the server refuses the user {user} or its password")
-            }
+            _ if error.kind() == ErrorKind::AuthenticationFailed => match password {
+                Some(_) => format!("the server refuses the user {user} or its password"),
+                None => {
+                    format!("the server wants a password for {user}: join with --password-file")
+                }
+            },
             Some("NOAUTH") => "the server wants a password: join with --password-file".into(),
             Some("NOPERM") => format!("{user} lacks a permission: see `presence fleet grant`"),
             _ if error.is_timeout() && *tls => "the server does not answer over TLS".into(),
@@ -136,7 +140,7 @@ impl Servers {
                 "the server's certificate is not trusted: join with --ca-file".into()
             }
             _ if error.is_connection_refusal() => "the connection was refused".into(),
-            _ if error.is_connection_dropped() => "the server closed the connection".into(),
+            _ if error.is_connection_dropped() => HUNG_UP.into(),
             _ => said,
         }
     }

@@ -24,7 +24,7 @@ use presence_host::{
     Presence,
 };
 
-use self::seat::{POLL, Seat, flush_request};
+use self::seat::{CONNECTING, POLL, Seat, flush_request};
 use crate::{
     engine::{
         link::Servers,
@@ -139,7 +139,7 @@ impl Mirror {
     fn serve(&self, shift: &mut Shift<'_>) {
         let mut servers = Servers { settings: self.settings.clone() };
         let owner = settings::owner(&self.folder);
-        shift.seat.say(Some("connecting".into()));
+        shift.seat.say(Some(CONNECTING.into()));
         loop {
             // A stop gets one more try, which begins after it.
             let is_last = self.is_stopping.load(SeqCst);

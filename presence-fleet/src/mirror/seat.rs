@@ -25,6 +25,8 @@ const STATE: &str = "mirror.json";
 const FLUSH: &str = "mirror.flush";
 /// A mirror that fails as it starts must not be started by every hook.
 const RESTART: Duration = Duration::from_secs(10);
+/// Why a mirror is not up before its first try.
+pub const CONNECTING: &str = "connecting";
 pub const POLL: Duration = Duration::from_millis(20);
 
 /// What a running mirror says of itself.

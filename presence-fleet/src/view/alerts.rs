@@ -20,9 +20,10 @@ use presence_core::{
 use presence_host::{__private::alerts_signal, Alerts};
 
 use super::{
+    hub::Listener,
     machine::{Machine, Step},
     merge::Merge,
-    remotes::{Listener, Remotes},
+    remotes::Remotes,
 };
 use crate::news::{Standing, wall_clock};
 

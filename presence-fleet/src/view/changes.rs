@@ -20,8 +20,9 @@ use presence_host::{
 use serde::Serialize;
 
 use super::{
+    hub::Listener,
     machine::{Machine, Step},
-    remotes::{Listener, Remotes},
+    remotes::Remotes,
 };
 
 /// A change, and where it happened.

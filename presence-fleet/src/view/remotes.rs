@@ -1,10 +1,9 @@
 //! The other machines of one view: the threads that follow them, and what they have brought.
 
 use std::{
-    collections::HashMap,
     path::PathBuf,
     sync::{
-        Arc, Weak,
+        Arc,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
     thread,
@@ -22,7 +21,8 @@ use presence_host::{
 };
 
 use super::{
-    machine::{Machine, Step},
+    hub::{Hub, Listener, State},
+    machine::Step,
     merge::Merge,
 };
 use crate::{
@@ -32,7 +32,7 @@ use crate::{
     },
     limits::HOSTS,
     names::check_host,
-    news::{Desk, Missing, Standing, Trouble, Update, wall_clock},
+    news::{Desk, Missing, wall_clock},
     settings::{Settings, not_joined},
     ssh::{self, Host},
 };
@@ -49,36 +49,9 @@ pub struct Sources {
     pub redact: bool,
 }
 
-/// Hears of each update, under the view's lock.
-pub(super) trait Listener: Send {
-    /// Says whether its owner has something to do.
-    fn hear(&mut self, machine: &Machine, steps: &[Step]) -> bool;
-}
-
-type Subscription = (Weak<Mutex<dyn Listener>>, Signal);
-type Teller = Box<dyn Fn(&Missing, bool) + Send>;
-
-struct State {
-    merge: Merge,
-    listeners: Vec<Subscription>,
-    /// Notified whenever the board may look different.
-    boards: Vec<Signal>,
-    /// The id and label of each source that has yet to give its first answer.
-    unanswered: HashMap<String, String>,
-    tell: Option<Teller>,
-}
-
-struct Shared {
-    state: Mutex<State>,
-    answered: Condvar,
-    is_closed: AtomicBool,
-    secret: [u8; 16],
-    ssh: Vec<ssh::Running>,
-}
-
 /// Follows other machines in the background, until [`close`](Self::close). Clones share one view.
 #[derive(Clone)]
-pub struct Remotes(Arc<Shared>);
+pub struct Remotes(Arc<Hub>);
 
 impl Remotes {
     /// It returns at once. Only a bad host's name or a fleet that cannot be read is an error.
@@ -100,7 +73,7 @@ impl Remotes {
         let unanswered =
             hosts.chain(settings.iter().map(|_| (FLEET.into(), FLEET.into()))).collect();
         let merge = Merge::new(local, wall_clock());
-        let remotes = Self(Arc::new(Shared {
+        let remotes = Self(Arc::new(Hub {
             state: Mutex::new(State { merge, listeners, boards, unanswered, tell }),
             answered: Condvar::new(),
             is_closed: AtomicBool::new(false),
@@ -117,9 +90,9 @@ impl Remotes {
     }
 
     fn spawn(&self, source: impl FnOnce(&dyn Desk) + Send + 'static) -> Result<()> {
-        let shared = Arc::clone(&self.0);
+        let hub = Arc::clone(&self.0);
         let spawned =
-            thread::Builder::new().name("presence-source".into()).spawn(move || source(&*shared));
+            thread::Builder::new().name("presence-source".into()).spawn(move || source(&*hub));
         spawned.map(drop).map_err(|error| {
             self.close();
             Error::new(Code::Internal, None, format!("cannot start a thread: {error}"))
@@ -251,64 +224,5 @@ impl Remotes {
         state.listeners.retain(|(listener, _)| listener.strong_count() > 0);
         state.listeners.push((weak, signal));
         listener
-    }
-}
-
-impl State {
-    fn update(&mut self, id: &str, update: Update) -> Result<(), Trouble> {
-        let was = self.merge.machines.get(id).map(|it| it.standing);
-        let has_rows = update.is_whole || update.rows.len() + update.removed.len() > 0;
-        self.listeners.retain(|(listener, _)| listener.strong_count() > 0);
-        let steps = self.merge.update(id, update, !self.listeners.is_empty())?;
-        let machine = &self.merge.machines[id];
-        for (listener, signal) in &self.listeners {
-            if listener.upgrade().is_some_and(|it| it.lock().hear(machine, &steps)) {
-                signal.notify();
-            }
-        }
-        if has_rows || was != Some(machine.standing) {
-            self.boards.iter().for_each(Signal::notify);
-        }
-        Ok(())
-    }
-
-    /// An update that no machine sent, and so is no sign of life. It adds no row, so it fits.
-    fn assume(&mut self, id: &str, standing: Standing, is_whole: bool) {
-        if let Some(heard) = self.merge.machines.get(id).map(|it| it.heard) {
-            _ = self.update(id, Update { is_whole, standing, heard, ..Update::nothing() });
-        }
-    }
-}
-
-impl Desk for Shared {
-    fn update(&self, id: &str, update: Update) -> Result<(), Trouble> {
-        self.state.lock().update(id, update)
-    }
-
-    fn doubt(&self, id: &str, standing: Standing) {
-        self.state.lock().assume(id, standing, false);
-    }
-
-    fn forget(&self, id: &str) {
-        let mut state = self.state.lock();
-        state.assume(id, Standing::Unknown, true);
-        state.merge.machines.remove(id);
-    }
-
-    fn miss(&self, id: &str, label: &str, cause: Option<Trouble>) {
-        let State { merge, boards, tell, unanswered, .. } = &mut *self.state.lock();
-        unanswered.remove(id).inspect(|_| _ = self.answered.notify_all());
-        let before = merge.missing.remove(id);
-        let since = before.as_ref().map_or_else(wall_clock, |it| it.since);
-        let after = cause.map(|cause| Missing { source: label.to_owned(), since, cause });
-        if let Some(missing) = after.as_ref().or(before.as_ref()).filter(|_| before != after) {
-            tell.as_ref().inspect(|tell| tell(missing, after.is_none()));
-            boards.iter().for_each(Signal::notify);
-        }
-        merge.missing.extend(after.map(|after| (id.to_owned(), after)));
-    }
-
-    fn is_closed(&self) -> bool {
-        self.is_closed.load(SeqCst)
     }
 }

@@ -16,8 +16,9 @@ use presence_host::{
 };
 
 use super::{
+    hub::Listener,
     machine::{Machine, Step},
-    remotes::{Listener, Remotes},
+    remotes::Remotes,
 };
 use crate::news::wall_clock;
 
