@@ -114,6 +114,11 @@ pub fn waiter(
     Waiter::new(&table.0, until, target, after, timeout)
 }
 
+/// Reads what other machines need of the table, the first time at once.
+pub fn publisher(table: &Presence, sight: Sight) -> Result<Publisher> {
+    Publisher::new(&table.0, sight)
+}
+
 /// Many waits, for a host with one event loop.
 pub fn waits(table: &Presence) -> Waits {
     Waits::new(&table.0)

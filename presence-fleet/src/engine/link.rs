@@ -127,7 +127,9 @@ impl Servers {
         let said = one_line(&said);
         match error.code() {
             _ if error.kind() == ErrorKind::AuthenticationFailed => match password {
-                Some(_) => format!("the server refuses the user {user} or its password"),
+                Some(_) => format!(
+                    "the server refuses the user {user} or its password: join with the right ones"
+                ),
                 None => {
                     format!("the server wants a password for {user}: join with --password-file")
                 }

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    convert::Infallible,
+    path::PathBuf,
     thread,
     time::{Duration, Instant},
 };
@@ -20,6 +20,7 @@ use crate::{
     limits::{KEEP, LEASES, MACHINES, pause_after},
     names,
     news::{Desk, Standing, Trouble, Update, wall_clock},
+    settings::Settings,
 };
 
 /// What the view calls the engine when it is missing. No node has this id, as it has no colon.
@@ -32,7 +33,12 @@ const BATCH: usize = 100;
 
 pub struct Reader<'a> {
     desk: &'a dyn Desk,
+    folder: PathBuf,
+    /// As they were last read from there.
+    settings: Settings,
     servers: Servers,
+    /// The nodes as which this store has published.
+    own: HashSet<String>,
     dialect: Dialect,
     nodes: HashMap<String, Node>,
     has_answered: bool,
@@ -60,20 +66,31 @@ pub fn check(connection: &mut Connection) -> RedisResult<()> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(desk: &'a dyn Desk, servers: Servers, dialect: Dialect) -> Self {
+    pub fn new(desk: &'a dyn Desk, folder: PathBuf, settings: Settings, dialect: Dialect) -> Self {
         let (nodes, has_answered, down_since) = Default::default();
-        Self { desk, servers, dialect, nodes, has_answered, down_since }
+        let (servers, own) = (Servers { settings: settings.clone() }, HashSet::new());
+        Self { desk, folder, settings, servers, own, dialect, nodes, has_answered, down_since }
+    }
+
+    /// Takes up what a later `fleet join` has saved, such as a new password, and says if it did.
+    fn has_rejoined(&mut self) -> bool {
+        let saved = Settings::load(&self.folder).ok().flatten();
+        let Some(settings) = saved.filter(|it| *it != self.settings) else { return false };
+        (self.servers, self.settings) = (Servers { settings: settings.clone() }, settings);
+        true
     }
 
     /// Follows the fleet until the desk closes.
     pub fn follow(mut self) {
         while !self.desk.is_closed() {
+            self.has_rejoined();
+            self.own.extend(self.settings.publishes.then(|| self.settings.node()));
             let patience = if self.has_answered { PATIENCE } else { HASTE };
             let cause = match self.servers.connect(patience, check) {
-                Ok((connection, ())) => {
-                    let Err(error) = self.listen(connection);
-                    self.servers.explain(&error)
-                }
+                Ok((connection, ())) => match self.listen(connection) {
+                    Ok(()) => continue,
+                    Err(error) => self.servers.explain(&error),
+                },
                 Err(cause) => cause,
             };
             self.nodes.keys().for_each(|node| self.desk.doubt(node, Standing::Unknown));
@@ -87,7 +104,8 @@ impl<'a> Reader<'a> {
         self.has_answered = true;
     }
 
-    fn listen(&mut self, mut connection: Connection) -> RedisResult<Infallible> {
+    /// Returns when the desk closes or the settings change.
+    fn listen(&mut self, mut connection: Connection) -> RedisResult<()> {
         be_patient(&connection, PATIENCE)?;
         let bell = Bell::subscribe(self.servers.again()?)?;
         loop {
@@ -99,10 +117,13 @@ impl<'a> Reader<'a> {
             self.servers.learn_cluster(&mut connection);
             let (scanned, mut swept) = (Instant::now(), Instant::now());
             while scanned.elapsed() < RESCAN {
-                if self.desk.is_closed() {
-                    return Err(std::io::Error::from(std::io::ErrorKind::Interrupted).into());
-                }
                 let mut nodes = bell.take(TICK)?;
+                // A node that is new may be this store under another name.
+                let is_new = |it: &String| !self.nodes.contains_key(it) && !self.own.contains(it);
+                let may_have_rejoined = nodes.is_empty() || nodes.iter().any(is_new);
+                if self.desk.is_closed() || may_have_rejoined && self.has_rejoined() {
+                    return Ok(());
+                }
                 if swept.elapsed() >= TICK {
                     swept = Instant::now();
                     let due =
@@ -115,8 +136,7 @@ impl<'a> Reader<'a> {
     }
 
     fn refresh(&mut self, connection: &mut Connection, nodes: HashSet<String>) -> RedisResult<()> {
-        let own = self.servers.settings.publishes.then(|| self.servers.settings.node());
-        let mut left: Vec<_> = nodes.into_iter().filter(|it| Some(it) != own.as_ref()).collect();
+        let mut left: Vec<_> = nodes.into_iter().filter(|it| !self.own.contains(it)).collect();
         while !left.is_empty() {
             let names = left.split_off(left.len().saturating_sub(BATCH));
             let place = |name| self.nodes.get(name).map(|it: &Node| it.place.clone());

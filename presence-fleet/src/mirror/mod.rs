@@ -17,9 +17,9 @@ use presence_core::{
 };
 use presence_host::{
     __private::{
-        Publication, Publisher, Signal,
+        Publication, Signal,
         board::{BoardChange, BoardEvent, Differences},
-        create_private_file,
+        create_private_file, publisher,
     },
     Presence,
 };
@@ -39,9 +39,11 @@ use crate::{
 const CHORES: Duration = Duration::from_millis(500);
 /// Readers alert only on what a machine has confirmed, so beats come this often after a need.
 const QUICKEST_BEAT: Duration = Duration::from_millis(500);
-/// Longer than a hook holds the lock, and than a mirror takes to leave.
+/// Longer than a hook holds the lock.
 const SEAT_PATIENCE: Duration = Duration::from_millis(300);
 const FLUSH_PATIENCE: Duration = Duration::from_secs(10);
+/// Enough for a mirror that has lost the engine to try once more.
+const FLUSH_PATIENCE_IF_DOWN: Duration = Duration::from_secs(3);
 
 /// How long a mirror stays, unless it is stopped or the fleet is left.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,7 +120,9 @@ impl Mirror {
         _ = create_private_file(&request);
         while request.exists() {
             let Some(other) = seat::running(&self.folder) else { return true };
-            if start.elapsed() > FLUSH_PATIENCE {
+            let patience = if other.up { FLUSH_PATIENCE } else { FLUSH_PATIENCE_IF_DOWN };
+            if start.elapsed() > patience {
+                _ = fs::remove_file(&request);
                 tell(Some(other.error.as_deref().unwrap_or("the mirror does not answer")));
                 break;
             }
@@ -154,6 +158,9 @@ impl Mirror {
                 + pause_after(shift.down_since.get_or_insert_with(Instant::now).elapsed());
             while Instant::now() < resume && !self.must_leave() {
                 thread::sleep(CHORES / 4);
+                if flush_request(&self.folder).exists() {
+                    break;
+                }
             }
             if self.has_rows() {
                 shift.busy_at = Instant::now();
@@ -174,7 +181,7 @@ impl Mirror {
     fn publish(&self, mut writer: Writer<'_>, shift: &mut Shift<'_>) -> Result<(), Trouble> {
         let of_store = |error| format!("the store cannot be read: {error}");
         let sight = if self.settings.titles { Sight::Titled } else { Sight::Redacted };
-        let mut publisher = Publisher::new(&self.table, sight).map_err(of_store)?;
+        let mut publisher = publisher(&self.table, sight).map_err(of_store)?;
         *self.wake.lock() = Some(publisher.signal());
         let (lease, request) = (self.settings.lease(), flush_request(&self.folder));
         let (mut differences, now) = (Differences::default(), Instant::now());

@@ -26,10 +26,7 @@ use super::{
     merge::Merge,
 };
 use crate::{
-    engine::{
-        link::Servers,
-        reader::{FLEET, Reader},
-    },
+    engine::reader::{FLEET, Reader},
     limits::HOSTS,
     names::check_host,
     news::{Desk, Missing, wall_clock},
@@ -65,7 +62,8 @@ impl Remotes {
         if ssh.len() > HOSTS {
             return Err(invalid_argument("ssh", format_args!("takes at most {HOSTS} hosts")));
         }
-        let settings = fleet.map(|it| Settings::load(&it)?.ok_or_else(not_joined)).transpose()?;
+        let settings =
+            fleet.as_deref().map(|it| Settings::load(it)?.ok_or_else(not_joined)).transpose()?;
         settings.iter().try_for_each(|it| it.require(it.reads, "read other machines"))?;
         let local = table.board()?.into_iter().map(|it| it.record.session.clone()).collect();
         let (listeners, boards, tell) = Default::default();
@@ -80,8 +78,8 @@ impl Remotes {
             secret: random()?,
             ssh: ssh.iter().map(|_| ssh::Running::default()).collect(),
         }));
-        if let Some(settings) = settings {
-            remotes.spawn(move |desk| Reader::new(desk, Servers { settings }, dialect).follow())?;
+        if let Some((folder, settings)) = fleet.zip(settings) {
+            remotes.spawn(move |desk| Reader::new(desk, folder, settings, dialect).follow())?;
         }
         for (name, running) in ssh.into_iter().zip(remotes.0.ssh.clone()) {
             remotes.spawn(move |desk| Host { name, dialect, redact, running }.follow(desk))?;

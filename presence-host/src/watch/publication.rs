@@ -1,15 +1,18 @@
 //! What another machine needs of this table: the board, and the latest ends. A board does not say
 //! how a session went that has left it.
 
-use std::{collections::HashSet, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use presence_core::{
     __private::{GRACE, Sight, remote::moved},
     Entry, Liveness, Result, Timestamp,
 };
 
-use super::board::{Pace, Reading};
-use crate::{presence::Presence, signal::Signal};
+use super::{
+    board::{Pace, Reading},
+    watcher::Watcher,
+};
+use crate::{handle::Handle, signal::Signal};
 
 /// The version of what machines send each other. A reader refuses a newer major number.
 pub const FORMAT: &str = "1.0";
@@ -29,7 +32,7 @@ pub struct Publication {
 /// Reads publications, at the pace of the board's readings.
 pub struct Publisher {
     pace: Pace,
-    table: Presence,
+    handle: Arc<Handle>,
     sight: Sight,
     ends: Vec<Entry>,
     /// The refs of the last board.
@@ -37,10 +40,15 @@ pub struct Publisher {
 }
 
 impl Publisher {
-    /// The first reading comes at once.
-    pub fn new(table: &Presence, sight: Sight) -> Result<Self> {
-        let pace = Pace::new(table.watch(None)?);
-        Ok(Self { pace, table: table.clone(), sight, ends: Vec::new(), listed: HashSet::new() })
+    pub(crate) fn new(handle: &Arc<Handle>, sight: Sight) -> Result<Self> {
+        let pace = Pace::new(Watcher::new(handle, None, false)?);
+        Ok(Self {
+            pace,
+            handle: Arc::clone(handle),
+            sight,
+            ends: Vec::new(),
+            listed: HashSet::new(),
+        })
     }
 
     /// Cuts the wait of [`next`](Self::next) short.
@@ -50,10 +58,10 @@ impl Publisher {
 
     /// Waits until the table may have changed, but no longer than `longest` or a second.
     pub fn next(&mut self, longest: Duration) -> Result<Publication> {
-        let Self { pace, table, sight, ends, listed } = self;
+        let Self { pace, handle, sight, ends, listed } = self;
         pace.take(longest, |has_ends| {
-            let engine = table.0.engine()?;
-            let (entries, now) = (engine.board(*sight)?, table.0.now()?);
+            let engine = handle.engine()?;
+            let (entries, now) = (engine.board(*sight)?, handle.now()?);
             let refs: HashSet<_> = entries.iter().map(|it| it.record.session.clone()).collect();
             // History is long, so it is read only when it may have changed.
             *has_ends |= !listed.is_subset(&refs) || ends.iter().any(|it| may_be_amended(it, now));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use presence_fleet::__private::{Lines, Remotes};
 use presence_host::{
-    __private::{Publisher, Sight, outage::outlast},
+    __private::{Sight, outage::outlast, publisher},
     Presence,
 };
 
@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub fn run(table: &Presence, remotes: Option<&Remotes>, redact: bool, beats: bool) -> Outcome {
-    let mut publisher = Publisher::new(table, Sight::of(redact))?;
+    let mut publisher = publisher(table, Sight::of(redact))?;
     remotes.inspect(|remotes| remotes.wake(publisher.signal()));
     let closing = table.clone();
     when_stdout_closes(move || closing.close());

@@ -150,7 +150,10 @@ fn line(change: &Change, machine: Option<&str>, now: Timestamp) -> Line {
     let (time, text) = match &change.data {
         ChangeData::Record(record) => {
             let aged = matches!(change.event, Event::Stale | Event::Expired);
-            let time = if aged { now } else { record.ended_at.unwrap_or(record.reported_at) };
+            // A machine may come back with nothing new to report.
+            let is_back = machine.is_some() && change.event == Event::Resumed;
+            let time =
+                if aged || is_back { now } else { record.ended_at.unwrap_or(record.reported_at) };
             // The record of a killed agent says `done` too.
             let text = match (change.cause, change.event) {
                 (Some(Cause::ProcessExit), _) => describe::state(record, "its process exited"),
