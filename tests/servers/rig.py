@@ -145,8 +145,10 @@ class Server:
         args = [*args, *(["--dialect", dialect] if dialect else [])]
         args += ["--store", store] if store else []
         args += [] if port is None else ["--port", str(port)]
-        with open(self.log, "w") as log:
-            self.process = machine.start(BIN, "serve", *args, env=env, stderr=stderr or log)
+        self.out = self.log.with_suffix(".out")
+        with open(self.log, "w") as log, open(self.out, "w") as out:
+            streams = {"stdout": out, "stderr": stderr or log}
+            self.process = machine.start(BIN, "serve", *args, env=env, **streams)
         self.info = until(self.announced)
         self.port = self.info["port"]
         self.token = (self.store / "token").read_text().strip()
