@@ -1,10 +1,14 @@
+import subprocess
+
 import pytest
 
-pytest.register_assert_rewrite("rig", "web_rig", "forwarder")
+pytest.register_assert_rewrite("rig", "web_rig", "forwarder", "contract", "signer", "scenes")
 
 from forwarder import Nginx  # noqa: E402
 from rig import Machine  # noqa: E402
-from web_rig import WebServer  # noqa: E402
+from scenes import Clock, Remote  # noqa: E402
+from signer import enrol  # noqa: E402
+from web_rig import WebServer, program  # noqa: E402
 
 
 @pytest.fixture
@@ -25,3 +29,32 @@ def proxy(request, machine, server):
     nginx = Nginx(machine, server, getattr(request, "param", ""))
     yield nginx
     nginx.stop()
+
+
+@pytest.fixture
+def lamp(server):
+    """A device that may read and mark as seen."""
+    return enrol(server)
+
+
+@pytest.fixture
+def remote(tmp_path, machine):
+    remote = Remote(tmp_path / "build", machine)
+    yield remote
+    remote.stop()
+
+
+@pytest.fixture(scope="session")
+def libfaketime():
+    """Its variables. Its wrapper removes their shared memory when it exits."""
+    command = [program("faketime", "faketime"), "-m", "-f", "+0", "sh", "-c"]
+    command += ['echo "$LD_PRELOAD"; echo "$FAKETIME_SHARED"; cat']
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as it:
+        yield {name: it.stdout.readline()[:-1] for name in ("LD_PRELOAD", "FAKETIME_SHARED")}
+
+
+@pytest.fixture
+def clock(machine, libfaketime):
+    """A frozen clock. Ask for it before `server`."""
+    assert not any(process.poll() is None for process in machine.started)
+    return Clock(machine, libfaketime)

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from urllib.parse import urljoin
 
 from rig import PATIENCE, Server, until
 
@@ -11,6 +12,21 @@ def program(name, package):
     found = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
     assert found, f"this suite needs {name}: install {package}"
     return found
+
+
+def page_files(get):
+    """By its target, the answer for the page and for each file that it names, however deeply."""
+    files, waiting = {}, {"/"}
+    while waiting:
+        target = waiting.pop()
+        answer = files[target] = get(target)
+        assert answer.status == 200, target
+        names = re.findall(
+            r'(?:\b(?:src|href)=|"src": *|\b(?:from|import) )"([^"#]+)"', answer.text
+        )
+        waiting |= {urljoin(target, name) for name in names} - set(files)
+        assert all(it.startswith("/") for it in waiting), "a file comes from elsewhere"
+    return files
 
 
 class WebServer(Server):
