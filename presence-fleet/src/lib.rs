@@ -10,7 +10,6 @@
 #[doc(hidden)]
 pub mod __private;
 mod engine;
-mod files;
 mod limits;
 mod line;
 mod membership;

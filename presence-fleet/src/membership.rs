@@ -25,13 +25,13 @@ use crate::{
         reader,
         writer::{self, Push, Writer},
     },
-    files,
     limits::LEASES,
     mirror::seat::{self, CONNECTING, MirrorState, Seat},
     names,
     news::{Trouble, wall_clock},
     settings::{self, Settings, owner},
 };
+use presence_host::__private::files;
 
 /// A mirror that is stuck on the network needs this long to notice that it must leave.
 const MIRROR_PATIENCE: Duration = Duration::from_secs(15);

@@ -6,11 +6,11 @@ use std::{
 };
 
 use presence_core::{Code, Error, Result};
-use presence_host::__private::whereabouts;
+use presence_host::__private::{files, whereabouts};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{files, limits::LEASES, news::check_format};
+use crate::{limits::LEASES, news::check_format};
 
 /// One server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

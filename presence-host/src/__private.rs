@@ -30,7 +30,7 @@ pub use crate::{
         proxy::Proxy,
         relay::Relay,
     },
-    signal::Signal,
+    signal::{Signal, WeakSignal},
     sqlite::{
         folder::{STORE_VARIABLE, is_exposed, store_folder},
         notes::note_hook_failure,
@@ -66,6 +66,11 @@ use crate::{
     watch::{alerts::Alerts, watcher::Watcher},
 };
 
+/// Small private files beside the table.
+pub mod files {
+    pub use crate::files::{failure, open, read, write, write_text};
+}
+
 /// The parsers of git's files and the roster, for fuzzing.
 pub mod parsers {
     pub use crate::discover::{
@@ -100,7 +105,12 @@ pub fn now(table: &Presence) -> Result<Timestamp> {
 
 /// The table as it is, or redacted.
 pub fn view(table: &Presence, redact: bool) -> View {
-    View::new(&table.0, redact)
+    view_in(table, Sight::of(redact))
+}
+
+/// The same for a reader who may see titles and no paths.
+pub fn view_in(table: &Presence, sight: Sight) -> View {
+    View::new(&table.0, sight)
 }
 
 /// A `wait` for hosts that do their own blocking.

@@ -21,6 +21,7 @@
 pub mod __private;
 mod discover;
 mod evidence;
+mod files;
 mod handle;
 mod options;
 mod presence;

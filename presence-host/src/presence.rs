@@ -300,7 +300,7 @@ impl Presence {
 
     /// The same table without its local paths, for a screen share or a phone.
     pub fn redacted(&self) -> Redacted {
-        Redacted(View::new(&self.0, true))
+        Redacted(View::new(&self.0, Sight::Redacted))
     }
 
     /// The names that this handle reads and writes.

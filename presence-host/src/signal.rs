@@ -22,6 +22,20 @@ const DEAF_POLL: Duration = Duration::from_millis(50);
 #[derive(Clone)]
 pub struct Signal(Arc<SignalState>);
 
+/// A signal that does not keep its watcher's descriptor open.
+pub struct WeakSignal(Weak<SignalState>);
+
+impl WeakSignal {
+    /// Makes it ready, and says whether it still exists.
+    pub fn notify(&self) -> bool {
+        self.0.upgrade().map(|state| Signal(state).notify()).is_some()
+    }
+
+    fn exists(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+}
+
 struct SignalState {
     ready: AtomicBool,
     doorbell: Option<PathBuf>,
@@ -100,6 +114,14 @@ impl Signal {
         }
     }
 
+    /// Adds it to a list that outlives it, and drops from there those that are gone.
+    pub fn enlist(&self, list: &mut Vec<WeakSignal>) {
+        if list.len() == list.capacity() {
+            list.retain(WeakSignal::exists);
+        }
+        list.push(WeakSignal(Arc::downgrade(&self.0)));
+    }
+
     /// A descriptor that is readable while this is ready, where the system has one to give.
     pub fn fd(&self) -> Option<i32> {
         if self.is_inherited() { None } else { self.descriptor()?.raw() }
@@ -167,8 +189,8 @@ pub(crate) struct Bell {
     closed: AtomicBool,
     /// Spares writers the lock while nobody watches.
     watched: AtomicBool,
-    watchers: Gated<Vec<Weak<SignalState>>>,
-    sleepers: Gated<Vec<Weak<SignalState>>>,
+    watchers: Gated<Vec<WeakSignal>>,
+    sleepers: Gated<Vec<WeakSignal>>,
 }
 
 impl Bell {
@@ -176,7 +198,7 @@ impl Bell {
     pub fn watcher(&self, doorbell: Option<PathBuf>) -> Signal {
         let signal = Signal::new(doorbell, true);
         self.watchers.with(|list| {
-            enlist(list, &signal);
+            signal.enlist(list);
             self.watched.store(true, SeqCst);
         });
         signal
@@ -185,14 +207,14 @@ impl Bell {
     /// A signal for closing alone.
     pub fn sleeper(&self) -> Signal {
         let signal = Signal::new(None, false);
-        self.sleepers.with(|list| enlist(list, &signal));
+        self.sleepers.with(|list| signal.enlist(list));
         signal
     }
 
     pub fn ring(&self) {
         if self.watched.load(SeqCst) {
             self.watchers.with(|list| {
-                notify_all(list);
+                list.retain(WeakSignal::notify);
                 self.watched.store(!list.is_empty(), SeqCst);
             });
         }
@@ -201,21 +223,10 @@ impl Bell {
     pub fn close(&self) {
         self.closed.store(true, SeqCst);
         self.ring();
-        self.sleepers.with(notify_all);
+        self.sleepers.with(|list| list.retain(WeakSignal::notify));
     }
 
     pub fn is_closed(&self) -> bool {
         self.closed.load(SeqCst)
     }
-}
-
-fn enlist(list: &mut Vec<Weak<SignalState>>, signal: &Signal) {
-    if list.len() == list.capacity() {
-        list.retain(|state| state.strong_count() > 0);
-    }
-    list.push(Arc::downgrade(&signal.0));
-}
-
-fn notify_all(list: &mut Vec<Weak<SignalState>>) {
-    list.retain(|state| state.upgrade().map(|state| Signal(state).notify()).is_some());
 }

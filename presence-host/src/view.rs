@@ -16,37 +16,41 @@ use crate::{
 #[derive(Clone)]
 pub struct View {
     handle: Arc<Handle>,
-    redact: bool,
+    sight: Sight,
 }
 
 impl View {
-    pub(crate) fn new(handle: &Arc<Handle>, redact: bool) -> Self {
-        Self { handle: Arc::clone(handle), redact }
+    pub(crate) fn new(handle: &Arc<Handle>, sight: Sight) -> Self {
+        Self { handle: Arc::clone(handle), sight }
+    }
+
+    fn redacts(&self) -> bool {
+        self.sight != Sight::Plain
     }
 
     /// Every session.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        self.handle.engine()?.snapshot(self.redact)
+        self.handle.engine()?.snapshot(self.redacts())
     }
 
     /// Every session with what a list needs beside it.
     pub fn entries(&self) -> Result<Vec<Entry>> {
-        self.handle.engine()?.entries(self.redact)
+        self.handle.engine()?.entries(self.redacts())
     }
 
     /// Those entries and the unseen failures, most urgent first.
     pub fn board(&self) -> Result<Vec<Entry>> {
-        self.handle.engine()?.board(Sight::of(self.redact))
+        self.handle.engine()?.board(self.sight)
     }
 
     /// The sessions that have ended, newest first.
     pub fn history(&self, since: Option<Timestamp>) -> Result<Vec<Entry>> {
-        self.handle.engine()?.history(since, Sight::of(self.redact))
+        self.handle.engine()?.history(since, self.sight)
     }
 
     /// Follows the changes after `cursor`.
     pub fn watch(&self, cursor: Option<&str>) -> Result<Watcher> {
-        Watcher::new(&self.handle, cursor, self.redact)
+        Watcher::new(&self.handle, cursor, self.redacts())
     }
 
     /// The matters that open after `cursor`, and stay open for `settle`.
@@ -56,12 +60,12 @@ impl View {
         cursor: Option<&str>,
         settle: Duration,
     ) -> Result<Alerts> {
-        Alerts::new(&self.handle, on, cursor, settle, self.redact)
+        Alerts::new(&self.handle, on, cursor, settle, self.redacts())
     }
 
     /// For showing what a call gives. Take it before a write, so that nothing can fail after it.
     pub fn lens(&self) -> Result<Lens> {
-        Ok(Lens(self.redact.then(|| self.handle.engine()?.redactor()).transpose()?))
+        Ok(Lens(self.redacts().then(|| self.handle.engine()?.redactor()).transpose()?))
     }
 }
 

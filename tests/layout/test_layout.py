@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 CRATES = sorted(
     path.parent for path in [*ROOT.glob("*/Cargo.toml"), *ROOT.glob("bindings/*/Cargo.toml")]
 )
-CRATE_NAMES = ("core", "harness", "host", "fleet")
+CRATE_NAMES = ("core", "harness", "host", "fleet", "devices")
 COMMAND = ROOT / "bindings/cli/src"
 
 
@@ -87,18 +87,18 @@ def rooms(graph):
 
 
 @pytest.mark.parametrize(
-    "source", ["presence-host/src", "presence-harness/src", "presence-fleet/src"]
+    "source", [f"presence-{name}/src" for name in ("host", "harness", "fleet", "devices")]
 )
 def test_a_library_has_no_import_circle(source):
     graph = imports(ROOT / source)
-    assert len([used for used in graph.values() if used]) > 10
+    assert len([used for used in graph.values() if used]) > 5
     for level in (graph, rooms(graph)):
         graphlib.TopologicalSorter(level).prepare()
 
 
 def test_the_commands_rooms_and_its_http_server_have_no_import_circle():
     graph = imports(COMMAND)
-    assert ("http", "link") in graph["http", "routes"]
+    assert ("http", "link") in graph["http", "contract"]
     http = {name: used for name, used in graph.items() if name[:1] == ("http",)}
     for level in (http, rooms(graph)):
         graphlib.TopologicalSorter(level).prepare()

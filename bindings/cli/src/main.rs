@@ -13,6 +13,7 @@ mod mirroring;
 mod runtime;
 mod sys;
 mod term;
+mod web;
 
 use std::{env, process::ExitCode};
 

@@ -18,11 +18,13 @@ pub fn run(server: impl Future<Output = Outcome>) -> Outcome {
 }
 
 /// Makes a table call on another thread, as it may wait for the store's lock.
-pub async fn blocking<T: Send + 'static>(
-    call: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
+pub async fn blocking<T: Send + 'static, E: From<Error> + Send + 'static>(
+    call: impl FnOnce() -> Result<T, E> + Send + 'static,
+) -> Result<T, E> {
     let result = tokio::task::spawn_blocking(call).await;
-    result.unwrap_or_else(|_| Err(Error::new(Code::Internal, None, "the call failed unexpectedly")))
+    result.unwrap_or_else(|_| {
+        Err(Error::new(Code::Internal, None, "the call failed unexpectedly").into())
+    })
 }
 
 /// Catches SIGINT and SIGTERM from now on. The future resolves at the first of them.

@@ -9,11 +9,10 @@ use std::{
 };
 
 use presence_core::{Result, Timestamp};
-use presence_host::__private::create_private_file;
+use presence_host::__private::{create_private_file, files};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    files,
     news::{Trouble, wall_clock},
     settings::Settings,
 };

@@ -9,7 +9,7 @@ use std::{
 };
 
 use parking_lot::{Condvar, Mutex};
-use presence_host::__private::Signal;
+use presence_host::__private::{Signal, WeakSignal};
 
 use super::{
     machine::{Machine, Step},
@@ -33,7 +33,7 @@ pub struct State {
     pub merge: Merge,
     pub listeners: Vec<Subscription>,
     /// Notified whenever the board may look different.
-    pub boards: Vec<Signal>,
+    pub boards: Vec<WeakSignal>,
     /// The id and label of each source that has yet to give its first answer.
     pub unanswered: HashMap<String, String>,
     pub tell: Option<Teller>,
@@ -61,7 +61,7 @@ impl State {
             }
         }
         if has_rows || was != Some(machine.standing) {
-            self.boards.iter().for_each(Signal::notify);
+            self.boards.retain(WeakSignal::notify);
         }
         Ok(())
     }
@@ -97,7 +97,7 @@ impl Desk for Hub {
         let after = cause.map(|cause| Missing { source: label.to_owned(), since, cause });
         if let Some(missing) = after.as_ref().or(before.as_ref()).filter(|_| before != after) {
             tell.as_ref().inspect(|tell| tell(missing, after.is_none()));
-            boards.iter().for_each(Signal::notify);
+            boards.retain(WeakSignal::notify);
         }
         merge.missing.extend(after.map(|after| (id.to_owned(), after)));
     }

@@ -138,6 +138,14 @@ impl Merge {
         self.homes.keys()
     }
 
+    /// The sessions that have ended, in no order.
+    pub fn ended(&self) -> impl Iterator<Item = Entry> {
+        self.machines.values().flat_map(|machine| {
+            let rows = machine.rows.values().filter(|it| it.entry.outcome.is_some());
+            rows.map(|row| machine.show(row))
+        })
+    }
+
     /// What a board lists, machine by machine, and within one in a snapshot's order.
     pub fn listed(&self, now: Timestamp) -> impl Iterator<Item = Entry> {
         self.machines.values().flat_map(move |machine| {

@@ -1,6 +1,7 @@
 //! The other machines of one view: the threads that follow them, and what they have brought.
 
 use std::{
+    cmp::Reverse,
     path::PathBuf,
     sync::{
         Arc,
@@ -12,7 +13,7 @@ use std::{
 
 use parking_lot::{Condvar, MappedMutexGuard, Mutex, MutexGuard};
 use presence_core::{
-    __private::{Redactor, attention::by_urgency, invalid_argument, remote},
+    __private::{Redactor, Sight, attention::by_urgency, invalid_argument, remote},
     Code, Dialect, Entry, Error, Record, Result, Snapshot,
 };
 use presence_host::{
@@ -134,15 +135,22 @@ impl Remotes {
     }
 
     /// Notifies `signal` whenever the board may have changed.
-    pub fn wake(&self, signal: Signal) {
-        self.0.state.lock().boards.push(signal);
+    pub fn wake(&self, signal: &Signal) {
+        signal.enlist(&mut self.0.state.lock().boards);
     }
 
     /// Adds the remote entries that `admits` takes to a local board.
-    pub fn add_to(&self, reading: &mut Reading, redact: bool, admits: impl Fn(&Entry) -> bool) {
+    pub fn add_to(&self, reading: &mut Reading, sight: Sight, admits: impl Fn(&Entry) -> bool) {
         let remote: Vec<_> = self.merge().listed(reading.now).filter(admits).collect();
-        let remote = remote.into_iter().map(|entry| self.shown(entry, redact));
+        let remote = remote.into_iter().map(|entry| self.shown(entry, sight));
         reading.entries = by_urgency(reading.entries.drain(..).chain(remote));
+    }
+
+    /// Adds the ends that the other machines have sent to a local history.
+    pub fn add_ends(&self, history: &mut Vec<Entry>, sight: Sight) {
+        let remote: Vec<_> = self.merge().ended().collect();
+        history.extend(remote.into_iter().map(|entry| self.shown(entry, sight)));
+        history.sort_by_key(|entry| Reverse(entry.status_since));
     }
 
     /// The same for a snapshot, which has only live sessions.
@@ -170,12 +178,12 @@ impl Remotes {
         admits: impl Fn(&Entry) -> bool,
     ) -> Vec<Arc<Record>> {
         let live = merge.listed(wall_clock()).filter(|it| it.outcome.is_none() && admits(it));
-        live.map(|entry| self.shown(entry, redact).record).collect()
+        live.map(|entry| self.shown(entry, Sight::of(redact)).record).collect()
     }
 
     /// The entry of a live or ended remote session.
     pub fn entry(&self, session: &str, redact: bool) -> Option<Entry> {
-        self.merge().entry(session, wall_clock()).map(|entry| self.shown(entry, redact))
+        self.merge().entry(session, wall_clock()).map(|entry| self.shown(entry, Sight::of(redact)))
     }
 
     /// The remote refs that are `given`, or else end in it if it is as long as an ID.
@@ -187,9 +195,11 @@ impl Remotes {
         if like.iter().any(|it| it == given) { vec![given.to_owned()] } else { like }
     }
 
-    pub(super) fn shown(&self, mut entry: Entry, redact: bool) -> Entry {
-        if redact {
+    pub(super) fn shown(&self, mut entry: Entry, sight: Sight) -> Entry {
+        if sight == Sight::Redacted {
             remote::drop_title(&mut entry);
+        }
+        if sight != Sight::Plain {
             self.redactor(&entry.record).inspect(|redactor| redactor.entry(&mut entry));
         }
         entry
@@ -197,7 +207,9 @@ impl Remotes {
 
     /// None for a record that its own machine has redacted, whose pseudonyms are stable.
     pub(super) fn redactor(&self, record: &Record) -> Option<Redactor> {
-        let is_plain = !record.checkout.path.starts_with("path:");
+        let Record { repository, checkout, .. } = record;
+        let is_plain = repository.remote.is_some()
+            || [&repository.root, &checkout.path].iter().any(|it| !it.starts_with("path:"));
         is_plain.then(|| Redactor::new(self.0.secret, Vec::new(), [record].into_iter()))
     }
 

@@ -5,7 +5,7 @@ use std::{collections::HashSet, path::PathBuf};
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use presence_fleet::__private::Remotes;
 use presence_host::{
-    __private::{board::Reading, checkout_path, now, view},
+    __private::{Sight, board::Reading, checkout_path, now, view},
     Entry, Harness, Presence, Result, Snapshot,
 };
 
@@ -69,7 +69,9 @@ impl Filter {
             entries.retain(|entry| self.admits(entry));
         }
         let mut reading = Reading { now: now(table)?, entries };
-        remotes.inspect(|it| it.add_to(&mut reading, redact, |entry| self.admits_remote(entry)));
+        remotes.inspect(|it| {
+            it.add_to(&mut reading, Sight::of(redact), |entry| self.admits_remote(entry))
+        });
         Ok(reading)
     }
 

@@ -1,6 +1,7 @@
 //! One module for each subcommand, with its flags and its printing.
 
 mod completions;
+mod devices;
 mod drift;
 mod end;
 mod filter;
@@ -93,8 +94,10 @@ enum Command {
     Hooks(install::Args),
     /// Share one list among many machines, on Valkey or Redis
     Fleet(fleet::Args),
-    /// Serve the table over HTTP on 127.0.0.1, with arcane-cli's /v0/ routes
+    /// Serve the table over HTTP on 127.0.0.1, with arcane-cli's /v0/ routes or as a page
     Serve(serve::Args),
+    /// Pair the browsers and phones that may see the board of `serve --web`
+    Devices(devices::Args),
     /// Serve the table to an agent over MCP on stdio
     Mcp(mcp::Args),
     /// Print every operation's names, schemas and example as JSON
@@ -125,6 +128,7 @@ impl Cli {
             Command::Hooks(args) => install::run(args),
             Command::Fleet(args) => fleet::run(args),
             Command::Serve(args) => serve::run(args),
+            Command::Devices(args) => devices::run(args),
             Command::Mcp(args) => mcp::run(args),
             Command::Manifest(args) => manifest::run(args),
             Command::Completions(args) => completions::run(args, Self::command()),

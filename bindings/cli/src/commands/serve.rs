@@ -1,18 +1,23 @@
 //! `presence serve`.
 
 use super::{
+    devices,
     flags::{ServerDialectArg, StoreArg},
     reach::{MOMENT, Reach},
 };
-use crate::{failure::Outcome, http};
+use crate::{
+    failure::Outcome,
+    http::{self, Settings},
+};
 
 const EXAMPLES: &str = "\
 Examples:
   presence serve
+  presence serve --web
   presence serve --port 0 --rotate
 
-Only clients that speak nothing but HTTP need it. They find the port in server.json and the bearer \
-token in token, both in the table's folder.";
+Only the page and clients that speak nothing but HTTP need it. Those find the port in server.json \
+and the bearer token in token, both in the table's folder.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -24,6 +29,9 @@ pub struct Args {
     /// Replace the bearer token
     #[arg(long)]
     rotate: bool,
+    /// Also show the board as a page to paired browsers, and print a link that pairs one
+    #[arg(long)]
+    web: bool,
     #[command(flatten)]
     reach: Reach,
     #[command(flatten)]
@@ -44,12 +52,8 @@ pub fn run(args: Args) -> Outcome {
         remotes.warn_of_gaps(false);
         remotes.settle(MOMENT);
     }
-    http::serve(
-        table,
-        following.as_deref().cloned(),
-        args.dialect.0,
-        args.store.folder()?,
-        args.port,
-        args.rotate,
-    )
+    let Args { port, rotate, web, dialect, store, .. } = args;
+    let settings = Settings { dialects: dialect.0, store: store.folder()?, port, rotate, web };
+    let greet = |url: &str| if web { devices::greet(&store, url) } else { Ok(()) };
+    http::serve(table, following.as_deref().cloned(), settings, greet)
 }

@@ -74,7 +74,7 @@ pub fn run(Args { filter, reach, view }: Args) -> Outcome {
     let watcher = table.watch(None)?;
     let following = reach.follow(&table, &view.store, Dialect::default(), redact)?;
     let remotes = following.as_deref().cloned();
-    remotes.as_ref().inspect(|remotes| remotes.wake(signal(&watcher)));
+    remotes.as_ref().inspect(|remotes| remotes.wake(&signal(&watcher)));
     let advice = if filter.is_set() || reach.is_set() { || None } else { board::first_step };
     let dashboard = Dashboard::new(filter.read(&table, None, redact)?, advice);
     let top = Top { table, remotes, redact, filter, dashboard };

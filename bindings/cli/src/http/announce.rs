@@ -11,14 +11,14 @@ use std::{
 };
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use presence_host::{Generator, Timestamp};
+use presence_host::{__private::files::write_text, Generator, Timestamp};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use crate::{
     failure::{Failure, Outcome},
-    sys::{may_be_running, open_turnstile, private_draft},
+    sys::{may_be_running, open_turnstile},
 };
 
 const TOKEN: &str = "token";
@@ -59,21 +59,31 @@ pub struct Running {
 pub fn running(folder: &Path) -> Option<Running> {
     let file = ServerFile::read(&folder.join(SERVER))?;
     let (pid, port) = (file.pid.get(), file.port.get());
-    (may_be_running(pid) && answers(port).unwrap_or(false)).then(|| Running { url: url(port), pid })
+    let answers = || matches!(&status(port, "/v0/health"), Some([b'4', b'0', b'1'] | [b'2', ..]));
+    (may_be_running(pid) && answers()).then(|| Running { url: url(port), pid })
+}
+
+/// That server's URL, if it shows the page.
+pub fn page(folder: &Path) -> Option<String> {
+    let file = ServerFile::read(&folder.join(SERVER))?;
+    let (pid, port) = (file.pid.get(), file.port.get());
+    (may_be_running(pid) && status(port, "/") == Some(*b"200")).then(|| url(port))
 }
 
 fn url(port: u16) -> String {
     format!("http://127.0.0.1:{port}")
 }
 
-fn answers(port: u16) -> io::Result<bool> {
+/// The three digits with which a port answers a `GET`.
+fn status(port: u16, path: &str) -> Option<[u8; 3]> {
     let address = (Ipv4Addr::LOCALHOST, port).into();
-    let mut stream = TcpStream::connect_timeout(&address, Duration::from_secs(1))?;
-    stream.set_read_timeout(Some(Duration::from_millis(1_500)))?;
-    stream.write_all(b"GET /v0/health HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n")?;
+    let mut stream = TcpStream::connect_timeout(&address, Duration::from_secs(1)).ok()?;
+    stream.set_read_timeout(Some(Duration::from_millis(1_500))).ok()?;
+    let request = format!("GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n");
+    stream.write_all(request.as_bytes()).ok()?;
     let mut start = [0; b"HTTP/1.1 401".len()];
-    stream.read_exact(&mut start)?;
-    Ok(start.starts_with(b"HTTP/1.") && matches!(&start[9..], b"401" | [b'2', ..]))
+    stream.read_exact(&mut start).ok()?;
+    start.last_chunk().copied().filter(|_| start.starts_with(b"HTTP/1."))
 }
 
 /// The digest of the one `Authorization` value that is accepted.
@@ -128,7 +138,7 @@ impl Claim {
             secret = URL_SAFE_NO_PAD.encode(bytes);
         }
         // A kept token is written again too, which mends its permissions.
-        write_private(&path, &secret).map_err(|error| failed("write", &path, error))?;
+        write_text(&path, &secret).map_err(|error| failed("write", &path, error))?;
         Ok(Token::new(&secret))
     }
 
@@ -143,7 +153,7 @@ impl Claim {
             generator: ServerProgram { name: generator.name.into(), version: generator.version },
         };
         let text = serde_json::to_string_pretty(&file).map_err(Failure::new)?;
-        write_private(&path, &text).map_err(|error| failed("write", &path, error))?;
+        write_text(&path, &text).map_err(|error| failed("write", &path, error))?;
         Ok(Announcement { url: file.url, path })
     }
 }
@@ -180,11 +190,4 @@ fn read_small(path: &Path) -> io::Result<String> {
         found if found.is_file() && found.len() <= 4_096 => fs::read_to_string(path),
         _ => Err(io::Error::other("it is not a regular file of at most 4096 bytes")),
     }
-}
-
-/// Replaces a file in one step with one that only its owner can read.
-fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    let mut draft = private_draft(&path.with_file_name(""))?;
-    writeln!(draft, "{text}")?;
-    Ok(draft.persist(path).map(drop)?)
 }

@@ -1,7 +1,6 @@
 //! One connection: HTTP/1.1, and the timeouts that keep a stalled client from holding its slot.
 
 use std::{
-    convert::Infallible,
     io,
     pin::Pin,
     sync::{
@@ -12,8 +11,17 @@ use std::{
     time::Duration,
 };
 
-use hyper::{server::conn::http1, service::service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
+use axum::Router;
+use hyper::{
+    Request,
+    body::Incoming,
+    server::conn::http1,
+    service::{Service, service_fn},
+};
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
 use tokio::{
     io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf},
     net::TcpStream,
@@ -22,7 +30,7 @@ use tokio::{
 
 use super::{
     link::{Link, WRITE_TIMEOUT},
-    reply, routes,
+    reply,
     server::Server,
 };
 
@@ -31,17 +39,19 @@ const LINGER: Duration = Duration::from_secs(2);
 const MAX_HEAD_BYTES: usize = 16 << 10;
 const MAX_BUFFER_BYTES: usize = 64 << 10;
 
-pub async fn serve(stream: TcpStream, server: Arc<Server>) {
+pub async fn serve(stream: TcpStream, server: Arc<Server>, router: Router) {
     // Small frames should not wait for the acknowledgement of earlier ones.
     let _ = stream.set_nodelay(true);
     let link = Arc::new(Link::default());
     let used = AtomicBool::new(false);
-    let service = service_fn(|request| {
+    let router = TowerToHyperService::new(router);
+    let service = service_fn(|mut request: Request<Incoming>| {
         used.store(true, Ordering::Relaxed);
+        request.extensions_mut().insert(link.clone());
         Box::pin(async {
-            let reply = routes::answer(&server, &link, request).await;
+            let reply = router.call(request).await;
             link.answered();
-            Ok::<_, Infallible>(reply)
+            reply
         })
     });
     let timed = Timed { stream, link: link.clone(), stall: None, input_ended: false };

@@ -1,18 +1,22 @@
-//! The shared table behind arcane-cli's `/v0/` routes.
+//! The shared table behind arcane-cli's `/v0/` routes, and the board for devices.
 
 pub mod announce;
 mod connection;
+mod contract;
+mod device;
 mod feed;
 mod host;
 mod link;
 mod log;
 mod reply;
+mod request;
 mod routes;
 mod server;
 mod sse;
 
 use std::{io, net::Ipv4Addr, path::PathBuf, pin::pin, sync::Arc, time::Duration};
 
+use axum::Router;
 use presence_fleet::__private::Remotes;
 use presence_host::{__private::now, Presence};
 use tokio::{
@@ -32,14 +36,23 @@ const MAX_CONNECTIONS: u32 = 128;
 /// How long requests under way may take at a stop. arcane-cli's `stop` waits 3 s for the exit.
 const STOP_GRACE: Duration = Duration::from_millis(2_500);
 
-/// Serves until a signal comes. `store` is the table's folder; `rotate` replaces the token in it.
+pub struct Settings {
+    pub dialects: Dialects,
+    /// The table's folder.
+    pub store: PathBuf,
+    pub port: u16,
+    /// Whether to replace the token.
+    pub rotate: bool,
+    /// Whether to add the page and the device routes.
+    pub web: bool,
+}
+
+/// Serves until a signal comes. `greet` is given the URL once the port is bound.
 pub fn serve(
     table: Presence,
     remotes: Option<Remotes>,
-    dialects: Dialects,
-    store: PathBuf,
-    port: u16,
-    rotate: bool,
+    Settings { dialects, store, port, rotate, web }: Settings,
+    greet: impl FnOnce(&str) -> Outcome,
 ) -> Outcome {
     let folder = announce::Claim::take(store.clone())?;
     runtime::run(async {
@@ -58,10 +71,11 @@ pub fn serve(
         let events = server.table.watch(Some(&server.table.cursor()?))?;
         let announcement =
             folder.announce(port, server.started_at, server.table.health()?.generator)?;
+        greet(&announcement.url)?;
         let log = log::Log::start(&announcement.url, events)?;
 
         let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS as usize));
-        accept(listener, &server, &slots, stop).await;
+        accept(listener, &server, routes::router(&server, web), &slots, stop).await;
         drop(announcement);
         server.stopping.send_replace(true);
         let _ = time::timeout(STOP_GRACE, slots.acquire_many(MAX_CONNECTIONS)).await;
@@ -85,6 +99,7 @@ async fn bind(port: u16) -> Outcome<(TcpListener, u16)> {
 async fn accept(
     listener: TcpListener,
     server: &Arc<Server>,
+    router: Router,
     slots: &Arc<Semaphore>,
     stop: impl Future<Output = ()>,
 ) {
@@ -101,9 +116,9 @@ async fn accept(
         };
         // A connection over the cap is closed unanswered, as arcane-cli does.
         if let Ok(slot) = slots.clone().try_acquire_owned() {
-            let server = server.clone();
+            let (server, router) = (server.clone(), router.clone());
             tokio::spawn(async move {
-                connection::serve(stream, server).await;
+                connection::serve(stream, server, router).await;
                 drop(slot);
             });
         }

@@ -1,21 +1,56 @@
 //! Responses, with the contract's statuses and headers.
 
-use http_body_util::{Either, Full};
-use hyper::{
-    StatusCode,
-    body::Bytes,
-    header::{self, HeaderName, HeaderValue},
+use axum::{
+    body::Body,
+    http::{
+        StatusCode,
+        header::{self, HeaderName, HeaderValue},
+    },
+    response::{IntoResponse, Response},
 };
+use presence_devices::__private::Refusal;
 use presence_host::{Code, Error};
 use serde::Serialize;
 
-use super::{server::MAX_SUBSCRIBERS, sse::EventStream};
+use super::sse::EventStream;
 
-pub type Reply = hyper::Response<Either<Full<Bytes>, EventStream>>;
+pub type Reply = Response;
+/// What a route gives.
+pub type Answer = Result<Reply, Refused>;
+
+/// Lets `?` turn an error into its reply.
+pub struct Refused(Refusal);
+
+impl<E: Into<Refusal>> From<E> for Refused {
+    fn from(error: E) -> Self {
+        Self(error.into())
+    }
+}
+
+impl IntoResponse for Refused {
+    fn into_response(self) -> Reply {
+        let plain = |status| refusal(status, self.0.code(), &self.0.to_string());
+        match &self.0 {
+            Refusal::Failed(cause) => error(cause),
+            Refusal::MissingScope(_) => plain(StatusCode::FORBIDDEN),
+            Refusal::TooManyDevices => plain(StatusCode::CONFLICT),
+            Refusal::TooManyAttempts(wait) | Refusal::TooManyRequests(wait) => {
+                let mut reply = plain(StatusCode::TOO_MANY_REQUESTS);
+                reply.headers_mut().insert(header::RETRY_AFTER, (*wait).into());
+                reply
+            }
+            _ => {
+                let reply = plain(StatusCode::UNAUTHORIZED);
+                let reply = with(reply, header::WWW_AUTHENTICATE, "PRESENCE-SIG-1");
+                with(reply, header::CONNECTION, "close")
+            }
+        }
+    }
+}
 
 const JSON: &str = "application/json; charset=utf-8";
 
-fn new(status: StatusCode, body: Either<Full<Bytes>, EventStream>) -> Reply {
+fn new(status: StatusCode, body: Body) -> Reply {
     let mut reply = Reply::new(body);
     *reply.status_mut() = status;
     let reply = with(reply, header::CACHE_CONTROL, "no-store");
@@ -31,17 +66,34 @@ pub fn json(status: StatusCode, document: &impl Serialize) -> Reply {
     // Our documents have string keys only, so serializing them cannot fail.
     let mut text = serde_json::to_vec(document).unwrap_or_default();
     text.push(b'\n');
-    with(new(status, Either::Left(text.into())), header::CONTENT_TYPE, JSON)
+    with(new(status, text.into()), header::CONTENT_TYPE, JSON)
+}
+
+pub fn ok(document: &impl Serialize) -> Reply {
+    json(StatusCode::OK, document)
+}
+
+pub fn no_content() -> Reply {
+    new(StatusCode::NO_CONTENT, Body::empty())
+}
+
+pub fn asset(kind: &'static str, bytes: &'static [u8]) -> Reply {
+    with(new(StatusCode::OK, bytes.into()), header::CONTENT_TYPE, kind)
+}
+
+/// Asks nginx, which buffers by default, to pass each frame on at once.
+pub fn unbuffered(reply: Reply) -> Reply {
+    with(reply, HeaderName::from_static("x-accel-buffering"), "no")
 }
 
 pub fn events(stream: EventStream) -> Reply {
-    let reply = new(StatusCode::OK, Either::Right(stream));
+    let reply = new(StatusCode::OK, Body::new(stream));
     let reply = with(reply, header::CONTENT_TYPE, "text/event-stream; charset=utf-8");
     with(reply, header::CONNECTION, "close")
 }
 
 pub fn unauthorized() -> Reply {
-    let reply = new(StatusCode::UNAUTHORIZED, Either::Left(Full::default()));
+    let reply = new(StatusCode::UNAUTHORIZED, Body::empty());
     with(with(reply, header::WWW_AUTHENTICATE, "Bearer"), header::CONNECTION, "close")
 }
 
@@ -60,13 +112,20 @@ pub fn wrong_method(allowed: &'static str) -> Reply {
     with(reply, header::ALLOW, allowed)
 }
 
-pub fn too_many_subscribers() -> Reply {
-    let message = format!("the feed already has {} subscribers", MAX_SUBSCRIBERS);
-    let reply = refusal(StatusCode::SERVICE_UNAVAILABLE, "too_many_subscribers", &message);
+pub fn too_many_subscribers(message: &str) -> Reply {
+    let reply = refusal(StatusCode::SERVICE_UNAVAILABLE, "too_many_subscribers", message);
     with(reply, header::RETRY_AFTER, "5")
 }
 
-pub fn error(error: &Error) -> Reply {
+pub fn not_found(message: &str) -> Error {
+    Error::new(Code::NotFound, None, message)
+}
+
+pub async fn no_route() -> Reply {
+    error(&not_found("no such route"))
+}
+
+fn error(error: &Error) -> Reply {
     let plain = |status| json(status, error);
     // The rest of the request is unread, so the connection cannot carry another.
     let last = |status| with(plain(status), header::CONNECTION, "close");

@@ -1,9 +1,8 @@
 //! Who may use a file on Windows.
 
-use std::{fs::File, io, os::windows::ffi::OsStrExt, path::Path};
+use std::{io, os::windows::ffi::OsStrExt, path::Path};
 
-use presence_host::__private::create_private_file;
-use tempfile::{Builder, NamedTempFile};
+use tempfile::NamedTempFile;
 use windows_sys::Win32::Security::{DACL_SECURITY_INFORMATION, GetFileSecurityW, SetFileSecurityW};
 
 /// Gives a draft the access list of the file that it will replace, if its file system has one.
@@ -18,14 +17,6 @@ pub fn copy_access(from: &Path, to: &NamedTempFile) -> io::Result<()> {
             && SetFileSecurityW(to.as_ptr(), list, buffer) == 0
     };
     if has_failed { Err(io::Error::last_os_error()) } else { Ok(()) }
-}
-
-/// A draft in `folder` that only its owner can read, whatever the folder lets files inherit.
-pub fn private_draft(folder: &Path) -> io::Result<NamedTempFile> {
-    Builder::new().make_in(folder, |path| {
-        create_private_file(path)?;
-        File::options().write(true).truncate(true).open(path)
-    })
 }
 
 fn wide(path: &Path) -> Vec<u16> {

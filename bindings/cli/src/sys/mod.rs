@@ -13,7 +13,7 @@ mod unix;
 mod windows;
 
 #[cfg(windows)]
-pub use access::{copy_access, private_draft};
+pub use access::copy_access;
 pub use hang_up::when_stdout_closes;
 pub use resolver::keep_resolver_safe;
 pub use scheduler::{MainThread, UNSEEN_WAIT};

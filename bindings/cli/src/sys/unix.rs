@@ -95,11 +95,6 @@ pub fn is_read_only(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|it| it.permissions().readonly() || is_refused())
 }
 
-/// A draft in `folder` that only its owner can read.
-pub fn private_draft(folder: &Path) -> io::Result<NamedTempFile> {
-    NamedTempFile::new_in(folder)
-}
-
 /// What servers lock while they start in this folder.
 pub fn open_turnstile(folder: &Path) -> io::Result<File> {
     File::open(folder)

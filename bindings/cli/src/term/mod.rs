@@ -9,4 +9,5 @@ mod family;
 pub mod full_screen;
 pub mod grid;
 pub mod output;
+pub mod qr;
 pub mod screen;

@@ -1,0 +1,60 @@
+//! What a server asks: whether a request is a device's, and whether a pairing code is good.
+
+use parking_lot::Mutex;
+use presence_host::Timestamp;
+
+use crate::{
+    body::application,
+    device::Device,
+    refusal::Refusal,
+    registry::Registry,
+    signature::{Credentials, Message},
+};
+
+pub const MAX_REFUSED_CODES: usize = 20;
+const ATTEMPTS_MS: i64 = 60_000;
+
+/// Its calls read and write files, and may wait for another process.
+pub struct Gate {
+    /// The devices that it admits.
+    pub registry: Registry,
+    /// When codes were lately refused, oldest first.
+    refused: Mutex<Vec<Timestamp>>,
+}
+
+impl Gate {
+    /// One for each server.
+    pub fn new(registry: Registry) -> Self {
+        Self { registry, refused: Mutex::default() }
+    }
+
+    /// The device that signed a request. This spends the nonce.
+    pub fn admit(
+        &self,
+        credentials: &Credentials,
+        message: &Message<'_>,
+        now: Timestamp,
+    ) -> Result<Device, Refusal> {
+        let (device, now) = (self.registry.find(&credentials.device)?, now.as_millis() / 1_000);
+        credentials.verify(&device.public_key, message, now)?;
+        self.registry.spend(&device, credentials, now).map(|()| device)
+    }
+
+    /// Enrols the device in the body of `POST pair`.
+    pub fn pair(&self, body: &[u8], now: Timestamp) -> Result<Device, Refusal> {
+        let (code, applicant) = application(body)?;
+        let age = |at: &Timestamp| now.as_millis() - at.as_millis();
+        // Held throughout, so that attempts made at once are counted too.
+        let mut refused = self.refused.lock();
+        refused.retain(|at| (0..ATTEMPTS_MS).contains(&age(at)));
+        if refused.len() >= MAX_REFUSED_CODES {
+            let wait = ATTEMPTS_MS.abs_diff(age(&refused[0]));
+            return Err(Refusal::TooManyAttempts(wait.div_ceil(1_000)));
+        }
+        let paired = self.registry.redeem(&code, applicant, now);
+        if let Err(Refusal::UsedCode | Refusal::ExpiredCode | Refusal::UnknownCode) = paired {
+            refused.push(now);
+        }
+        paired
+    }
+}
