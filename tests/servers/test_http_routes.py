@@ -191,9 +191,11 @@ def test_openapi_is_valid():
 
 def test_openapi_lists_exactly_the_routes(server):
     paths = json.loads(OPENAPI.read_bytes())["paths"]
-    source = (ROOT / "bindings/cli/src/http/routes.rs").read_text()
-    routes = set(re.findall(r'"(/(?:v0|fleet/v1)/[a-z/]*)"', source))
-    assert routes == {p.replace("{ref}", "") for p in paths}
+    source = "".join(file.read_text() for file in ROOT.glob("bindings/cli/src/http/**/*.rs"))
+    routes = re.findall(r'\.route\("([^"]+)", only\("(\w+)"', source)
+    assert sorted(routes) == sorted((p, method.upper()) for p in paths for method in paths[p])
+    # tests/web tries these.
+    paths = {path: it for path, it in paths.items() if not path.startswith("/device/")}
     # Only a merged view has this one, and tests/fleet tries that.
     assert paths.pop("/fleet/v1/board") and server.call("GET", "/fleet/v1/board").status == 404
     for path, operations in paths.items():
@@ -203,6 +205,7 @@ def test_openapi_lists_exactly_the_routes(server):
             refused = server.call(other, path)
             assert refused.outcome == (405, "method_not_allowed")
             assert refused.headers["Allow"] == method.upper()
+        assert server.open("HEAD", path).status == 405
         body = {REPORT: report(), "/v0/sessions/end": {"checkout": {"path": "/work/orders"}}}
         text = json.dumps(body[path]) if "requestBody" in operation else None
         answer = server.open(method.upper(), path, text)
