@@ -46,7 +46,8 @@ impl Gate {
         let age = |at: &Timestamp| now.as_millis() - at.as_millis();
         // Held throughout, so that attempts made at once are counted too.
         let mut refused = self.refused.lock();
-        refused.retain(|at| (0..ATTEMPTS_MS).contains(&age(at)));
+        // An age is negative if its attempt overtook this one, or the clock was set back.
+        refused.retain(|at| age(at).abs() < ATTEMPTS_MS);
         if refused.len() >= MAX_REFUSED_CODES {
             let wait = ATTEMPTS_MS.abs_diff(age(&refused[0]));
             return Err(Refusal::TooManyAttempts(wait.div_ceil(1_000)));

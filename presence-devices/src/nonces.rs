@@ -46,7 +46,7 @@ fn free_slot(slots: &[[u8; SLOT_BYTES]], hash: &[u8], now: i64) -> Result<usize,
     }
     let stamps = slots.iter().filter_map(|slot| slot.last_chunk());
     let ages = stamps.map(|stamp| now.saturating_sub(i64::from_le_bytes(*stamp)));
-    let void = ages.clone().zip(0..).filter(|(age, _)| !AGES.contains(age)).max();
+    let void = ages.clone().zip(0..).filter(|(age, _)| age.saturating_abs() > *AGES.end()).max();
     void.map(|(_, index)| index).ok_or_else(|| {
         Refusal::TooManyRequests(AGES.end().abs_diff(ages.max().unwrap_or_default()) + 1)
     })

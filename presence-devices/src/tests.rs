@@ -138,8 +138,9 @@ fn only_the_latest_codes_are_remembered() {
 fn refused_codes_stop_all_pairing_for_a_minute() {
     let store = Store::new();
     let code = store.invite();
-    for _ in 0..MAX_REFUSED_CODES {
-        assert_eq!(store.pair("guess", 0, 0), Err(Refusal::UnknownCode));
+    // Attempts that are made at once need not arrive in the order of their times.
+    for millis in (0..MAX_REFUSED_CODES as i64).rev() {
+        assert_eq!(store.pair("guess", 0, millis), Err(Refusal::UnknownCode));
     }
     assert_eq!(store.pair(&code, 0, 59_999), Err(Refusal::TooManyAttempts(1)));
     assert!(store.pair(&code, 0, 60_000).is_ok());

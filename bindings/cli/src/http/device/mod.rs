@@ -50,6 +50,7 @@ pub fn routes(server: &Arc<Server>) -> Router {
         .route("/device/v1/history", only("GET", history))
         .route("/device/v1/events", only("GET", events))
         .route("/device/v1/seen", only("POST", seen))
+        .route("/device/v1/", any(reply::no_route))
         .route("/device/v1/{*rest}", any(reply::no_route))
         .route_layer(from_fn_with_state(devices.clone(), check_signature))
         .route("/device/v1/pair", only("POST", pair))
