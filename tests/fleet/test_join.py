@@ -138,6 +138,16 @@ def test_the_password_is_only_in_the_settings(fleet, engine):
         assert settings.stat().st_mode & 0o777 == 0o600
 
 
+def test_a_running_view_takes_up_a_new_password(fleet, engine):
+    witness, needs = settled(fleet)
+    engine.call("ACL", "SETUSER", "ann", "resetpass", ">another")
+    engine.call("CLIENT", "KILL", "USER", "ann")
+    until(lambda: "password" in witness.board.missing().get("fleet", ""))
+    url, flags = f"redis://ann@127.0.0.1:{engine.port}", ["--name", "laptop", "--password-file", "-"]
+    fleet.laptop.presence("fleet", "join", url, *flags, stdin="another")
+    witness.concludes(needs)
+
+
 def test_grant_prints_one_line_with_only_a_hash(team):
     (team.laptop.home / "secret").write_text("swordfish\n")
     [line] = team.laptop.presence("fleet", "grant", "ci", "--password-file", "secret").splitlines()

@@ -94,11 +94,17 @@ impl Mirror {
 
     /// False if another mirror runs. `tell` hears of each new trouble, and of its end.
     pub fn run(&self, stay: Stay, tell: &dyn Fn(Option<&str>)) -> Result<bool> {
+        let mut asked_at = None;
         loop {
             let Some(seat) = Seat::take(&self.folder, SEAT_PATIENCE)? else {
                 match stay {
                     Stay::InReserve if !self.is_stopping.load(SeqCst) => continue,
-                    Stay::InReserve if self.have_other_flush(tell) => continue,
+                    Stay::InReserve
+                        if self
+                            .have_other_flush(*asked_at.get_or_insert_with(Instant::now), tell) =>
+                    {
+                        continue;
+                    }
                     _ => return Ok(false),
                 }
             };
@@ -114,12 +120,15 @@ impl Mirror {
         }
     }
 
-    /// Waits until the running mirror has pushed, and says whether it left instead.
-    fn have_other_flush(&self, tell: &dyn Fn(Option<&str>)) -> bool {
-        let (request, start) = (flush_request(&self.folder), Instant::now());
+    /// Waits until the running mirror has pushed, and says whether it seems to have left instead.
+    fn have_other_flush(&self, start: Instant, tell: &dyn Fn(Option<&str>)) -> bool {
+        let request = flush_request(&self.folder);
         _ = create_private_file(&request);
         while request.exists() {
-            let Some(other) = seat::running(&self.folder) else { return true };
+            // On a full disk it may hold the seat and have no state to show.
+            let Some(other) = seat::running(&self.folder) else {
+                return start.elapsed() < FLUSH_PATIENCE;
+            };
             let patience = if other.up { FLUSH_PATIENCE } else { FLUSH_PATIENCE_IF_DOWN };
             if start.elapsed() > patience {
                 _ = fs::remove_file(&request);
@@ -158,7 +167,10 @@ impl Mirror {
                 + pause_after(shift.down_since.get_or_insert_with(Instant::now).elapsed());
             while Instant::now() < resume && !self.must_leave() {
                 thread::sleep(CHORES / 4);
-                if flush_request(&self.folder).exists() {
+                // Whoever asked may have been killed since, and must not keep up the haste.
+                let asked_at =
+                    fs::metadata(flush_request(&self.folder)).and_then(|it| it.modified());
+                if asked_at.is_ok_and(|at| at.elapsed().is_ok_and(|it| it < FLUSH_PATIENCE)) {
                     break;
                 }
             }
