@@ -6,6 +6,7 @@ import shlex
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 from rig import PATIENCE, Machine
 
@@ -27,6 +28,10 @@ def names(entries):
     return [entry["name"] for entry in entries]
 
 
+def seconds(timestamp):
+    return datetime.fromisoformat(timestamp.replace("Z", "+00:00")).timestamp()
+
+
 def entitle(machine, title):
     """A hooked session in a tmux pane, to which its harness has given a title."""
     transcript = machine.home / ".claude/projects/orders/s.jsonl"
@@ -35,9 +40,7 @@ def entitle(machine, title):
         print(json.dumps({"type": "ai-title", "aiTitle": title, "sessionId": "s"}), file=file)
     payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Go"}
     payload |= {"cwd": str(machine.repo), "transcript_path": str(transcript)}
-    pane = {"TMUX": "/run/secret-socket,1,0", "TMUX_PANE": "%77"}
-    agent = machine.start("sleep", "600", env=pane)
-    env = {**pane, "CLAUDE_PID": str(agent.pid)}
+    env = {"TMUX": "/run/secret-socket,1,0", "TMUX_PANE": "%77", "CLAUDE_PID": str(os.getpid())}
     done = machine.run("presence", "hook", "claude-code", stdin=json.dumps(payload), env=env)
     assert (done.returncode, done.stderr) == (0, "")
 

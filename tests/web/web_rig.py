@@ -16,13 +16,13 @@ def program(name, package):
 
 def page_files(get):
     """By its target, the answer for the page and for each file that it names, however deeply."""
-    files, waiting = {}, {"/"}
+    files, waiting = {}, {"/", "/worker.js"}
     while waiting:
         target = waiting.pop()
         answer = files[target] = get(target)
         assert answer.status == 200, target
         names = re.findall(
-            r'(?:\b(?:src|href)=|"src": *|\b(?:from|import) )"([^"#]+)"', answer.text
+            r'(?:\b(?:src|href)=|"src": *|\b(?:from|import) )"([^"#]+\.\w+)"', answer.text
         )
         waiting |= {urljoin(target, name) for name in names} - set(files)
         assert all(it.startswith("/") for it in waiting), "a file comes from elsewhere"
