@@ -70,7 +70,10 @@ export class App {
 
   #listen() {
     const options = { signal: this.#life.signal };
-    const wake = () => this.#feed.wake();
+    const wake = () => {
+      this.#feed.wake();
+      this.#tick();
+    };
     addEventListener("online", wake, options);
     addEventListener("pageshow", (event) => event.persisted && wake(), options);
     document.addEventListener("visibilitychange", () => document.hidden || wake(), options);

@@ -49,9 +49,10 @@ export function summariseBoard(board) {
 export function summariseHistory(entries, trouble) {
   const total = (/** @type {"working" | "waiting"} */ status) =>
     span((entries ?? []).reduce((sum, entry) => sum + entry.time_ms[status], 0));
-  const totals = [`worked ${total("working")}`, `waited for you ${total("waiting")}`];
-  const facts = entries?.length ? [`${count(entries.length, "session")} ended`, ...totals] : [];
-  summarise("History", trouble ? [`Cannot be read at present: ${safe(trouble)}`] : facts);
+  const totals = [`worked ${total("working")}`, `waited ${total("waiting")}`];
+  const facts = entries?.length ? [`${entries.length} ended`, ...totals] : [];
+  summarise("History", facts);
+  if (trouble) write(find("#summary"), `It cannot be read at present: ${safe(trouble)}.`);
 }
 
 /** Such as `2 need you` or `1 failed`. @param {[Group, number]} pair */
@@ -63,6 +64,6 @@ function tally([group, number]) {
 /** @param {string} headline @param {string[]} facts */
 function summarise(headline, facts) {
   write(find("#headline"), headline);
-  // A line breaks between facts, not within a short one.
-  write(find("#summary"), facts.map((fact) => fact.replace(/(\d) /, "$1\u00a0")).join(" · "));
+  // A line breaks between facts, not within one.
+  write(find("#summary"), facts.map((fact) => fact.replaceAll(" ", "\u00a0")).join(" · "));
 }
