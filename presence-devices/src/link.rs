@@ -37,7 +37,9 @@ impl FromStr for Base {
         match base.0.scheme() {
             "https" => Ok(base),
             "http" if base.is_loopback() => Ok(base),
-            _ => refuse("must start with https://, since browsers cannot sign without it"),
+            _ => {
+                refuse("must start with https:// unless it is on loopback, or browsers cannot sign")
+            }
         }
     }
 }

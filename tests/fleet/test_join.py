@@ -143,7 +143,10 @@ def test_a_running_view_takes_up_a_new_password(fleet, engine):
     engine.call("ACL", "SETUSER", "ann", "resetpass", ">another")
     engine.call("CLIENT", "KILL", "USER", "ann")
     until(lambda: "password" in witness.board.missing().get("fleet", ""))
-    url, flags = f"redis://ann@127.0.0.1:{engine.port}", ["--name", "laptop", "--password-file", "-"]
+    url, flags = (
+        f"redis://ann@127.0.0.1:{engine.port}",
+        ["--name", "laptop", "--password-file", "-"],
+    )
     fleet.laptop.presence("fleet", "join", url, *flags, stdin="another")
     witness.concludes(needs)
 

@@ -4,6 +4,9 @@ import json
 import os
 
 import pytest
+from clients import Server
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from device import Device
 from machines import body
 from support import until
 from teams import USERS
@@ -56,6 +59,19 @@ def test_titles_travel_only_when_asked_and_never_into_a_redacted_view(fleet, eng
     assert names("--redact") == ["Given", "Given", "None", "None"]
     held = engine.contents()
     assert f"{TITLE} on runner" not in held and str(fleet.folder) not in held
+
+
+@pytest.mark.parametrize("scopes", ["read", "read,titles"])
+def test_a_device_gets_a_fleets_titles_only_with_that_scope(fleet, engine, scopes):
+    fleet.build.join(engine.port, USERS["build"], "--titles")
+    entitle(fleet.build)
+    Server(fleet.laptop, "serve", "--web", "--fleet", "--port", "0")
+    link = json.loads(fleet.laptop.presence("devices", "pair", "--scopes", scopes, "--json"))["url"]
+    device = Device.pair(link, Ed25519PrivateKey.generate(), "Lamp")
+    shown = [("build", f"{TITLE} on build" if "titles" in scopes else None)]
+    assert [(it["machine"], it["name"]) for it in until(device.board)] == shown
+    fleet.build.hook("SessionEnd")
+    assert [(it["machine"], it["name"]) for it in until(device.history)] == shown
 
 
 def test_no_redacted_view_has_a_remote_title_or_path(either, engine):

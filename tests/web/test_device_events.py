@@ -86,6 +86,33 @@ def test_a_quiet_board_gives_empty_differences(machine, lamp):
     assert len({frame["now"] for frame in frames}) == 3
 
 
+@pytest.mark.full
+def test_no_frame_vouches_for_a_store_that_cannot_be_read(machine, server, lamp):
+    row(machine, "job")
+    stream = lamp.stream()
+    stream.next()
+    with machine.store_locked():
+        locked = time.time()
+        # Each takes two seconds, so two beats fall due.
+        for _ in range(4):
+            assert lamp.request().outcome() == (503, "store_busy")
+        unlocked = time.time()
+    frame = stream.until(lambda it: seconds(it["now"]) > locked + 1)
+    assert seconds(frame["now"]) > unlocked - 0.001
+
+
+def test_a_closed_stream_leaves_no_descriptor_in_a_merged_view(machine, remote):
+    row(remote, "far")
+    server = WebServer(machine, "--ssh", "build")
+    device, descriptors = enrol(server), Path(f"/proc/{server.process.pid}/fd")
+    until(device.get)
+    before = len(list(descriptors.iterdir()))
+    for stream in [device.stream() for _ in range(8)]:
+        stream.next()
+        stream.close()
+    until(lambda: len(list(descriptors.iterdir())) < before + 8)
+
+
 def test_a_revoked_device_hears_nothing_more(machine, server, lamp):
     streams, other = [lamp.stream(), lamp.stream()], enrol(server).stream()
     for stream in *streams, other:

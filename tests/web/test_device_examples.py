@@ -9,7 +9,9 @@ import threading
 
 import pytest
 from contract import valid
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from device import base64url
 from rig import PATIENCE, ROOT, examples
 from scenes import row
 from signer import BOARD, OK, Signer, public
@@ -43,6 +45,11 @@ def test_the_pages_text_is_what_is_signed(enrolled, clock, server):
     text = SIGNED.replace(json.loads(PRINTED)["id"], device["id"]).splitlines()
     signer = Signer(server, device["id"], key, clock)
     assert signer.request(nonce=lines[6], alter=lambda _: text).outcome() == OK
+
+
+def test_the_pages_signature_is_that_of_its_text():
+    signature = Ed25519PrivateKey.from_private_bytes(bytes(32)).sign(SIGNED.strip().encode())
+    assert f"`{base64url(signature)}`" in (ROOT / "docs/devices.md").read_text("utf-8")
 
 
 def test_the_example_follows_the_board_until_it_is_revoked(machine, server, enrolled):
