@@ -17,7 +17,8 @@ export function showLink(board, cause) {
   write(find("#cut .cause"), safe(cause));
   write(find("#cut .heard"), heardAt === null ? "" : `Last heard ${span(now - heardAt)} ago.`);
   const gaps = missing.map(({ source, cause }) => safe(`${source} is ${cause}`));
-  write(find("#missing"), gaps.join("\n"));
+  const lines = gaps.map((gap) => `${gap}. Its sessions are missing, or as last known.`);
+  write(find("#missing"), lines.join("\n"));
 }
 
 /** @param {Board} board */
