@@ -44,7 +44,7 @@ def main():
         stack.callback(WebServer(machine, "--ssh", "build").stop)
         browser = stack.enter_context(chromium())
         draw_icons(browser)
-        views = [(1040, 984, "light"), (360, 846, "dark")]
+        views = [(1040, 984, "light"), (360, 860, "dark")]
         images = [photograph(browser, machine, *view) for view in views]
         page = browser.new_page(viewport={"width": 1500, "height": 1100})
         page.set_content("<!doctype html>" + SIDE_BY_SIDE + "".join(images))
