@@ -75,6 +75,8 @@ fn slash_is_root(before: &str, rest: &str) -> bool {
         Some('/') => before.ends_with("://") && !has_drive(&rest[1..]),
         // `~/a`, `${HOME}/a`, `app/[id]/a`
         Some('~' | ')' | ']' | '}') => false,
+        // `</div>`, but not `sort </srv/a`
+        Some('<') => !rest[1..].trim_start_matches(char::is_alphanumeric).starts_with('>'),
         Some('.') => before.ends_with("..."),
         Some('*') if rest.starts_with("/*") => false,
         // `job@/srv/a` and `**/srv/a**`, but neither `src/*/a` nor `C++/Rust`.

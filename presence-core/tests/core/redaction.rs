@@ -113,6 +113,7 @@ fn what_is_no_absolute_path_stays_whatever_the_session_is_called() {
             "https://host/a/b http://[::1]:80/a/#/b git@host:org/a.git",
             "a / b, /, // c, /* d */, //TODO, <br/>, 'a'/'b'",
             "./a/b ../a/b ~/a/b $HOME/a ${HOME}/a $(pwd)/a app/[id]/a",
+            "<b>bold</b> <h1></h1>",
             "src/*/a **/*.rs C++/Rust C#/Java 5%/s __tests__/a/b well-known/a",
             r"-y/--yes -Isrc/include src\lib.rs \n \\n \d+\.",
         ] {
