@@ -11,6 +11,14 @@ from signer import enrol  # noqa: E402
 from web_rig import WebServer, program  # noqa: E402
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make test` does not ask for faketime."""
+    for item in items:
+        if "libfaketime" in item.fixturenames:
+            item.add_marker(pytest.mark.full)
+
+
 @pytest.fixture
 def machine(tmp_path):
     machine = Machine(tmp_path)

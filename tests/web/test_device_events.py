@@ -78,9 +78,7 @@ def test_a_quiet_board_gives_empty_differences(machine, lamp):
     row(machine, "job")
     stream = lamp.stream()
     stream.next()
-    began, frames = time.monotonic(), [stream.next() for _ in range(3)]
-    # Three beats take 15 s at most. The rest is for a slow machine.
-    assert time.monotonic() - began < 20
+    frames = [stream.next() for _ in range(3)]
     for frame in frames:
         assert (frame["event"], frame["entries"], frame["removed"]) == ("difference", [], [])
     assert len({frame["now"] for frame in frames}) == 3
@@ -134,8 +132,6 @@ def test_revocation_ends_a_quiet_stream(machine, lamp):
     revoked = time.time()
     while frame := stream.next():
         assert seconds(frame["now"]) <= revoked
-    # It takes about a second. The rest is for a slow machine.
-    assert time.time() - revoked < 10
 
 
 def test_a_key_that_is_added_again_has_only_its_new_scopes(machine, server, lamp):

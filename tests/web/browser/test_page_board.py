@@ -17,8 +17,7 @@ pytestmark = pytest.mark.full
 NOTE_ARRIVAL = """(text) => { window.arrival = new Promise((resolve) => new MutationObserver(() => {
     if (document.querySelector("#board").textContent.includes(text)) resolve(Date.now());
 }).observe(document.body, { subtree: true, childList: true })) }"""
-# It has no closing tag, which redaction would take for a path.
-MARKUP = '<img src=x onerror="window.hit=1"><b>{}&amp;'
+MARKUP = '<img src=x onerror="window.hit=1"><b>{}</b>&amp;<script>window.hit=1</script>'
 
 
 def delay_of_a_need(tab, machine, need):
@@ -36,6 +35,12 @@ def test_a_need_appears_within_a_second(paired, machine):
     paired.says("1 agent needs you")
     expect(paired.row("Asker")).to_contain_text(re.compile(r"Needs you for [1-9]\d*s"))
     assert "No sessions" not in paired.text()
+
+
+def test_a_server_in_the_other_dialect(tab, machine):
+    row(machine, "Asker", "waiting", "--needs-you", "Approve the plan")
+    tab.watch(WebServer(machine, dialect="v1.23").link)
+    expect(tab.row("Asker")).to_contain_text("Approve the plan")
 
 
 def test_the_title_counts_needs_and_failures(paired, machine):

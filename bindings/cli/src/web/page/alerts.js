@@ -1,6 +1,6 @@
 // Decides which needs and failures are news. Each is, once.
 
-import { placed, remark, safe } from "./words.js";
+import { needsOf, placed, remark, safe } from "./words.js";
 
 /** @import { Board } from "./board.js" */
 /** @import { Entry } from "./protocol" */
@@ -94,7 +94,8 @@ export class Alerts {
 
 /** @param {Entry} entry @returns {Alert[]} */
 function alertsOf(entry) {
-  const { session, needs_you: needs, task } = entry.record;
+  const { session, task } = entry.record;
+  const needs = needsOf(entry);
   /** @param {string} verb @param {string} text @param {string} which */
   const alert = (verb, text, which = "") => ({
     tag: `${session} ${verb} ${which}`,

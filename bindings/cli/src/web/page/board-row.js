@@ -3,7 +3,7 @@
 import { groupOf } from "./board.js";
 import { copyOf, find, write } from "./dom.js";
 import { describe, makeRow } from "./row.js";
-import { name, safe, span, status } from "./words.js";
+import { name, needsOf, safe, span, status } from "./words.js";
 
 /** @import { Board } from "./board.js" */
 /** @import { Entry, Need } from "./protocol" */
@@ -40,7 +40,7 @@ export class BoardRow {
     const isLastKnown = this.#board.isLastKnown(entry);
     this.text = describe(element, entry, status(entry), groupOf(entry));
     element.classList.toggle("last-known", isLastKnown);
-    this.#showNeeds(entry.outcome ? [] : entry.record.needs_you);
+    this.#showNeeds(entry.outcome ? [] : needsOf(entry));
     find(".asks", element).hidden = entry.attention !== "needs_you";
     const isMarked = entry.attention === "finished" || entry.attention === "failed";
     this.#button.hidden = !this.#markSeen || !isMarked || entry.machine !== null || isLastKnown;

@@ -13,7 +13,9 @@ export interface Entry {
     checkout: { branch: string | null };
     task: string | null;
     message: string | null;
-    needs_you: Need[];
+    /** It has one of these two, by the server's dialect. */
+    needs_you?: Need[];
+    required_actions?: Need[];
   };
   name: string | null;
   harness: string;

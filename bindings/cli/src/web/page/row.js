@@ -1,7 +1,7 @@
 // What the rows of both views have in common.
 
 import { copyOf, find, write } from "./dom.js";
-import { agent, joined, name, remark, safe, shortId } from "./words.js";
+import { agent, joined, name, needsOf, remark, safe, shortId } from "./words.js";
 
 /** @import { Entry } from "./protocol" */
 
@@ -39,7 +39,7 @@ export function describe(row, entry, state, mark) {
   find(".machine", row).hidden = entry.machine === null;
   row.dataset.mark = mark;
   row.querySelector(".state use")?.setAttribute("href", `#icon-${mark}`);
-  const needs = record.needs_you.flatMap(({ action, reason }) => [action, reason]);
+  const needs = needsOf(entry).flatMap(({ action, reason }) => [action, reason]);
   return joined(...Object.values(cells), ...needs).toLowerCase();
 }
 

@@ -33,6 +33,11 @@ export function agent({ record }) {
   return record.agent.name ?? record.agent.slug;
 }
 
+/** @param {Entry} entry */
+export function needsOf({ record }) {
+  return record.needs_you ?? record.required_actions ?? [];
+}
+
 /** What to call a session. It is never empty. @param {Entry} entry */
 export function name(entry) {
   const given = [entry.name, agent(entry), entry.record.task];
