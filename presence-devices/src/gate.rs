@@ -1,7 +1,7 @@
 //! What a server asks: whether a request is a device's, and whether a pairing code is good.
 
 use parking_lot::Mutex;
-use presence_host::Timestamp;
+use presence_host::{Code, Timestamp};
 
 use crate::{
     body::application,
@@ -35,9 +35,10 @@ impl Gate {
         message: &Message<'_>,
         now: Timestamp,
     ) -> Result<Device, Refusal> {
-        let (device, now) = (self.registry.find(&credentials.device)?, now.as_millis() / 1_000);
+        let device = self.registry.find(&credentials.device).map_err(without_path)?;
+        let now = now.as_millis() / 1_000;
         credentials.verify(&device.public_key, message, now)?;
-        self.registry.spend(&device, credentials, now).map(|()| device)
+        self.registry.spend(&device, credentials, now).map(|()| device).map_err(without_path)
     }
 
     /// Enrols the device in the body of `POST pair`.
@@ -56,6 +57,13 @@ impl Gate {
         if let Err(Refusal::UsedCode | Refusal::ExpiredCode | Refusal::UnknownCode) = paired {
             refused.push(now);
         }
-        paired
+        paired.map_err(without_path)
+    }
+}
+
+fn without_path(refusal: Refusal) -> Refusal {
+    match refusal {
+        Refusal::Failed(error) if error.code() == Code::StoreUnavailable => Refusal::Unavailable,
+        other => other,
     }
 }

@@ -31,6 +31,8 @@ pub enum Refusal {
     TooManyAttempts(u64),
     /// The device's nonces have no room for this many seconds.
     TooManyRequests(u64),
+    /// The list or the nonces cannot be used. A device is not told the path.
+    Unavailable,
     /// The body is bad, or a file cannot be used.
     Failed(Error),
 }
@@ -50,6 +52,7 @@ impl Refusal {
             Self::TooManyDevices => "too_many_devices",
             Self::TooManyAttempts(_) => "too_many_attempts",
             Self::TooManyRequests(_) => "too_many_requests",
+            Self::Unavailable => "internal",
             Self::Failed(error) => error.code().as_str(),
         }
     }
@@ -78,6 +81,9 @@ impl fmt::Display for Refusal {
             }
             Self::TooManyRequests(wait) => {
                 write!(f, "this device has made too many requests: try again in {wait} s")
+            }
+            Self::Unavailable => {
+                write!(f, "the server cannot read or write its devices: run `presence devices ls`")
             }
             Self::Failed(error) => error.fmt(f),
         }

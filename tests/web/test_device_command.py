@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import re
+import subprocess
 from contextlib import suppress
 
 import pytest
@@ -155,3 +156,18 @@ def test_in_a_terminal_the_qr_code_brings_its_own_colours(machine):
     assert all(it.startswith(white_on_black) for it in text.splitlines() if "█" in it)
     plain = re.sub(r"\x1b\[[\d;]*m", "", text)
     assert scanned(plain) == [re.search(r"https://\S+", plain)[0]]
+
+
+def test_pair_warns_of_a_page_that_could_not_read(machine, server):
+    said = [machine.run("presence", "devices", "pair", "--scopes", it) for it in ("titles", "read")]
+    assert ["without read" in it.stderr for it in said] == [True, False]
+
+
+def test_the_server_goes_on_when_nobody_reads_its_link(machine):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = ["presence", "serve", "--web", "--port", "0"]
+    process = machine.start(*command, stdout=writing, stderr=subprocess.PIPE, text=True)
+    os.close(writing)
+    assert "listening on" in process.stderr.readline()
+    assert invitation(machine)["url"].startswith("http://127.0.0.1:")

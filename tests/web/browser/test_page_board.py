@@ -98,7 +98,7 @@ def test_the_filter_takes_every_word_in_any_case(paired, machine):
     lead = row(machine, "Lead", "working", "--harness", "codex")
     row(machine, "Helper", "waiting", "--parent", lead, "--needs-you", "Approve — drops a column")
     field = paired.page.get_by_role("searchbox", name="Filter")
-    field.fill("COLUMN trunk")
+    field.fill("COLUMN trunk needs you")
     paired.lists("Helper")
     assert paired.outline() == {"Needs you": ["Helper"]}
     expect(paired.page.get_by_role("status")).to_have_text("1 of 2 sessions shown")

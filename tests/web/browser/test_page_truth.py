@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+from rig import Server
 from scenes import failure, row
 from tab import expect
 from web_rig import WebServer
@@ -60,6 +61,23 @@ def test_a_frozen_server(busy, server):
     server.process.send_signal(signal.SIGCONT)
     busy.is_live()
     expect(busy.row("Builder")).to_contain_text("working")
+
+
+def test_a_mark_that_arrives_late_is_never_said_to_have_failed(busy, machine):
+    busy.page.route("**/seen", lambda route: route.abort())
+    busy.row("Broken").get_by_role("button").click()
+    expect(busy.page.locator("#notice")).to_contain_text("may not have been marked")
+    machine.presence("seen", busy.row("Broken").locator(".id").inner_text())
+    busy.lists("Asker", "Builder")
+    expect(busy.page.locator("#notice")).to_be_hidden()
+
+
+def test_it_says_why_it_is_cut_off(busy, machine, server):
+    (machine.store / "devices.json").write_text("{,}")
+    expect(busy.page.locator("#cut:visible")).to_contain_text("presence devices ls")
+    server.stop()
+    Server(machine, port=server.port)
+    expect(busy.page.locator("#cut:visible")).to_contain_text("without --web")
 
 
 def test_on_waking_it_doubts_before_any_timer_runs(busy, server):

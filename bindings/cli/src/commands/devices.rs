@@ -114,10 +114,12 @@ pub fn run(args: Args) -> Outcome {
 pub fn greet(store: &StoreArg, url: &str) -> Outcome {
     let (registry, now) = open(store)?;
     let link = registry.invite(&url.parse()?, &PAGE_SCOPES, now)?.url;
-    print_line(format_args!(
+    let printed = print_line(format_args!(
         "The board is at {url}/. To pair this machine's browser, open this link within two minutes:\n\
          {link}\n`presence devices pair` prints another."
-    ))
+    ));
+    // A server goes on when nobody reads its output.
+    printed.or_else(|failure| if failure.code == 0 { Ok(()) } else { Err(failure) })
 }
 
 /// Opening the table makes its folder, and refuses one that others could write.
@@ -127,7 +129,8 @@ fn open(store: &StoreArg) -> Outcome<(Registry, Timestamp)> {
 }
 
 fn pair(PairArgs { url, scopes, common }: PairArgs) -> Outcome {
-    const NO_SERVER: &str = "no server shows the page for this store: start `presence serve --web`";
+    const NO_SERVER: &str =
+        "no server shows the page for this store: start or restart `presence serve --web`";
     let given = url.as_deref().map(str::parse::<Base>).transpose()?;
     let base = match (given, announce::page(&common.store.folder()?)) {
         (Some(base), server) => {
@@ -138,6 +141,9 @@ fn pair(PairArgs { url, scopes, common }: PairArgs) -> Outcome {
     };
     let (registry, now) = open(&common.store)?;
     let pairing = registry.invite(&base, scopes.as_deref().unwrap_or(&PAGE_SCOPES), now)?;
+    if !pairing.scopes.contains(&Scope::Read) {
+        warn("warning: without read among --scopes, the page will show nothing");
+    }
     if common.json.json {
         return print_json(&pairing);
     }

@@ -32,6 +32,7 @@ impl IntoResponse for Refused {
         let plain = |status| refusal(status, self.0.code(), &self.0.to_string());
         match &self.0 {
             Refusal::Failed(cause) => error(cause),
+            Refusal::Unavailable => plain(StatusCode::INTERNAL_SERVER_ERROR),
             Refusal::MissingScope(_) => plain(StatusCode::FORBIDDEN),
             Refusal::TooManyDevices => plain(StatusCode::CONFLICT),
             Refusal::TooManyAttempts(wait) | Refusal::TooManyRequests(wait) => {

@@ -103,8 +103,8 @@ function alertsOf(entry) {
     text: safe(text),
   });
   if (entry.attention === "failed") {
-    const verb = entry.outcome === "lost" ? "was lost" : "failed";
-    return [alert(verb, remark(entry) || task || "It gave no reason")];
+    if (entry.outcome === "lost") return [alert("was lost", remark(entry).replace("lost: ", ""))];
+    return [alert("failed", remark(entry) || task || "It gave no reason")];
   }
   if (entry.attention !== "needs_you") return [];
   if (needs.length === 0) return [alert("needs you", remark(entry) || task || "It is waiting")];

@@ -25,6 +25,8 @@ export class App {
   #boardView;
   #historyView;
   #cause = "";
+  /** The session of which the notice says that it may not have been marked. */
+  #unconfirmed = "";
   #life = new AbortController();
   #ticker = setInterval(() => this.#tick(), 1_000);
 
@@ -102,6 +104,10 @@ export class App {
   #take(frame) {
     if (this.#board.link === "cut") announce("The board is live again.");
     this.#board.apply(frame);
+    if (this.#unconfirmed && !this.#board.entries.get(this.#unconfirmed)?.attention) {
+      this.#unconfirmed = "";
+      showNotice("");
+    }
     const hasEnded = frame.removed?.length || frame.entries.some(({ outcome }) => outcome);
     if (frame.event === "board" || hasEnded) this.#historyView.outdate();
     this.#render();
@@ -122,7 +128,10 @@ export class App {
       await this.#client.markSeen(entry.record.session);
       if (!this.#life.signal.aborted) announce(`Marked as seen: ${name(entry)}`);
     } catch (error) {
-      if (!this.#life.signal.aborted) showNotice(`It was not marked as seen: ${causeOf(error)}.`);
+      if (this.#life.signal.aborted) return;
+      // A request that got no answer may still arrive.
+      this.#unconfirmed = entry.record.session;
+      showNotice(`It may not have been marked as seen: ${causeOf(error)}.`);
     }
   }
 

@@ -102,7 +102,13 @@ async function refusal(response) {
   /** @type {ErrorBody | null} */
   const body = await response.json().catch(() => null);
   const { code, message } = body?.error ?? {};
-  return new Refusal(code ?? "", message ?? `the answer was HTTP ${response.status}`);
+  return new Refusal(code ?? "", message ?? `${guess(response.status)} (HTTP ${response.status})`);
+}
+
+/** Why an answer is none of the device routes'. @param {number} status */
+function guess(status) {
+  if (status === 401) return "the server may be running without --web";
+  return status >= 502 ? "the forwarder cannot reach the server" : "the answer is not understood";
 }
 
 /** @param {ArrayBuffer} bytes */

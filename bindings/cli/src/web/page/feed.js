@@ -14,6 +14,7 @@ import { Stopwatch } from "./clock.js";
 
 /** The server sends a frame at least every 5 s. */
 const SILENCE_MS = 12_000;
+const SILENCE = new Refusal("", "the server is silent; it may be asleep, or its store locked");
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 5_000;
 const FINAL_CODES = ["unknown_device", "missing_scope"];
@@ -43,7 +44,7 @@ export class Feed {
 
   /** Timers stand still in sleep, so the caller asks before it trusts the last frame. */
   check() {
-    if (this.#attempt && this.#silence.elapsed > SILENCE_MS) this.#fail(null);
+    if (this.#attempt && this.#silence.elapsed > SILENCE_MS) this.#fail(SILENCE);
   }
 
   stop() {
@@ -77,7 +78,7 @@ export class Feed {
   #expectFrame() {
     clearTimeout(this.#timer);
     this.#silence = new Stopwatch();
-    this.#timer = setTimeout(() => this.#fail(null), SILENCE_MS);
+    this.#timer = setTimeout(() => this.#fail(SILENCE), SILENCE_MS);
   }
 
   /** @param {unknown} error */

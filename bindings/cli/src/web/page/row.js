@@ -40,7 +40,8 @@ export function describe(row, entry, state, mark) {
   row.dataset.mark = mark;
   row.querySelector(".state use")?.setAttribute("href", `#icon-${mark}`);
   const needs = needsOf(entry).flatMap(({ action, reason }) => [action, reason]);
-  return joined(...Object.values(cells), ...needs).toLowerCase();
+  const asks = entry.attention === "needs_you" && "needs you";
+  return joined(...Object.values(cells), asks, ...needs).toLowerCase();
 }
 
 /** Whether a row's text, as `describe` gave it, holds every word. @param {string} text @param {string[]} words */
