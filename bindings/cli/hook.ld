@@ -73,7 +73,6 @@ SECTIONS {
     .text._RNvNtNtNtNtNt*3std3sys3pal4unix14stack_overflow3imp12make_handler .text.unlikely._RNvNtNtNtNtNt*3std3sys3pal4unix14stack_overflow3imp12make_handler
     .text._RNvNvMs0_NtNtNt*3std3sys6thread4unixNt*6Thread3new12thread_start .text.unlikely._RNvNvMs0_NtNtNt*3std3sys6thread4unixNt*6Thread3new12thread_start
     .text._RNvNvMsa_Nt*4core3fmtNt*9Formatter12pad_integral12write_prefix .text.unlikely._RNvNvMsa_Nt*4core3fmtNt*9Formatter12pad_integral12write_prefix
-    .text._RNvNvNt*3std2fs14read_to_string5inner .text.unlikely._RNvNvNt*3std2fs14read_to_string5inner
     .text._RNvNvNt*3std2fs4read5inner .text.unlikely._RNvNvNt*3std2fs4read5inner
     .text._RNvNvNt*5alloc3fmt6format12format_inner .text.unlikely._RNvNvNt*5alloc3fmt6format12format_inner
     .text._RNvNvNtNtNtNt*3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper .text.unlikely._RNvNvNtNtNtNt*3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper
@@ -86,6 +85,7 @@ SECTIONS {
     .text._RNvXs4_Nt*5alloc6stringNt*6StringNtNt*4core5clone5Clone5clone .text.unlikely._RNvXs4_Nt*5alloc6stringNt*6StringNtNt*4core5clone5Clone5clone
     .text._RNvXs8_NtNtNt*4core3fmt3num3impmNt*7Display3fmt .text.unlikely._RNvXs8_NtNtNt*4core3fmt3num3impmNt*7Display3fmt
     .text._RNvXsC_NtNt*4core3fmt3numyNt*8LowerHex3fmt .text.unlikely._RNvXsC_NtNt*4core3fmt3numyNt*8LowerHex3fmt
+    .text._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write10write_char* .text.unlikely._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write10write_char*
     .text._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write9write_str*
     .text._RNvXs_NtNt*4core3str7patternNt*12CharSearcherNt*8Searcher10next_match .text.unlikely._RNvXs_NtNt*4core3str7patternNt*12CharSearcherNt*8Searcher10next_match
     .text._RNvXs_NvMs_NtNt*5alloc3ffi5c_strNt*7CString3newRShNt*11SpecNewImpl13spec_new_impl .text.unlikely._RNvXs_NvMs_NtNt*5alloc3ffi5c_strNt*7CString3newRShNt*11SpecNewImpl13spec_new_impl
