@@ -56,9 +56,12 @@ def main(out: Path, url: str | None) -> Path:
     with tempfile.TemporaryDirectory() as folder:
         stage = Path(folder)
         for source, place in shipped.items():
-            text = (ROOT / source).read_text("utf-8")
-            is_page = source.endswith(".md")
-            write(stage / place, relink(text, source, place, shipped, url) if is_page else text)
+            (stage / place).parent.mkdir(parents=True, exist_ok=True)
+            if source.endswith(".md"):
+                text = (ROOT / source).read_text("utf-8")
+                write(stage / place, relink(text, source, place, shipped, url))
+            else:
+                shutil.copyfile(ROOT / source, stage / place)
         # A registry shows this page without the files beside it, so the source's URL comes first.
         page = "docs/node.md"
         text = (ROOT / page).read_text("utf-8")
@@ -71,7 +74,6 @@ def tarball(name: str, out: Path) -> Path:
 
 
 def write(file: Path, text: str) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(text.encode())
 
 

@@ -102,7 +102,7 @@ def check_links(files, page):
         path, _, anchor = link.partition("#")
         target = posixpath.normpath(posixpath.join(posixpath.dirname(page), path)) if path else page
         assert target in files, f"{page}: {link}"
-        headings = re.findall(r"^#+ (.*)", files[target].decode(), re.MULTILINE)
+        headings = re.findall(r"^#+ (.*)", files[target].decode() if anchor else "", re.MULTILINE)
         anchors = [re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings]
         assert not anchor or anchor in anchors, f"{page}: {link}"
     return len(inner)
