@@ -11,7 +11,7 @@ use std::{
 
 use presence_core::{__private::invalid_argument, Code, Error, Result};
 use presence_host::{
-    __private::{FORMAT, is_exposed, warning},
+    __private::{FORMAT, files, is_exposed, warning},
     Warning,
 };
 use redis::RedisResult;
@@ -31,7 +31,6 @@ use crate::{
     news::{Trouble, wall_clock},
     settings::{self, Settings, owner},
 };
-use presence_host::__private::files;
 
 /// A mirror that is stuck on the network needs this long to notice that it must leave.
 const MIRROR_PATIENCE: Duration = Duration::from_secs(15);

@@ -9,7 +9,7 @@ use std::{
 };
 
 use presence_core::{Result, Timestamp};
-use presence_host::__private::{create_private_file, files};
+use presence_host::__private::files;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -55,8 +55,7 @@ pub fn is_wanted(folder: &Path) -> bool {
 /// Makes the lock that hooks look for, so that the next one starts a mirror.
 pub fn provide(folder: &Path) -> Result<()> {
     let path = folder.join(LOCK);
-    let provided = create_private_file(&path)
-        .and_then(|()| File::options().write(true).open(&path)?.set_modified(long_ago()));
+    let provided = files::open(&path).and_then(|lock| lock.set_modified(long_ago()));
     provided.map_err(|error| files::failure("make", &path, error))
 }
 
@@ -81,8 +80,7 @@ impl Seat {
     pub fn take(folder: &Path, patience: Duration) -> Result<Option<Self>> {
         let (path, start) = (folder.join(LOCK), Instant::now());
         let fail = |error: io::Error| files::failure("lock", &path, error);
-        create_private_file(&path).map_err(fail)?;
-        let lock = File::options().write(true).open(&path).map_err(fail)?;
+        let lock = files::open(&path).map_err(fail)?;
         loop {
             match lock.try_lock() {
                 Ok(()) => return Ok(Some(Self { lock, folder: folder.to_owned(), said: None })),
