@@ -54,20 +54,21 @@ pub struct Running {
     pub pid: u32,
 }
 
-/// The server recorded in a store's folder, if it is alive and answers. The probe carries no
-/// token, since anything may have taken the port since.
+/// The server recorded in a store's folder, if it is alive and answers.
 pub fn running(folder: &Path) -> Option<Running> {
-    let file = ServerFile::read(&folder.join(SERVER))?;
-    let (pid, port) = (file.pid.get(), file.port.get());
-    let answers = || matches!(&status(port, "/v0/health"), Some([b'4', b'0', b'1'] | [b'2', ..]));
-    (may_be_running(pid) && answers()).then(|| Running { url: url(port), pid })
+    probe(folder, "/v0/health", |status| matches!(status, b"401" | [b'2', ..]))
 }
 
 /// That server's URL, if it shows the page.
 pub fn page(folder: &Path) -> Option<String> {
+    probe(folder, "/", |status| status == b"200").map(|server| server.url)
+}
+
+/// It carries no token, since anything may have taken the port since.
+fn probe(folder: &Path, path: &str, accepts: fn(&[u8; 3]) -> bool) -> Option<Running> {
     let file = ServerFile::read(&folder.join(SERVER))?;
     let (pid, port) = (file.pid.get(), file.port.get());
-    (may_be_running(pid) && status(port, "/") == Some(*b"200")).then(|| url(port))
+    (may_be_running(pid) && accepts(&status(port, path)?)).then(|| Running { url: url(port), pid })
 }
 
 fn url(port: u16) -> String {
