@@ -8,7 +8,7 @@ pub use crate::{
         names::Named,
         record_text::write_record,
         refs,
-        text::{is_blank, one_line, one_of},
+        text::{hex, is_blank, one_line, one_of},
     },
     rules::{
         alerts::Settling,

@@ -5,6 +5,7 @@ use base64::{
     alphabet::URL_SAFE,
     engine::{DecodePaddingMode, GeneralPurpose, general_purpose::NO_PAD},
 };
+use presence_host::__private::hex;
 use sha2::{Digest, Sha256};
 
 const BASE64URL: GeneralPurpose =
@@ -17,10 +18,6 @@ pub fn to_base64url(bytes: &[u8]) -> String {
 /// None unless it is exactly that many bytes.
 pub fn from_base64url<const N: usize>(text: &str) -> Option<[u8; N]> {
     BASE64URL.decode(text).ok()?.try_into().ok()
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// SHA-256, in hex.

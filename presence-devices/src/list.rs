@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use presence_host::{
-    __private::{invalid_argument, one_line, remote::moved},
+    __private::{hex, invalid_argument, one_line, remote::moved},
     Code, Error, Result, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
     device::{Applicant, Device, Scope},
-    encoding::{digest, from_base64url, hex, to_base64url},
+    encoding::{digest, from_base64url, to_base64url},
     refusal::Refusal,
 };
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use presence_core::{Code, Error, Result};
-use presence_host::__private::{files, whereabouts};
+use presence_host::__private::{files, hex, whereabouts};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -90,7 +90,7 @@ pub fn owner(folder: &Path) -> String {
 
 /// SHA-256, in hex.
 pub fn digest(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&Sha256::digest(text))
 }
 
 pub fn not_joined() -> Error {

@@ -4,8 +4,8 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
 pub use presence_core::__private::{
-    Named, Sight, attention, check_key, closed, invalid_argument, json, one_line, refs, remote,
-    validate_update, write_record,
+    Named, Sight, attention, check_key, closed, hex, invalid_argument, json, one_line, refs,
+    remote, validate_update, write_record,
 };
 use presence_core::{
     __private::{

@@ -1,4 +1,4 @@
-//! One-line text, and hints for names that nearly match.
+//! One-line text, hex, and hints for names that nearly match.
 
 use crate::limits::MAX_LINE_CHARS;
 
@@ -18,6 +18,11 @@ pub fn one_line(text: &str) -> String {
 /// Blank by JavaScript's `trim`, which unlike Rust's also drops U+FEFF.
 pub fn is_blank(line: &str) -> bool {
     line.chars().all(|c| c.is_whitespace() || c == '\u{feff}')
+}
+
+/// Two lower-case digits for each byte.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// "must be one of …", with a hint when `given` nearly matches.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use presence_core::__private::hex;
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
@@ -103,8 +104,7 @@ fn hash(hook: &Handler) -> String {
         ("hooks", json!([handler])),
         ("matcher", json!(hook.matcher.filter(|_| !UNMATCHED.contains(&hook.event)))),
     ]);
-    let digest = Sha256::digest(identity.to_string());
-    digest.iter().fold("sha256:".into(), |text, byte| format!("{text}{byte:02x}"))
+    format!("sha256:{}", hex(&Sha256::digest(identity.to_string())))
 }
 
 /// An object of the members that are not null.

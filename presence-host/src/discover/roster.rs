@@ -1,8 +1,11 @@
 //! Picks an agent from a checkout's or the user's `agents.yaml`.
 
-use std::{collections::HashMap, fmt::Write, path::Path};
+use std::{collections::HashMap, path::Path};
 
-use presence_core::{__private::one_line, Agent, Origin};
+use presence_core::{
+    __private::{hex, one_line},
+    Agent, Origin,
+};
 use sha2::{Digest, Sha256};
 use yaml_rust2::{Event, parser::Parser, scanner::TScalarStyle};
 
@@ -53,11 +56,7 @@ fn revision(folder: &Path, definition: &str) -> Option<String> {
         return None;
     }
     let file = folder.join("agents").join(format!("{definition}.yaml"));
-    let mut revision = String::from("sha256:");
-    for byte in Sha256::digest(files::read(&file, MAX_OTHER_BYTES)?) {
-        write!(revision, "{byte:02x}").ok()?;
-    }
-    Some(revision)
+    Some(format!("sha256:{}", hex(&Sha256::digest(files::read(&file, MAX_OTHER_BYTES)?))))
 }
 
 /// Picks from a roster's text. A bad roster, no match and several matches all give none.

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use presence_core::{Report, Result};
+use presence_core::{__private::hex, Report, Result};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -21,7 +21,7 @@ impl Outbox {
     pub fn of(store: &Path, key: &str) -> Option<Self> {
         let hash = Sha256::new().chain_update(store.as_os_str().as_encoded_bytes());
         let hash = hash.chain_update([0]).chain_update(key).finalize();
-        let name: String = hash[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        let name = hex(&hash[..16]);
         Some(Self(Inbox(Path::new(SHARED_TEMP?).join(format!("presence-{name}")))))
     }
 
