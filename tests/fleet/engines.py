@@ -128,7 +128,9 @@ class Cluster:
         for index, node in enumerate(self.nodes[:primaries]):
             share = others[index * 16383 // primaries : (index + 1) * 16383 // primaries]
             node.call("CLUSTER", "ADDSLOTS", *share, *[slot] * (index == 0))
-            node.call("CLUSTER", "SET-CONFIG-EPOCH", index + 1)
+        # A replica that once had a higher epoch than its primary can be ignored as stale for good.
+        for epoch, node in enumerate(reversed(self.nodes), 1):
+            node.call("CLUSTER", "SET-CONFIG-EPOCH", epoch)
         for index, node in enumerate(self.nodes):
             for other, bus in zip(self.nodes[:index], buses, strict=False):
                 node.call("CLUSTER", "MEET", "127.0.0.1", other.port, bus)
