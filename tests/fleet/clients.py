@@ -4,7 +4,8 @@ import http.client
 import json
 from contextlib import suppress
 
-from support import PATIENCE, checked, eventually, program, until
+from programs import program
+from support import PATIENCE, checked, eventually, until
 
 
 def row(text, word):

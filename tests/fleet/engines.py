@@ -5,7 +5,8 @@ import socket
 import subprocess
 from contextlib import suppress
 
-from support import PATIENCE, free_port, program, until
+from programs import program
+from support import PATIENCE, free_port, until
 
 PREFIX = "presence:{fleet}:"
 BELL = f"{PREFIX}bell"

@@ -4,7 +4,8 @@ import os
 import shlex
 import subprocess
 
-from support import free_port, program, until
+from programs import program
+from support import free_port, until
 
 
 class Ssh:

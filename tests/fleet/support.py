@@ -4,7 +4,6 @@ import functools
 import json
 import os
 import random
-import shutil
 import socket
 import time
 from contextlib import suppress
@@ -18,12 +17,6 @@ BIN = Path(os.environ.get("PRESENCE_BIN", ROOT / "target/debug/presence"))
 PATIENCE = 40
 # Below the ports that the system gives to clients, one of which could take a stopped server's.
 PORTS = iter(random.sample(range(15000, 27000), 12000))
-
-
-def program(name, package):
-    found = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
-    assert found, f"this suite needs {name}: install {package}"
-    return found
 
 
 def until(condition):

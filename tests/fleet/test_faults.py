@@ -1,7 +1,6 @@
 """Whatever fails, the lists end up equal, each need alerts once, and a closed one never does."""
 
 import shutil
-import subprocess
 import time
 from collections import Counter
 from datetime import datetime
@@ -9,7 +8,8 @@ from datetime import datetime
 import pytest
 from engines import Cluster, key
 from machines import body
-from support import program, until
+from programs import faketime_variables
+from support import until
 from teams import Alerts, Witness, by_key, settled
 
 pytestmark = pytest.mark.full
@@ -176,11 +176,7 @@ def seconds(timestamp):
 
 @pytest.fixture
 def faked():
-    """The variables of libfaketime. Its wrapper removes their shared memory when it exits."""
-    command = [program("faketime", "faketime"), "-f", "+0", "sh", "-c"]
-    command += ['echo "$LD_PRELOAD"; echo "$FAKETIME_SHARED"; cat']
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as it:
-        variables = {name: it.stdout.readline()[:-1] for name in ("LD_PRELOAD", "FAKETIME_SHARED")}
+    with faketime_variables() as variables:
         yield {**variables, "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import family
 import pytest
 from engines import Cluster, Engine, password
-from support import free_port, program, until
+from programs import program
+from support import free_port, until
 from teams import USERS, settled
 
 pytestmark = pytest.mark.full

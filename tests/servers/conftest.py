@@ -2,14 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("rig")
 
-from rig import Machine, Mcp, Server  # noqa: E402
-
-
-@pytest.fixture
-def machine(tmp_path):
-    machine = Machine(tmp_path)
-    yield machine
-    machine.stop()
+from rig import Mcp, Server, scratch_machine  # noqa: E402, F401
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
 from jsonschema import Draft202012Validator
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -134,6 +135,13 @@ class Machine:
         for process in self.started:
             process.kill()
             process.wait()
+
+
+@pytest.fixture(name="machine")
+def scratch_machine(tmp_path):
+    machine = Machine(tmp_path)
+    yield machine
+    machine.stop()
 
 
 class Server:

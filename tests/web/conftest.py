@@ -1,14 +1,13 @@
-import subprocess
-
 import pytest
 
 pytest.register_assert_rewrite("rig", "web_rig", "forwarder", "contract", "signer", "scenes")
 
 from forwarder import Nginx  # noqa: E402
-from rig import Machine  # noqa: E402
+from programs import faketime_variables  # noqa: E402
+from rig import scratch_machine  # noqa: E402, F401
 from scenes import Clock, Remote  # noqa: E402
 from signer import enrol  # noqa: E402
-from web_rig import WebServer, program  # noqa: E402
+from web_rig import WebServer  # noqa: E402
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -17,13 +16,6 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "libfaketime" in item.fixturenames:
             item.add_marker(pytest.mark.full)
-
-
-@pytest.fixture
-def machine(tmp_path):
-    machine = Machine(tmp_path)
-    yield machine
-    machine.stop()
 
 
 @pytest.fixture
@@ -54,11 +46,8 @@ def remote(tmp_path, machine):
 
 @pytest.fixture(scope="session")
 def libfaketime():
-    """Its variables. Its wrapper removes their shared memory when it exits."""
-    command = [program("faketime", "faketime"), "-m", "-f", "+0", "sh", "-c"]
-    command += ['echo "$LD_PRELOAD"; echo "$FAKETIME_SHARED"; cat']
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as it:
-        yield {name: it.stdout.readline()[:-1] for name in ("LD_PRELOAD", "FAKETIME_SHARED")}
+    with faketime_variables("-m") as variables:
+        yield variables
 
 
 @pytest.fixture

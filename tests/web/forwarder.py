@@ -4,8 +4,8 @@ import os
 import socket
 from pathlib import Path
 
+from programs import program
 from rig import PATIENCE, examples, until
-from web_rig import program
 
 CERTIFY = """openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2
     -subj /CN=localhost -addext subjectAltName=DNS:localhost,IP:127.0.0.1""".split()

@@ -1,17 +1,9 @@
 """`presence serve --web` on a scratch machine."""
 
-import os
 import re
-import shutil
 from urllib.parse import urljoin
 
 from rig import PATIENCE, Server, until
-
-
-def program(name, package):
-    found = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
-    assert found, f"this suite needs {name}: install {package}"
-    return found
 
 
 def page_files(get):

@@ -3,8 +3,8 @@
 import json
 from dataclasses import dataclass
 
+from programs import program
 from rig import report
-from web_rig import program
 
 
 @dataclass

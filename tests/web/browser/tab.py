@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from programs import program
 from rig import PATIENCE
-from web_rig import program
 
 AXE = Path(__file__).parent / "node_modules/axe-core/axe.min.js"
 PHONE, DESK = {"width": 360, "height": 740}, {"width": 1440, "height": 900}
