@@ -54,7 +54,8 @@ def test_it_leaves_an_empty_board_and_a_deleted_store(fleet):
         machine.report("job")
     staying, _, _ = (machine.mirror() for machine in fleet.machines)
     fleet.build.presence("end", "--key", "job")
-    shutil.rmtree(fleet.runner.store)
+    # In one step: a mirror that looks at a half-emptied folder puts its files back.
+    shutil.rmtree(fleet.runner.store.rename(fleet.runner.store.with_name("trash")))
     until(lambda: family.mirrors() == {staying})
     assert fleet.build.fleet()["mirror"] is None and not fleet.runner.store.exists()
 

@@ -1,6 +1,6 @@
 // Listeners on a store that cannot be read for a while.
 import assert from "node:assert/strict";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Presence } from "arcane-presence";
@@ -112,7 +112,8 @@ test("a handle that may not create its store waits for someone else to", async (
   await eventually(() => heard.length === 1);
   const warnings = [];
   process.once("warning", (warning) => warnings.push(warning));
-  rmSync(store, { recursive: true });
+  // In one step, or the listener's thread could meet a half-emptied folder.
+  renameSync(store, `${store}-gone`);
   assert.throws(() => table.report(body()), failure("not_found", "store"));
   await eventually(() => warnings.length);
   failure("not_found", "store")(warnings[0]);
