@@ -12,10 +12,11 @@ use presence_harness::__private::ADAPTERS;
 fuzz_target!(|bytes: &[u8]| {
     let Some((harness, original)) = bytes.split_first() else { return };
     let settings = &ADAPTERS[usize::from(*harness) % ADAPTERS.len()].settings;
+    let Some(form) = settings.hooks() else { return };
     let editor = Editor {
-        allows_comments: settings.allows_comments,
-        versioned: settings.versioned,
-        entry: settings.entry,
+        allows_comments: form.allows_comments,
+        versioned: form.versioned,
+        entry: form.entry,
         keys: &["command", "bash"],
         is_ours: &|command| command.starts_with("presence "),
         is_foreign: &|_| false,
@@ -26,8 +27,8 @@ fuzz_target!(|bytes: &[u8]| {
         .map(|event| Wanted {
             event,
             command: format!("presence \"{event}\""),
-            name: settings.hook_name,
-            matcher: settings.matchers.first().map(|(_, matcher)| *matcher),
+            name: form.hook_name,
+            matcher: form.matchers.first().map(|(_, matcher)| *matcher),
         })
         .collect();
 

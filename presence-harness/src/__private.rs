@@ -1,7 +1,7 @@
 //! What our other crates need of this one. It changes in any release.
 
 pub use crate::{
-    adapter::{Adapter, Program, Settings, WindowsShell},
+    adapter::{Adapter, Program},
     clues::Clues,
     decide::{Whereabouts, beside_dialogs, decide},
     describe::describe,
@@ -11,11 +11,13 @@ pub use crate::{
     introduce::{NAME_VARIABLE, Subject, introduce, name_here},
     naming::{Names, is_sandboxed, may_be_sandbox, sandbox_advice},
     payload::{Collector, Payload},
+    plugin::{Plugin, Wiring},
     reading::{
         tail::{Question, TAIL_BYTES, Tail},
         verdict::{Reading, Trouble, Verdict},
     },
     sealed::{decide_sealed, seal},
+    settings::{Form, Hooks, Settings, WindowsShell},
     state::{is_hooked, only_row_of},
     switches::{Cost, Handler, Machine, Problem, Setup},
     version::{Strictness, Version},

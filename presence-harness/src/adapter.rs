@@ -1,9 +1,6 @@
 //! All that must be known about a harness.
 
-use std::{
-    ffi::OsString,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use presence_core::Harness;
 
@@ -13,9 +10,8 @@ use crate::{
         tail::{Question, Tail},
         verdict::Reading,
     },
+    settings::Settings,
     step::{Step, Told},
-    switches::{Problem, Setup},
-    version::{Strictness, Version},
 };
 
 /// One harness.
@@ -34,6 +30,8 @@ pub struct Adapter {
     pub(crate) refine: fn(&mut Told, &Payload) -> bool,
     /// Its own files, if we read any.
     pub(crate) evidence: Option<Evidence>,
+    /// Whether a hook tells of each turn's end, Esc included, so that a silent turn still goes on.
+    pub(crate) tells_every_stop: bool,
     /// Where its own title for a session may be, best first.
     pub(crate) titles: &'static [Title],
     /// What it wants on stdout.
@@ -117,74 +115,6 @@ pub(crate) enum Claim {
     Named(fn(&Leads<'_>, u32) -> Option<PathBuf>),
     /// That process holds a lock on this file.
     Locked(fn(&Leads<'_>) -> Option<PathBuf>),
-}
-
-/// Where and how its hooks are registered.
-pub struct Settings {
-    /// Its folder in the home folder.
-    pub folder: &'static str,
-    /// The environment variable that moves the folder, and the folder's path below its value.
-    pub moved_by: Option<(&'static str, &'static str)>,
-    /// The file in that folder.
-    pub file: &'static str,
-    /// Whether the file may hold comments.
-    pub allows_comments: bool,
-    /// Whether the file needs `"version": 1`.
-    pub versioned: bool,
-    /// One item of an event's list, as compact JSON in which `COMMAND` stands for a string.
-    pub entry: &'static str,
-    /// The same for a line in PowerShell, if that differs.
-    pub powershell_entry: Option<&'static str>,
-    /// What runs its hooks on Windows.
-    pub windows_shell: WindowsShell,
-    /// The events to register.
-    pub events: &'static [&'static str],
-    /// None if an event that it does not know does no harm.
-    pub strictness: Option<Strictness>,
-    /// The name that it shows for a hook, in place of the command line.
-    pub hook_name: Option<&'static str>,
-    /// The events that are wanted for one tool only, each with its matcher.
-    pub matchers: &'static [(&'static str, &'static str)],
-    /// What in its settings and environment keeps it from running our hooks.
-    pub problems: fn(&Setup) -> Vec<Problem>,
-}
-
-/// How a harness runs a hook's line on Windows.
-#[derive(Clone, Copy)]
-pub enum WindowsShell {
-    /// As PowerShell's `-Command`, with the payload on stdin.
-    PowerShell,
-    /// In PowerShell, as the end of a pipeline that carries the payload.
-    Pipeline,
-    /// In Git Bash, unless there is none: then in PowerShell.
-    GitBash {
-        /// The environment variable that names a Git Bash.
-        variable: &'static str,
-    },
-}
-
-impl Settings {
-    /// The harness's folder, by the environment's variables and the home folder.
-    pub fn folder_in(
-        &self,
-        variable: impl Fn(&str) -> Option<OsString>,
-        home: Option<PathBuf>,
-    ) -> Option<PathBuf> {
-        let moved = self.moved_by.and_then(|(name, below)| {
-            Some(PathBuf::from(variable(name).filter(|value| !value.is_empty())?).join(below))
-        });
-        moved.or_else(|| Some(home?.join(self.folder)))
-    }
-
-    /// The matcher that `event` must have, if any.
-    pub fn matcher(&self, event: &str) -> Option<&'static str> {
-        self.matchers.iter().find(|(name, _)| *name == event).map(|(_, matcher)| *matcher)
-    }
-
-    /// Whether the file may name `event` for this version of the harness, or for an unknown one.
-    pub fn accepts(&self, event: &str, version: Option<Version>) -> bool {
-        self.strictness.as_ref().is_none_or(|strictness| strictness.accepts(event, version))
-    }
 }
 
 /// Whether one of these is among a command line's arguments, with or without `=VALUE`.

@@ -117,7 +117,12 @@ impl Hook {
     fn naming(&self, clues: &Clues, is_given: bool, world: &impl World) -> Option<Naming> {
         if matches!(
             self.happening.step,
-            Step::ToolStart | Step::Call(_) | Step::ToolEnd(_) | Step::Settled | Step::End
+            Step::ToolStart
+                | Step::Call(_)
+                | Step::ToolEnd(_)
+                | Step::Answered(_)
+                | Step::Settled
+                | Step::End
         ) {
             return None;
         }

@@ -54,6 +54,7 @@ pub(crate) fn edit(
         | Step::Stop { .. }
         | Step::Fail(..)
         | Step::End
+        | Step::Answered(_)
         | Step::Settled => (false, false),
         _ => (!current.ended, false),
     };

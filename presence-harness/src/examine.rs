@@ -31,7 +31,8 @@ const AHEAD_MS: i64 = 5_000;
 struct Case<'a> {
     row: &'a Row,
     key: &'a str,
-    evidence: &'static Evidence,
+    /// None for a harness whose hooks tell every stop.
+    evidence: Option<&'static Evidence>,
     state: State,
 }
 
@@ -69,7 +70,8 @@ impl<'a> Case<'a> {
     fn of(row: &'a Row) -> Option<Self> {
         let extra = row.extra.as_deref()?;
         let key = guest_of(extra).or(row.key.as_deref())?;
-        let evidence = of_key(key)?.evidence.as_ref()?;
+        let adapter = of_key(key).filter(|it| it.evidence.is_some() || it.tells_every_stop)?;
+        let evidence = adapter.evidence.as_ref();
         Some(Self { row, key, evidence, state: State::with_trail(&row.record, extra)? })
     }
 
@@ -80,7 +82,8 @@ impl<'a> Case<'a> {
 
     fn read(&self, file: &str, since: i64, world: &impl World) -> Result<Verdict, Trouble> {
         let session = self.key.split_once(':').map_or("", |(_, id)| id);
-        let (read, has_dialog) = (self.evidence.read, self.state.memory.has_dialog());
+        let read = self.evidence.ok_or(Trouble::Missing)?.read;
+        let has_dialog = self.state.memory.has_dialog();
         world.read(Path::new(file), &Question { read, session, since, has_dialog })
     }
 
@@ -94,8 +97,8 @@ impl<'a> Case<'a> {
         let (row, trail) = (self.row, &self.state.trail);
         let mut state = self.state.clone();
         let heard = row.record.reported_at.as_millis();
-        // When the files that show work were last written.
-        let mut work = None;
+        // When work last showed: in a file, or else in a hook.
+        let mut work = self.evidence.is_none().then_some(heard);
         let believable = |at: i64| at <= now.saturating_add(AHEAD_MS);
 
         let said = trail.file.as_ref().and_then(|file| self.read(file, self.since(), world).ok());
@@ -111,7 +114,7 @@ impl<'a> Case<'a> {
             };
             match ended {
                 Some(at) if at > subagent.began_at && believable(at) => state.finish(&subagent.id),
-                None if own.is_some() || self.evidence.lists_dialogs => {
+                None if own.is_some() || self.evidence.is_some_and(|it| it.lists_dialogs) => {
                     work = work.max(Some(said.written_at));
                 }
                 _ => {}
@@ -138,7 +141,7 @@ impl<'a> Case<'a> {
 
     fn weigh(&self, said: &Verdict, state: &mut State, believable: impl Fn(i64) -> bool) {
         let Trail { began_at, rested_at, heard_at, believed_at, .. } = state.trail;
-        let is_status = self.evidence.is_status;
+        let is_status = self.evidence.is_some_and(|it| it.is_status);
         let (began_at, rested_at) =
             if is_status { (heard_at, heard_at) } else { (began_at, rested_at) };
         if let Some(at) = said.answered_at.filter(|&at| believable(at)) {
@@ -190,8 +193,12 @@ impl<'a> Case<'a> {
         }
     }
 
+    fn approval(&self) -> Option<&Approval> {
+        self.evidence?.approval.as_ref()
+    }
+
     fn has_requests(&self, state: &State) -> bool {
-        self.evidence.approval.is_some() && state.memory.has_dialog()
+        self.approval().is_some() && state.memory.has_dialog()
     }
 
     /// Whether the row's processes are ones that we can see.
@@ -207,7 +214,7 @@ impl<'a> Case<'a> {
     /// Whether the command that was asked about has started since.
     fn was_approved(&self, raised: &Raised, secret: Secret, world: &impl World) -> bool {
         let (Some(asked), trail) = (raised.ticks, &self.state.trail) else { return false };
-        match (&self.evidence.approval, &raised.call, trail.worker) {
+        match (self.approval(), &raised.call, trail.worker) {
             (Some(Approval::Variable(name)), Some(call), _) => {
                 let (setting, later) = (format!("{name}={call}"), world.processes(asked));
                 let mut given = later.iter().map(|process| world.environment(process.tie.pid));
@@ -243,7 +250,8 @@ impl<'a> Case<'a> {
                 && theirs.clients == trail.clients
                 && theirs.cleared_at.is_some_and(|at| at >= trail.heard_at)
         };
-        if *status == Status::Idle && trail.clients.len() == 1 && clearers.iter().any(replaces) {
+        let has_stopped = matches!(status, Status::Idle | Status::Blocked) && trail.held.is_none();
+        if has_stopped && trail.clients.len() == 1 && clearers.iter().any(replaces) {
             return true;
         }
         // A server and a headless worker finish their turn with nobody there.

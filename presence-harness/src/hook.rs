@@ -35,10 +35,10 @@ impl Hook {
         named: &'static Adapter,
         named_event: Option<&str>,
     ) -> Result<Option<Self>> {
-        if is_a_strangers(payload) {
+        let adapter = sender(payload, named);
+        if is_a_strangers(payload, adapter) {
             return Ok(None);
         }
-        let adapter = sender(payload, named);
         let name = payload.text(&["hook_event_name", "hookEventName"]).or(named_event);
         let Some(step) = (adapter.step)(name.unwrap_or_default(), payload) else {
             let problem = "must be given, as the payload names no event";

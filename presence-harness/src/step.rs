@@ -51,6 +51,8 @@ pub enum Step {
     /// The start of a call that matters later.
     Call(ToolCall),
     ToolEnd(ToolCall),
+    /// The request about this call has been answered, which may be after its turn has ended.
+    Answered(ToolCall),
     /// Every request of this agent or subagent has been answered, one way or the other.
     Settled,
     /// The person is asked about this call.
@@ -74,7 +76,9 @@ impl Step {
 
     pub fn call_mut(&mut self) -> Option<&mut ToolCall> {
         match self {
-            Self::Call(call) | Self::ToolEnd(call) | Self::Ask(call, _) => Some(call),
+            Self::Call(call) | Self::ToolEnd(call) | Self::Answered(call) | Self::Ask(call, _) => {
+                Some(call)
+            }
             _ => None,
         }
     }
@@ -97,8 +101,7 @@ impl Step {
 
     /// Asks for leave to use the payload's tool.
     pub fn approve(payload: &Payload) -> Self {
-        let tool = payload.text(TOOL_KEYS).unwrap_or("a tool");
-        Self::ask(payload, &format!("Approve {tool}"))
+        Self::Ask(ToolCall::of(payload), approval(payload))
     }
 
     /// What a notification means, if it is about an open dialog.
@@ -126,6 +129,8 @@ pub struct Failure {
 
 impl Failure {
     pub const LOGIN: Self = Self { why: "Authentication failed", action: Some("Log in again") };
+    pub const BILLING: Self =
+        Self { why: "Billing error", action: Some("Check the account's billing") };
     pub const RATE_LIMIT: Self = Self::because("Rate limit reached");
     pub const OTHER: Self = Self::because("The API call failed");
 
@@ -158,6 +163,11 @@ pub fn need(payload: &Payload, action: &str) -> Need {
         None => "for a subagent".into(),
     });
     Need { action: one_line(action), reason }
+}
+
+/// The need for leave to use the payload's tool.
+pub fn approval(payload: &Payload) -> Need {
+    need(payload, &format!("Approve {}", payload.text(TOOL_KEYS).unwrap_or("a tool")))
 }
 
 /// What tells one tool call from another, since permission requests carry no call id.

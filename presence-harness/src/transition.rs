@@ -56,6 +56,10 @@ impl State {
             (Step::Ask(..) | Step::Remind(_), _) if self.trail.is_unattended => self.work(moment),
             (Step::Call(call), _) => self.start_call(call, moment),
             (Step::ToolEnd(call), _) => self.end_call(call, moment),
+            (Step::Answered(call), _) => {
+                let request = moment.request(call);
+                self.answer(|raised| raised.request == request);
+            }
             (Step::Settled, _) if self.has_rivals() => {}
             (Step::Settled, owner) => self.answer(|raised| raised.request.owner == *owner),
             (Step::Ask(call, need), _) => {

@@ -11,14 +11,13 @@ use presence_core::{
 };
 
 use crate::{
-    adapter::{
-        Adapter, Claim, Evidence, Leads, Program, Settings, Title, Variables, WindowsShell, has_any,
-    },
+    adapter::{Adapter, Claim, Evidence, Leads, Program, Title, Variables, has_any},
     payload::Payload,
     reading::{
         tail::{Question, Tail, last_with, member, number, word},
         verdict::{Reading, Trouble, Turn, Verdict},
     },
+    settings::{Form, Hooks, Settings, WindowsShell},
     step::{ANSWER, APPROVE, Failure, PLAN, Step, Told, ToolCall, need},
     version::{Strictness, Version},
 };
@@ -41,6 +40,7 @@ pub static ADAPTER: Adapter = Adapter {
         approval: None,
         claim: Some(Claim::Named(status_file)),
     }),
+    tells_every_stop: false,
     titles: &[
         Title { file: |status, _| Some(status.into()), most: 8 << 10, read: title_in_status },
         // The status goes with its process, and the transcript stays.
@@ -63,13 +63,6 @@ pub static ADAPTER: Adapter = Adapter {
         folder: ".claude",
         moved_by: Some(("CLAUDE_CONFIG_DIR", "")),
         file: "settings.json",
-        allows_comments: false,
-        versioned: false,
-        entry: r#"{"hooks":[{"type":"command","command":COMMAND,"timeout":5}]}"#,
-        powershell_entry: Some(
-            r#"{"hooks":[{"type":"command","shell":"powershell","command":COMMAND,"timeout":5}]}"#,
-        ),
-        windows_shell: WindowsShell::GitBash { variable: "CLAUDE_CODE_GIT_BASH_PATH" },
         events: &[
             "SessionStart",
             "UserPromptSubmit",
@@ -90,31 +83,40 @@ pub static ADAPTER: Adapter = Adapter {
             "StopFailure",
             "SessionEnd",
         ],
-        strictness: Some(Strictness {
-            since: &[
-                ("Stop", Version(1, 0, 31)),
-                ("SubagentStop", Version(1, 0, 41)),
-                ("UserPromptSubmit", Version(1, 0, 53)),
-                ("SessionStart", Version(1, 0, 62)),
-                ("SessionEnd", Version(1, 0, 85)),
-                ("SubagentStart", Version(2, 0, 45)),
-                ("PermissionRequest", Version(2, 0, 45)),
-                ("PostToolUseFailure", Version(2, 0, 56)),
-                ("Elicitation", Version(2, 1, 63)),
-                ("ElicitationResult", Version(2, 1, 63)),
-                // It is older, but alone it would leave a session `working`.
-                ("PreCompact", Version(2, 1, 76)),
-                ("PostCompact", Version(2, 1, 76)),
-                ("StopFailure", Version(2, 1, 78)),
-                ("PermissionDenied", Version(2, 1, 88)),
-                ("PostToolBatch", Version(2, 1, 118)),
-            ],
-            // The oldest that tells when a request opens and when its tool has failed.
-            assumed: Version(2, 0, 56),
-            off_path: &[".claude/local/claude", ".local/bin/claude"],
+        form: Form::Hooks(Hooks {
+            allows_comments: false,
+            versioned: false,
+            entry: r#"{"hooks":[{"type":"command","command":COMMAND,"timeout":5}]}"#,
+            powershell_entry: Some(
+                r#"{"hooks":[{"type":"command","shell":"powershell","command":COMMAND,"timeout":5}]}"#,
+            ),
+            windows_shell: WindowsShell::GitBash { variable: "CLAUDE_CODE_GIT_BASH_PATH" },
+            strictness: Some(Strictness {
+                since: &[
+                    ("Stop", Version(1, 0, 31)),
+                    ("SubagentStop", Version(1, 0, 41)),
+                    ("UserPromptSubmit", Version(1, 0, 53)),
+                    ("SessionStart", Version(1, 0, 62)),
+                    ("SessionEnd", Version(1, 0, 85)),
+                    ("SubagentStart", Version(2, 0, 45)),
+                    ("PermissionRequest", Version(2, 0, 45)),
+                    ("PostToolUseFailure", Version(2, 0, 56)),
+                    ("Elicitation", Version(2, 1, 63)),
+                    ("ElicitationResult", Version(2, 1, 63)),
+                    // It is older, but alone it would leave a session `working`.
+                    ("PreCompact", Version(2, 1, 76)),
+                    ("PostCompact", Version(2, 1, 76)),
+                    ("StopFailure", Version(2, 1, 78)),
+                    ("PermissionDenied", Version(2, 1, 88)),
+                    ("PostToolBatch", Version(2, 1, 118)),
+                ],
+                // The oldest that tells when a request opens and when its tool has failed.
+                assumed: Version(2, 0, 56),
+                off_path: &[".claude/local/claude", ".local/bin/claude"],
+            }),
+            hook_name: None,
+            matchers: &[],
         }),
-        hook_name: None,
-        matchers: &[],
         problems: crate::switches::claude_code::problems,
     },
 };
@@ -168,9 +170,7 @@ fn failure(payload: &Payload) -> Failure {
             why: "The organisation is not allowed",
             action: Some("Log in with an allowed organisation"),
         },
-        "billing_error" => {
-            Failure { why: "Billing error", action: Some("Check the account's billing") }
-        }
+        "billing_error" => Failure::BILLING,
         "rate_limit" => Failure::RATE_LIMIT,
         "overloaded" => Failure::because("The API is overloaded"),
         _ => Failure::OTHER,

@@ -9,15 +9,13 @@ use presence_core::{
 };
 
 use crate::{
-    adapter::{
-        Adapter, Approval, Claim, Evidence, Leads, Program, Settings, SharedServer, Title,
-        WindowsShell, has_any,
-    },
+    adapter::{Adapter, Approval, Claim, Evidence, Leads, Program, SharedServer, Title, has_any},
     payload::Payload,
     reading::{
         tail::{Line, Question, Tail, last_with, member, number, time_of, word},
         verdict::{Reading, Turn},
     },
+    settings::{Form, Hooks, Settings, WindowsShell},
     step::{ANSWER, Failure, Step, Told, ToolCall},
 };
 
@@ -41,6 +39,7 @@ pub static ADAPTER: Adapter = Adapter {
         approval: Some(Approval::Variable("CODEX_TOOL_CALL_ID")),
         claim: Some(Claim::Locked(lock_file)),
     }),
+    tells_every_stop: false,
     titles: &[Title {
         file: |rollout, _| beside_sessions(rollout, "session_index.jsonl"),
         most: 512 << 10,
@@ -67,12 +66,6 @@ pub static ADAPTER: Adapter = Adapter {
         folder: ".codex",
         moved_by: Some(("CODEX_HOME", "")),
         file: "hooks.json",
-        allows_comments: false,
-        versioned: false,
-        // Codex warns about more than 3 s on SessionEnd and Interrupt.
-        entry: r#"{"hooks":[{"type":"command","command":COMMAND,"timeout":3}]}"#,
-        powershell_entry: None,
-        windows_shell: WindowsShell::PowerShell,
         events: &[
             "SessionStart",
             "UserPromptSubmit",
@@ -87,9 +80,17 @@ pub static ADAPTER: Adapter = Adapter {
             "Interrupt",
             "SessionEnd",
         ],
-        strictness: None,
-        hook_name: None,
-        matchers: &[],
+        form: Form::Hooks(Hooks {
+            allows_comments: false,
+            versioned: false,
+            // Codex warns about more than 3 s on SessionEnd and Interrupt.
+            entry: r#"{"hooks":[{"type":"command","command":COMMAND,"timeout":3}]}"#,
+            powershell_entry: None,
+            windows_shell: WindowsShell::PowerShell,
+            strictness: None,
+            hook_name: None,
+            matchers: &[],
+        }),
         problems: crate::switches::codex::problems,
     },
 };

@@ -10,12 +10,13 @@ use presence_core::{
 use yaml_rust2::{Event, parser::Parser};
 
 use crate::{
-    adapter::{Adapter, Claim, Evidence, Leads, Program, Settings, Title, WindowsShell, has_any},
+    adapter::{Adapter, Claim, Evidence, Leads, Program, Title, has_any},
     payload::Payload,
     reading::{
         tail::{Line, Question, Tail, member, number, time_of, word},
         verdict::{Reading, Turn, Verdict},
     },
+    settings::{Form, Hooks, Settings, WindowsShell},
     step::{ANSWER, APPROVE, Failure, PLAN, Step, TOOL_KEYS, Told, need},
 };
 
@@ -40,6 +41,7 @@ pub static ADAPTER: Adapter = Adapter {
             Some(state_folder(leads)?.join(format!("inuse.{pid}.lock")))
         })),
     }),
+    tells_every_stop: false,
     titles: &[Title {
         file: |log, _| Some(log.with_file_name("workspace.yaml")),
         most: 64 << 10,
@@ -58,11 +60,6 @@ pub static ADAPTER: Adapter = Adapter {
         folder: ".copilot",
         moved_by: Some(("COPILOT_HOME", "")),
         file: "hooks/presence.json",
-        allows_comments: false,
-        versioned: true,
-        entry: r#"{"type":"command","bash":COMMAND,"timeoutSec":5}"#,
-        powershell_entry: Some(r#"{"type":"command","powershell":COMMAND,"timeoutSec":5}"#),
-        windows_shell: WindowsShell::PowerShell,
         events: &[
             "sessionStart",
             "userPromptSubmitted",
@@ -75,10 +72,17 @@ pub static ADAPTER: Adapter = Adapter {
             "errorOccurred",
             "sessionEnd",
         ],
-        strictness: None,
-        hook_name: None,
-        // A plan's review fires no notification. Any failure of this hook denies its tool.
-        matchers: &[("preToolUse", "exit_plan_mode")],
+        form: Form::Hooks(Hooks {
+            allows_comments: false,
+            versioned: true,
+            entry: r#"{"type":"command","bash":COMMAND,"timeoutSec":5}"#,
+            powershell_entry: Some(r#"{"type":"command","powershell":COMMAND,"timeoutSec":5}"#),
+            windows_shell: WindowsShell::PowerShell,
+            strictness: None,
+            hook_name: None,
+            // A plan's review fires no notification. Any failure of this hook denies its tool.
+            matchers: &[("preToolUse", "exit_plan_mode")],
+        }),
         problems: crate::switches::copilot::problems,
     },
 };

@@ -3,8 +3,9 @@
 use presence_core::Harness;
 
 use crate::{
-    adapter::{Adapter, Program, Settings, WindowsShell},
+    adapter::{Adapter, Program},
     payload::Payload,
+    settings::{Form, Hooks, Settings, WindowsShell},
     step::Step,
 };
 
@@ -19,6 +20,7 @@ pub static ADAPTER: Adapter = Adapter {
         true
     },
     evidence: None,
+    tells_every_stop: false,
     titles: &[],
     reply: "{}",
     // The editor serves many sessions, so only the command-line agent counts.
@@ -34,15 +36,17 @@ pub static ADAPTER: Adapter = Adapter {
         folder: ".cursor",
         moved_by: None,
         file: "hooks.json",
-        allows_comments: false,
-        versioned: true,
-        entry: r#"{"command":COMMAND,"timeout":5}"#,
-        powershell_entry: None,
-        windows_shell: WindowsShell::Pipeline,
         events: &["sessionStart", "beforeSubmitPrompt", "postToolUse", "stop", "sessionEnd"],
-        strictness: None,
-        hook_name: None,
-        matchers: &[],
+        form: Form::Hooks(Hooks {
+            allows_comments: false,
+            versioned: true,
+            entry: r#"{"command":COMMAND,"timeout":5}"#,
+            powershell_entry: None,
+            windows_shell: WindowsShell::Pipeline,
+            strictness: None,
+            hook_name: None,
+            matchers: &[],
+        }),
         problems: |_| Vec::new(),
     },
 };

@@ -6,12 +6,13 @@ use memchr::memmem::Finder;
 use presence_core::{__private::json::Value, Harness};
 
 use crate::{
-    adapter::{Adapter, Approval, Evidence, Program, Settings, WindowsShell, has_any},
+    adapter::{Adapter, Approval, Evidence, Program, has_any},
     payload::Payload,
     reading::{
         tail::{Question, Tail, time_of, word},
         verdict::{Reading, Turn},
     },
+    settings::{Form, Hooks, Settings, WindowsShell},
     step::{ANSWER, APPROVE, Failure, PLAN, Step, ToolCall, need, subject},
 };
 
@@ -40,6 +41,7 @@ pub static ADAPTER: Adapter = Adapter {
         }),
         claim: None,
     }),
+    tells_every_stop: false,
     titles: &[],
     reply: "",
     program: Program {
@@ -54,12 +56,6 @@ pub static ADAPTER: Adapter = Adapter {
         folder: ".gemini",
         moved_by: Some(("GEMINI_CLI_HOME", ".gemini")),
         file: "settings.json",
-        allows_comments: true,
-        versioned: false,
-        // Milliseconds.
-        entry: r#"{"hooks":[{"type":"command","command":COMMAND,"timeout":5000}]}"#,
-        powershell_entry: None,
-        windows_shell: WindowsShell::PowerShell,
         events: &[
             "SessionStart",
             "BeforeAgent",
@@ -70,9 +66,17 @@ pub static ADAPTER: Adapter = Adapter {
             "AfterAgent",
             "SessionEnd",
         ],
-        strictness: None,
-        hook_name: Some("presence"),
-        matchers: &[],
+        form: Form::Hooks(Hooks {
+            allows_comments: true,
+            versioned: false,
+            // Milliseconds.
+            entry: r#"{"hooks":[{"type":"command","command":COMMAND,"timeout":5000}]}"#,
+            powershell_entry: None,
+            windows_shell: WindowsShell::PowerShell,
+            strictness: None,
+            hook_name: Some("presence"),
+            matchers: &[],
+        }),
         problems: crate::switches::gemini::problems,
     },
 };

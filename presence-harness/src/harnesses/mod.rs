@@ -5,6 +5,10 @@ mod codex;
 mod copilot;
 mod cursor;
 mod gemini;
+mod openclaw;
+mod opencode;
+mod pi;
+mod qwen;
 
 use presence_core::{
     __private::{invalid_argument, one_of},
@@ -14,12 +18,17 @@ use presence_core::{
 use crate::{adapter::Adapter, payload::Payload};
 
 /// In the order in which they are asked whether they sent a payload: the plainest shape is last.
+/// A plugin always names its harness.
 pub static ADAPTERS: &[&Adapter] = &[
+    &qwen::ADAPTER,
     &cursor::ADAPTER,
     &gemini::ADAPTER,
     &copilot::ADAPTER,
     &codex::ADAPTER,
     &claude_code::ADAPTER,
+    &openclaw::ADAPTER,
+    &opencode::ADAPTER,
+    &pi::ADAPTER,
 ];
 
 /// The harness with this name.
@@ -36,13 +45,16 @@ pub(crate) fn of_key(key: &str) -> Option<&'static Adapter> {
 
 /// Whether a payload is from a harness that copies Claude Code's hooks and has no adapter. Taken for
 /// ours, its events would be spread over rows with wrong names.
-pub(crate) fn is_a_strangers(payload: &Payload) -> bool {
-    let is_kept_in =
-        |folder: &str| payload.word("transcript_path").split(['/', '\\']).any(|it| it == folder);
-    // None of ours has a time as well as one of these.
+pub(crate) fn is_a_strangers(payload: &Payload, sender: &Adapter) -> bool {
+    // Of ours, only Qwen's have a time as well as one of these.
     let is_mixed =
         payload.has("timestamp") && (payload.has("permission_mode") || payload.has("prompt_id"));
-    is_mixed && !is_kept_in(".claude") || is_kept_in(".qwen") || is_kept_in(".factory")
+    is_mixed && sender.name != qwen::ADAPTER.name && !is_kept_in(payload, ".claude")
+        || is_kept_in(payload, ".factory")
+}
+
+fn is_kept_in(payload: &Payload, folder: &str) -> bool {
+    payload.word("transcript_path").split(['/', '\\']).any(|it| it == folder)
 }
 
 /// The harnesses' names, in alphabetical order.

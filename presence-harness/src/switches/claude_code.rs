@@ -18,10 +18,7 @@ pub(crate) fn problems(setup: &Setup) -> Vec<Problem> {
         files.push(folder.join("managed-settings.json"));
         found.extend(files.iter().filter_map(|file| policy(setup, file)));
     }
-    for name in ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"] {
-        let is_on = |value: &String| ["1", "true", "yes", "on"].contains(&&*value.to_lowercase());
-        found.extend(machine.variable(name).filter(is_on).map(|it| Problem::variable(name, &it)));
-    }
+    found.extend(setup.switched_on(["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"]));
     found
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod claude_code;
 pub(crate) mod codex;
 pub(crate) mod copilot;
 pub(crate) mod gemini;
+pub(crate) mod qwen;
 
 use std::path::{Path, PathBuf};
 
@@ -110,6 +111,14 @@ impl Setup<'_> {
             .filter(|(file, _)| self.machine.document(file)["disableAllHooks"] == true)
             .map(|(file, cost)| Problem::switch(cost, DISABLE_ALL, &file))
             .collect()
+    }
+
+    /// A problem for each of these variables that is on.
+    fn switched_on(&self, names: [&str; 2]) -> impl Iterator<Item = Problem> {
+        let is_on = |value: &String| ["1", "true", "yes", "on"].contains(&&*value.to_lowercase());
+        names.into_iter().filter_map(move |name| {
+            Some(Problem::variable(name, &self.machine.variable(name).filter(is_on)?))
+        })
     }
 
     /// The events of the hooks that are `affected`, and what that costs; none if none is.

@@ -198,13 +198,16 @@ fn summarize(
         edited.filter(|_| installing).map(|it| Health::of(harness, &it.bytes, store, fresh));
     let settings = edited.and_then(|it| harness.settings(&it.bytes).ok()).unwrap_or_default();
     let is_read_only = installing && error.is_some_and(|error| error.is::<ReadOnly>());
+    let mut lines: Vec<_> = harness.hooks(&settings).into_iter().map(|it| it.call.line).collect();
+    // A plugin has one line for all its events.
+    lines.dedup();
     HookEdit {
         harness: harness.adapter.name,
         changed: edited.is_some_and(|it| it.changed),
         error: error.map(|error| format!("cannot edit {file}: {error}")),
         problems: health.map(|it| it.problems).unwrap_or_default(),
         paste: is_read_only.then(|| harness.paste()).flatten(),
-        lines: harness.hooks(&settings).into_iter().map(|hook| hook.call.line).collect(),
+        lines,
         file,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use presence_harness::__private::Adapter;
+use presence_harness::__private::{Adapter, Wiring};
 use presence_host::__private::{home, store_folder};
 
 use super::{
@@ -60,6 +60,22 @@ impl Call {
             _ => Author::Person,
         };
         Some(Self { line: line.to_owned(), shell, ..call })
+    }
+
+    /// The call that an installed plugin makes.
+    pub fn wired(wiring: &Wiring) -> Self {
+        let shell = Shell::Posix;
+        let store = wiring.store.as_ref().map(|folder| format!(" --store {}", shell.path(folder)));
+        let (program, store) = (shell.path(&wiring.program), store.unwrap_or_default());
+        Self {
+            line: format!("{program} hook {}{store}", wiring.harness),
+            shell,
+            author: Author::Installer,
+            word: wiring.program.clone(),
+            event: None,
+            store: wiring.store.clone(),
+            is_wrapped: false,
+        }
     }
 
     /// The call in one command of a line.

@@ -103,16 +103,24 @@ impl SettingsFile {
 
     pub fn uninstall(&self, bytes: &[u8], receipt: &Receipt) -> io::Result<()> {
         if receipt.made_file && bytes.is_empty() {
-            fs::remove_file(&self.target)?;
-        } else {
-            self.write(bytes)?;
+            return self.remove(receipt);
         }
+        self.write(bytes)?;
+        self.tidy(receipt)
+    }
+
+    pub fn remove(&self, receipt: &Receipt) -> io::Result<()> {
+        fs::remove_file(&self.target)?;
+        self.tidy(receipt)
+    }
+
+    fn tidy(&self, receipt: &Receipt) -> io::Result<()> {
         self.keep(&Receipt::default())?;
         self.remove_folders(receipt);
         Ok(())
     }
 
-    fn write(&self, bytes: &[u8]) -> io::Result<()> {
+    pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
         replace(&self.target, bytes, || match read(&self.path)? == self.content {
             true => Ok(()),
             false => Err(io::Error::other("another program has just changed it; try again")),

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use presence_harness::__private::{Cost, Problem, Setup};
+use presence_harness::__private::{Cost, Form, Problem, Setup};
 use presence_host::{
     __private::{checkout_path, store_folder, warning},
     Warning,
@@ -18,7 +18,8 @@ use super::{
     document::ThisMachine,
     file::SettingsFile,
     hook_line::HookLine,
-    installation::{Hook, Installation, adapters},
+    installation::{Content, Hook, Installation, adapters},
+    plugin,
     program::{self, Fault},
     shell::Shell,
 };
@@ -91,6 +92,7 @@ impl Health {
         problems.extend(check.switches());
         problems.extend([check.missing(), check.doubled(), check.narrowed()].into_iter().flatten());
         problems.extend([check.other_store(), check.left_out()].into_iter().flatten());
+        problems.extend(check.plugin(bytes, &settings));
         Self::new(harness, problems)
     }
 
@@ -164,6 +166,22 @@ impl Check<'_> {
             self.install()
         );
         Some(Problem { code: "settings_refused", cost: Cost::All, message })
+    }
+
+    fn plugin(&self, bytes: &[u8], content: &Content) -> Option<Problem> {
+        let Installation { adapter, file, .. } = self.harness;
+        let (Form::Plugin(it), Content::Plugin(wiring)) = (&adapter.settings.form, content) else {
+            return None;
+        };
+        (!plugin::is_current(it, file, bytes, wiring)).then(|| Problem {
+            code: "plugin_outdated",
+            cost: Cost::Part,
+            message: format!(
+                "{} is not as this release writes it; run {}",
+                file.display(),
+                self.install()
+            ),
+        })
     }
 
     fn other_shell(&self) -> Option<Problem> {

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use presence_harness::__private::Adapter;
+use presence_harness::__private::{Adapter, Wiring};
 use presence_host::__private::real_path;
 
 use super::{
@@ -41,6 +41,16 @@ impl HookLine {
 
     pub fn line(&self, shell: Shell, adapter: &Adapter, event: &str) -> String {
         shell.compose(&self.program, adapter, event, self.store.as_deref())
+    }
+
+    /// The same for a plugin, which starts the program with no shell.
+    pub fn wiring(&self, adapter: &Adapter) -> Wiring {
+        Wiring {
+            program: self.program.clone(),
+            harness: adapter.name.into(),
+            store: self.store.clone(),
+            events: adapter.settings.events.iter().map(|&event| event.into()).collect(),
+        }
     }
 
     pub fn store(&self) -> Option<&Path> {

@@ -7,7 +7,7 @@ use std::{
     path::{self, PathBuf},
 };
 
-use presence_harness::__private::{Adapter, Handler, Version, find, names};
+use presence_harness::__private::{Adapter, Form, Handler, Hooks, Version, Wiring, find, names};
 use presence_host::__private::{HOME_VARIABLE, home};
 use serde_json::Value;
 
@@ -17,7 +17,7 @@ use super::{
     file::{Receipt, SettingsFile},
     hook_line::HookLine,
     jsonc::{self, Editor, Undo, Wanted},
-    probe, program,
+    plugin, probe, program,
     shell::Shell,
 };
 use crate::{
@@ -57,6 +57,15 @@ pub struct Installation<'a> {
     pub file: PathBuf,
     /// Learnt when first needed, as that runs the harness.
     version: OnceCell<Option<Version>>,
+}
+
+/// What that file holds.
+#[derive(Default)]
+pub enum Content {
+    #[default]
+    Empty,
+    Json(Value),
+    Plugin(Wiring),
 }
 
 /// A hook in the settings that calls us, whoever wrote it.
@@ -120,11 +129,30 @@ impl<'a> Installation<'a> {
         self.adapter.settings.events.iter().copied().filter(|event| self.accepts(event))
     }
 
-    pub fn settings(&self, bytes: &[u8]) -> Result<Value, String> {
-        jsonc::value(bytes, self.adapter.settings.allows_comments)
+    pub fn settings(&self, bytes: &[u8]) -> Result<Content, String> {
+        match &self.adapter.settings.form {
+            Form::Hooks(form) => jsonc::value(bytes, form.allows_comments).map(Content::Json),
+            Form::Plugin(_) => Ok(plugin::wiring(bytes)?.map_or(Content::Empty, Content::Plugin)),
+        }
     }
 
-    pub fn hooks<'s>(&self, settings: &'s Value) -> Vec<Hook<'s>> {
+    pub fn hooks<'s>(&self, settings: &'s Content) -> Vec<Hook<'s>> {
+        match settings {
+            Content::Empty => Vec::new(),
+            Content::Json(settings) => self.listed(settings),
+            Content::Plugin(wiring) => {
+                let hook = |event: &'s String| Hook {
+                    handler: Handler { event, place: (0, 0), matcher: None, members: &Value::Null },
+                    call: Call::wired(wiring),
+                    is_narrowed: false,
+                    is_foreign: false,
+                };
+                wiring.events.iter().map(hook).collect()
+            }
+        }
+    }
+
+    fn listed<'s>(&self, settings: &'s Value) -> Vec<Hook<'s>> {
         let hook = |handler: Handler<'s>| {
             let wanted = self.adapter.settings.matcher(handler.event);
             let is_narrow = |it| !["", "*", ".*"].contains(&it) && Some(it) != wanted;
@@ -154,7 +182,7 @@ impl<'a> Installation<'a> {
             Some(Wanted {
                 event,
                 command,
-                name: settings.hook_name,
+                name: settings.hooks()?.hook_name,
                 matcher: settings.matcher(event),
             })
         };
@@ -193,8 +221,9 @@ impl<'a> Installation<'a> {
 
     /// Our hooks as a file of their own, for a person to merge into settings that we cannot write.
     pub fn paste(&self) -> Option<Value> {
-        let bytes = self.with_editor(|it| it.install(b"", &self.wanted(&[]), &mut Undo::default()));
-        self.settings(&bytes.ok()?).ok()
+        let (form, wanted) = (self.adapter.settings.hooks()?, self.wanted(&[]));
+        let bytes = self.with_editor(form, |it| it.install(b"", &wanted, &mut Undo::default()));
+        jsonc::value(&bytes.ok()?, false).ok()
     }
 
     /// Says which of these events the harness does not know, if any.
@@ -214,12 +243,11 @@ impl<'a> Installation<'a> {
         self.folder.is_dir() || which::which_global(self.adapter.program.name).is_ok()
     }
 
-    fn with_editor<T>(&self, edit: impl FnOnce(&Editor) -> T) -> T {
-        let settings = &self.adapter.settings;
+    fn with_editor<T>(&self, form: &Hooks, edit: impl FnOnce(&Editor) -> T) -> T {
         edit(&Editor {
-            allows_comments: settings.allows_comments,
-            versioned: settings.versioned,
-            entry: self.shell.entry(self.adapter),
+            allows_comments: form.allows_comments,
+            versioned: form.versioned,
+            entry: self.shell.entry(form),
             keys: &self.shell.keys(),
             is_ours: &|line| self.call(line).is_some_and(|call| call.author != Author::Person),
             is_foreign: &|line| self.call(line).is_some_and(|call| call.shell != self.shell),
@@ -227,13 +255,25 @@ impl<'a> Installation<'a> {
     }
 
     pub fn install(&self, dry_run: bool) -> EditResult {
+        let form = match &self.adapter.settings.form {
+            Form::Hooks(form) => form,
+            Form::Plugin(it) => {
+                return plugin::install(
+                    it,
+                    &self.file,
+                    &self.command.wiring(self.adapter),
+                    dry_run,
+                );
+            }
+        };
         let file = SettingsFile::read(&self.file)?;
         let settings = self.settings(file.bytes())?;
         let wanted = self.wanted(&self.hooks(&settings));
         // A receipt is void once its hooks have been removed by hand.
-        let is_installed = !self.with_editor(|it| it.events(file.bytes()))?.is_empty();
+        let is_installed = !self.with_editor(form, |it| it.events(file.bytes()))?.is_empty();
         let mut receipt = if is_installed { file.receipt() } else { Receipt::default() };
-        let bytes = self.with_editor(|it| it.install(file.bytes(), &wanted, &mut receipt.undo))?;
+        let bytes =
+            self.with_editor(form, |it| it.install(file.bytes(), &wanted, &mut receipt.undo))?;
         let changed = bytes != file.bytes();
         if changed {
             file.check_writable(&receipt)?;
@@ -245,9 +285,13 @@ impl<'a> Installation<'a> {
     }
 
     pub fn uninstall(&self, dry_run: bool) -> EditResult {
+        let form = match &self.adapter.settings.form {
+            Form::Hooks(form) => form,
+            Form::Plugin(it) => return plugin::uninstall(it, &self.file, dry_run),
+        };
         let file = SettingsFile::read(&self.file)?;
         let receipt = file.receipt();
-        let bytes = self.with_editor(|it| it.uninstall(file.bytes(), &receipt.undo))?;
+        let bytes = self.with_editor(form, |it| it.uninstall(file.bytes(), &receipt.undo))?;
         let changed = bytes != file.bytes();
         if changed {
             file.check_writable(&Receipt::default())?;

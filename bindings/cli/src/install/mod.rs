@@ -11,6 +11,7 @@ pub mod hook_line;
 pub mod installation;
 mod jsonc;
 pub mod own_copy;
+mod plugin;
 mod powershell;
 mod probe;
 mod program;

@@ -14,7 +14,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The oldest copy's version, as all copies read one settings file. None when in doubt.
 pub fn oldest_version(adapter: &Adapter) -> Option<Version> {
-    let strictness = adapter.settings.strictness.as_ref()?;
+    let strictness = adapter.settings.hooks()?.strictness.as_ref()?;
     let on_path = which::which_all_global(adapter.program.name).into_iter().flatten();
     let off_path = strictness.off_path.iter().filter_map(|path| Some(home()?.join(path)));
     // On Windows this adds the extension.

@@ -2,7 +2,7 @@
 
 use std::{env, path::PathBuf};
 
-use presence_harness::__private::{Adapter, WindowsShell};
+use presence_harness::__private::{Adapter, Hooks, WindowsShell};
 
 use super::powershell;
 use crate::sys::IS_WINDOWS;
@@ -24,8 +24,10 @@ impl Shell {
 
     /// The one that runs a harness's hooks on this machine.
     pub fn of(adapter: &Adapter) -> Self {
-        match adapter.settings.windows_shell {
-            _ if !IS_WINDOWS => Self::Posix,
+        let Some(hooks) = adapter.settings.hooks().filter(|_| IS_WINDOWS) else {
+            return Self::Posix;
+        };
+        match hooks.windows_shell {
             WindowsShell::GitBash { variable } if has_git_bash(variable) => Self::Posix,
             WindowsShell::GitBash { .. } | WindowsShell::PowerShell => Self::PowerShell,
             WindowsShell::Pipeline => Self::Pipeline,
@@ -103,9 +105,8 @@ impl Shell {
     }
 
     /// One item of an event's list, for a line of this shell.
-    pub fn entry(self, adapter: &Adapter) -> &'static str {
-        let settings = &adapter.settings;
-        settings.powershell_entry.filter(|_| self != Self::Posix).unwrap_or(settings.entry)
+    pub fn entry(self, hooks: &Hooks) -> &'static str {
+        hooks.powershell_entry.filter(|_| self != Self::Posix).unwrap_or(hooks.entry)
     }
 
     /// The members of a hook that may hold its line, the likeliest to be run first.

@@ -1,0 +1,7 @@
+/** The first statement of an installed plugin. */
+export const SETUP: {
+  program: string;
+  harness: string;
+  store: string | null;
+  events: string[];
+};
