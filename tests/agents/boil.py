@@ -17,7 +17,7 @@ from score import unhooked
 from script import Json
 from trim import matters, trim
 
-SHELLS = ("sh", "bash", "dash")
+SHELLS = ("sh", "bash", "dash", "record-plugin.s")
 HOOK_VARIABLES = r"CLAUDE_(PID|CONFIG_DIR|CODE_(ENTRYPOINT|SESSION_ATTENDED))|COPILOT_LOADER_PID"
 COMMAND_VARIABLES = r"CODEX_\w+_ID"
 
@@ -30,7 +30,7 @@ def hooks(items: list[Json], harness: Harness) -> Iterator[Json]:
     """A hook has `env` only where that differs from the last one's."""
     last: dict[str, str] = {}
     for item in items:
-        if item["kind"] == "hook" and item["event"] in harness.events.split():
+        if item["kind"] == "hook" and (harness.takes_plugin or item["event"] in harness.events.split()):
             pid = next((pid for pid, name in item["ancestors"] if name not in SHELLS), None)
             step = {"at": item["at"], "kind": "hook", "event": item["event"], "pid": pid}
             if (variables := chosen(item["env"], HOOK_VARIABLES)) != last:
@@ -182,7 +182,7 @@ def main(results: Path, names: list[str]) -> None:
         head, steps = boil(items, scenario.harness)
         if steps:
             file = f"{name.partition('-')[2]}.jsonl"
-            fixture.save(fixture.FOLDER / scenario.harness.name / file, head, steps)
+            fixture.save(fixture.FOLDER / scenario.harness.label / file, head, steps)
 
 
 if __name__ == "__main__":

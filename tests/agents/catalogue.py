@@ -3,12 +3,24 @@
 import fnmatch
 import sys
 
-from scenarios import Scenario, claude, codex, copilot, gemini, together
+from scenarios import (
+    Scenario,
+    claude,
+    codex,
+    copilot,
+    gemini,
+    openclaw,
+    opencode,
+    pi,
+    qwen,
+    together,
+)
 
+MODULES = (claude, codex, copilot, gemini, qwen, pi, openclaw, together)
 SCENARIOS: dict[str, Scenario] = {
     scenario.name: scenario
-    for module in (claude, codex, copilot, gemini, together)
-    for scenario in module.scenario.all
+    for collected in (*(module.scenario for module in MODULES), opencode.first, opencode.second)
+    for scenario in collected.all
 }
 
 

@@ -86,7 +86,7 @@ def responses(reply: Reply, model: str) -> Events:
 
 
 def completions(reply: Reply, model: str) -> Events:
-    """OpenAI's older one, for Copilot."""
+    """OpenAI's older one, for Copilot and the rest."""
     head = {"id": fresh("chat"), "object": "chat.completion.chunk", "created": 1, "model": model}
 
     def chunk(delta: Json, reason: str | None = None) -> Json:

@@ -1,7 +1,7 @@
 """For each harness: its version, how to point it at the mock, and what of it is recorded."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from places import CHECKOUT, MODEL_URL, RIG
 from script import Json
@@ -21,10 +21,21 @@ class Harness:
     # What its screen shows once it takes a prompt, and the seconds until it really does.
     ready: str
     warm_up: float
+    # The file that `hooks install` writes to, and the events to record, unless that is a plugin.
     hooks_file: str
-    events: str
+    events: str = ""
     # Patterns, under the home, of the files that tell its state.
-    evidence: tuple[str, ...]
+    evidence: tuple[str, ...] = ()
+    # What sets it apart from another version of the same harness, in npm's folder and in ours.
+    alias: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.alias or self.name
+
+    @property
+    def takes_plugin(self) -> bool:
+        return not self.events
 
     def recording_hooks(self) -> Json:
         """The members that add record-hook.sh to `hooks_file`."""
@@ -165,4 +176,118 @@ GEMINI = Harness(
     evidence=(".gemini/tmp/*/chats/**/*.json*",),
 )
 
-HARNESSES = (CLAUDE, CODEX, COPILOT, GEMINI)
+QWEN = Harness(
+    name="qwen",
+    program="qwen",
+    package="@qwen-code/qwen-code",
+    version="0.24.4",
+    environment={
+        "OPENAI_API_KEY": KEY,
+        "OPENAI_BASE_URL": f"{MODEL_URL}/v1",
+        "OPENAI_MODEL": "mock",
+    },
+    settings={
+        ".qwen/settings.json": {
+            "security": {"auth": {"selectedType": "openai"}},
+            "tools": {"approvalMode": "default"},
+            "general": {"enableAutoUpdate": False},
+            "memory": {"enableManagedAutoMemory": False},
+            "privacy": {"usageStatisticsEnabled": False},
+        }
+    },
+    ready="Type your message",
+    warm_up=5,
+    hooks_file=".qwen/settings.json",
+    events=f"{SHARED_EVENTS} PostToolUseFailure PostToolBatch Notification StopFailure",
+)
+
+OPENCODE = Harness(
+    name="opencode",
+    program="opencode",
+    package="opencode-ai",
+    version="1.19.5",
+    environment={
+        "OPENCODE_DISABLE_AUTOUPDATE": "true",
+        "OPENCODE_DISABLE_LSP_DOWNLOAD": "true",
+        "OPENCODE_DISABLE_MODELS_FETCH": "true",
+        # Or it would wait for a package of its own at each start.
+        "npm_config_offline": "true",
+    },
+    settings={
+        ".config/opencode/opencode.json": {
+            "model": "mock/mock",
+            "enabled_providers": ["mock"],
+            "permission": {"bash": "ask"},
+            "provider": {
+                "mock": {
+                    "npm": "@ai-sdk/openai-compatible",
+                    "options": {"apiKey": KEY, "baseURL": f"{MODEL_URL}/v1"},
+                    "models": {"mock": {}},
+                }
+            },
+        }
+    },
+    ready="Ask anything",
+    warm_up=5,
+    hooks_file=".config/opencode/plugins/presence.js",
+)
+OPENCODE2 = replace(
+    OPENCODE, program="opencode2", package="@opencode/cli", version="2.2.5", alias="opencode2"
+)
+
+MOCK_PROVIDER = {"api": "openai-completions", "apiKey": KEY, "baseUrl": f"{MODEL_URL}/v1"}
+
+PI = Harness(
+    name="pi",
+    program="pi",
+    package="@earendil-works/pi-coding-agent",
+    version="1.10.0",
+    environment={"PI_OFFLINE": "1", "PI_TELEMETRY": "0"},
+    settings={
+        ".pi/agent/models.json": {
+            "providers": {"mock": MOCK_PROVIDER | {"models": [{"id": "mock"}]}}
+        },
+        ".pi/agent/settings.json": {"defaultModel": "mock", "defaultProvider": "mock"},
+        # Pi asks nothing itself, so a person who wants that has an extension like this.
+        ".pi/agent/extensions/ask.js": """export default (pi) => {
+  const ask = ({ ui }) => ui.confirm("Allow once?", "");
+  pi.on("tool_call", async (_, context) => ({ block: !(await ask(context)) }));
+  pi.registerCommand("confirm", { handler: (_, context) => ask(context) });
+};
+""",
+    },
+    ready="mock",
+    warm_up=3,
+    hooks_file=".pi/agent/extensions/presence.js",
+)
+
+OPENCLAW = Harness(
+    name="openclaw",
+    program="openclaw",
+    package="openclaw",
+    version="2026.9.6",
+    environment={"OPENCLAW_DISABLE_BONJOUR": "1"},
+    settings={
+        ".openclaw/openclaw.json": {
+            "gateway": {"mode": "local", "bind": "loopback", "auth": {"token": KEY}},
+            "agents": {
+                "defaults": {
+                    "model": {"primary": "mock/mock"},
+                    "skipBootstrap": True,
+                    "workspace": str(CHECKOUT),
+                }
+            },
+            "models": {
+                "catalogRefresh": {"enabled": False},
+                "providers": {"mock": MOCK_PROVIDER | {"models": [{"id": "mock", "name": "mock"}]}},
+            },
+            "tools": {"toolSearch": False},
+            "update": {"checkOnStart": False},
+        }
+    },
+    ready="connected . idle",
+    warm_up=3,
+    hooks_file=".openclaw/extensions/presence/index.mjs",
+)
+
+HARNESSES = (CLAUDE, CODEX, COPILOT, GEMINI, QWEN, OPENCODE, OPENCODE2, PI, OPENCLAW)

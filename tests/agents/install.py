@@ -22,7 +22,7 @@ def find_node() -> Path:
 
 
 def installed_version(folder: Path, harness: Harness) -> str | None:
-    manifest = folder / "node_modules" / harness.package / "package.json"
+    manifest = folder / "node_modules" / (harness.alias or harness.package) / "package.json"
     return json.loads(manifest.read_text())["version"] if manifest.exists() else None
 
 
@@ -31,9 +31,16 @@ def install(folder: Path, latest: bool) -> None:
     if not latest and all(installed_version(folder, it) == it.version for it in HARNESSES):
         return
     folder.mkdir(parents=True, exist_ok=True)
-    packages = [f"{it.package}@{'latest' if latest else it.version}" for it in HARNESSES]
+    packages = [
+        f"{it.alias and f'{it.alias}@npm:'}{it.package}@{'latest' if latest else it.version}"
+        for it in HARNESSES
+    ]
     flags = ["--no-audit", "--no-fund", "--no-package-lock", "--save-exact"]
     subprocess.run(["npm", "install", "--prefix", folder, *flags, *packages], check=True)
+    # Both versions of OpenCode claim this name.
+    link = folder / "node_modules/.bin/opencode"
+    link.unlink()
+    link.symlink_to("../opencode-ai/bin/opencode.exe")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ DIALECTS = {
 }
 ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error", 500: "api_error"}
 MODEL_ITEMS = ("reasoning", "function_call", "custom_tool_call")
+# Set by the first request that a script answers.
+ASKED = threading.Event()
 
 
 def text_of(item: Json) -> str:
@@ -58,6 +60,7 @@ def choose(path: str, request: Json) -> Reply:
         return Reply("carry on")
     if not request.get("tools") and not path.endswith("/responses"):
         return Reply("{}")
+    ASKED.set()
     return scripted(conversation)
 
 

@@ -30,6 +30,10 @@ def installed_hooks(presence: Path, home: Path, name: str) -> dict[str, list[Jso
         env={"HOME": str(home), "PATH": str(home / "bin")},
     )
     file = Path(json.loads(answer)["harnesses"][0]["file"])
+    if harness.takes_plugin:
+        # Its recording holds only what it passed on, but that list may have shrunk since.
+        [wiring] = re.findall(r"const SETUP = (.*);", file.read_text())
+        return {event: [{}] for event in json.loads(wiring)["events"]}
     hooks: dict[str, list[Json]] = json.loads(file.read_text())["hooks"]
     return hooks
 

@@ -68,19 +68,19 @@ def main() -> int:
             play(scenario, tools, results / scenario.name, options.watchers)
         return scenario
 
-    scores = {it.harness.name: (it.harness, Score()) for it in scenarios}
+    scores = {it.harness.label: (it.harness, Score()) for it in scenarios}
     pool = ThreadPoolExecutor(options.jobs)
     try:
         for future in as_completed([pool.submit(run, it) for it in scenarios]):
             scenario = future.result()
-            lines = scores[scenario.harness.name][1].add(outcome(results / scenario.name))
+            lines = scores[scenario.harness.label][1].add(outcome(results / scenario.name))
             print(scenario.name, *lines, sep="\n  ", flush=True)
     finally:
         # After Ctrl-C, the scenarios that have not begun must not.
         pool.shutdown(cancel_futures=True)
     print(f"\n{len(scenarios)} scenarios in {time.monotonic() - began:.0f} s, kept in {results}")
     for harness, score in scores.values():
-        print(f"{harness.name} {installed_version(tools.packages, harness)}: {score}")
+        print(f"{harness.label} {installed_version(tools.packages, harness)}: {score}")
     return 0 if all(score.passed for _, score in scores.values()) else 1
 
 

@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
 import subprocess
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
+import model
 import processes
 from harnesses import Harness
-from places import CHECKOUT, HOME
+from places import CHECKOUT, HOME, PROGRAMS, RIG
 from recorder import Recorder
 from script import Json
 
@@ -32,6 +35,7 @@ class Stage:
         self.recorder = Recorder(harness)
         self.alerts: list[str] = []
         self.watching = False
+        self.hooks_run = PROGRAMS / "presence"
         self.write(".bashrc", "PS1='shell$ '\n")
         # Every harness is set up, or told by the model, to ask about deploy.sh and not test.sh.
         for name in ("test.sh", "deploy.sh"):
@@ -68,8 +72,28 @@ class Stage:
 
     def install_hooks(self) -> None:
         """Ours and the recording one go in together, so that both run or neither does."""
-        self.write(self.harness.hooks_file, self.harness.recording_hooks())
+        if not self.harness.takes_plugin:
+            self.write(self.harness.hooks_file, self.harness.recording_hooks())
         self.sh(f"presence hooks install {self.harness.name}")
+        if self.harness.takes_plugin:
+            self.point_hooks_at(RIG / "record-plugin.sh")
+
+    def point_hooks_at(self, program: Path) -> None:
+        file = HOME / self.harness.hooks_file
+        text = file.read_text()
+        if str(self.hooks_run) not in text:
+            raise NotReached(f"{file} does not name {self.hooks_run}")
+        file.write_text(text.replace(str(self.hooks_run), str(program)))
+        self.hooks_run = program
+
+    def check_unseen(self, screen: str) -> None:
+        """That hooks whose program is gone left no trace on the screen, nor any row."""
+        if re.search("(?i)presence|hook|ENOENT", screen) or self.board():
+            raise NotReached(f"the missing program showed:\n{screen}")
+
+    def wait_for_model(self) -> None:
+        """Until a headless run, which shows nothing, has begun its turn."""
+        wait_for(model.ASKED.is_set, "a request to the model", 120)
 
     def wait_for_command(self) -> None:
         """Until test.sh or deploy.sh is running."""
