@@ -25,7 +25,7 @@ help:
 	@echo "make quick       format, lint and test the Rust crates"
 	@echo "make test        also every other linter, the bindings and the demo, on debug builds"
 	@echo "make test-full   also release builds, installs, endurance and each release's own tests"
-	@echo "make test-agents score the table against real Claude Code, Codex, Copilot and Gemini"
+	@echo "make test-agents score the table against the real harnesses"
 	@echo "make dist        leave this machine's wheel, npm packages and command, and the sdist, in dist/"
 	@echo "make install     install the command and the C library under PREFIX ($(PREFIX))"
 	@echo "make bench       measure each target beside its baseline"

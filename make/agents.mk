@@ -22,6 +22,7 @@ lint-agents: python-dev
 
 check-agents: python-dev cli-dev
 	CARGO_TARGET_DIR="$(TARGET)" $(PYTEST) tests/agents
+	PRESENCE_BIN="$(TARGET)/debug/presence" node --test --test-reporter=spec tests/agents/*.test.mjs
 
 test-agents: $(if $(AGENTS_PRESENCE),,cli-dev)
 	$(PYTHON) tests/agents/install.py .tools/agents $(AGENTS_VERSIONS)

@@ -18,6 +18,7 @@ node-dev: dev
 lint-node: $(NODE_TOOLS)/ready
 	$(NODE_TOOLS)/.bin/biome check --error-on-warnings .
 	$(NODE_TOOLS)/.bin/tsc -p bindings/node
+	$(NODE_TOOLS)/.bin/tsc -p presence-harness/plugins
 
 check-node: node-dev $(NODE_TOOLS)/ready
 	node --test --test-reporter=spec bindings/node/test/*.test.mjs

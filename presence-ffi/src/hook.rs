@@ -25,8 +25,8 @@ pub struct presence_hook_options {
     flags: u32,
 }
 
-/// Applies the JSON that a harness gave its hook, as `presence hook` does. `harness` is
-/// "claude-code", "codex", "copilot", "cursor" or "gemini". `out` (or NULL) receives the record;
+/// Applies the JSON that a harness gave its hook, as `presence hook` does. `harness` is one
+/// of that command's names, such as "claude-code". `out` (or NULL) receives the record;
 /// `out->ptr` is NULL for an event that concerns no session. Fails with PRESENCE_ERR_INVALID_JSON,
 /// _TOO_LARGE, _MISSING_FIELD without a session id, or as presence_report does for its `pid`.
 #[unsafe(no_mangle)]

@@ -10,7 +10,7 @@ use crate::{
 
 /// The variable in which a plugin gives the hook its host's pid.
 pub(crate) const PID_VARIABLE: &str = "ARCANE_PRESENCE_PLUGIN_PID";
-const FORWARDER: &str = include_str!("../plugins/forward.js");
+const FORWARDER: &str = include_str!("../plugins/forward.mjs");
 const HEADING: &str =
     "// `presence hooks install` rewrites this file, and `presence hooks uninstall` removes it.";
 /// It starts the line by which every later release knows a plugin as ours.
@@ -22,6 +22,8 @@ pub struct Plugin {
     pub(crate) source: &'static str,
     /// The name and the text of each file that must be beside it.
     pub manifests: &'static [(&'static str, &'static str)],
+    /// What to tell the person of a setting of their own that names it, once it is removed.
+    pub leftover: Option<&'static str>,
 }
 
 /// What an installed plugin runs, and when.

@@ -96,6 +96,7 @@ impl State {
                 if let Some(running) = &hook.running {
                     let is_over = |id: &String| !running.contains(id);
                     self.clear(|raised| raised.request.owner.as_ref().is_some_and(is_over));
+                    self.trail.subagents.retain(|subagent| !is_over(&subagent.id));
                 }
                 self.trail.heard_at = now;
                 self.is_cut_short = hook.is_interruption;

@@ -97,8 +97,8 @@ impl Presence {
         join::report(&self.0, body, &Reporting { key, pid, ..Reporting::default() })
     }
 
-    /// Applies what a harness gave its hook, as `presence hook` does. `harness` is `claude-code`,
-    /// `codex`, `copilot`, `cursor` or `gemini`, and `payload` is JSON text. It gives the session's
+    /// Applies what a harness gave its hook, as `presence hook` does. `harness` is one of that
+    /// command's names, such as `claude-code`, and `payload` is JSON text. It gives the session's
     /// record, or none for an event that concerns no session. It also gives none when the store
     /// stayed locked for 30 ms: the hook then waits in the store's inbox, and is not lost.
     ///

@@ -30,7 +30,9 @@ def hooks(items: list[Json], harness: Harness) -> Iterator[Json]:
     """A hook has `env` only where that differs from the last one's."""
     last: dict[str, str] = {}
     for item in items:
-        if item["kind"] == "hook" and (harness.takes_plugin or item["event"] in harness.events.split()):
+        if item["kind"] == "hook" and (
+            harness.takes_plugin or item["event"] in harness.events.split()
+        ):
             pid = next((pid for pid, name in item["ancestors"] if name not in SHELLS), None)
             step = {"at": item["at"], "kind": "hook", "event": item["event"], "pid": pid}
             if (variables := chosen(item["env"], HOOK_VARIABLES)) != last:

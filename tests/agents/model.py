@@ -19,6 +19,7 @@ DIALECTS = {
 }
 ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error", 500: "api_error"}
 MODEL_ITEMS = ("reasoning", "function_call", "custom_tool_call")
+NOTICE = "<(task-|system_)notification>|Internal task completion event"
 # Set by the first request that a script answers.
 ASKED = threading.Event()
 
@@ -42,7 +43,7 @@ def scripted(conversation: list[Json]) -> Reply:
         if item.get("role") == "user" or item.get("type") == "agent_message":
             text = text_of(item)
             # The notice of a task's end may quote that task's prompt.
-            if (named := named_in(text)) and not re.search("<(task-|system_)notification>", text):
+            if (named := named_in(text)) and not re.search(NOTICE, text):
                 script, replies = named, 0
     return script.reply(replies) if script else Reply("Nothing to do.")
 

@@ -6,7 +6,7 @@ import traceback
 import model
 import timeline
 from catalogue import SCENARIOS
-from places import RESULTS
+from places import HOOK_NOTES, RESULTS
 from stage import NotReached, Stage
 from terminal import all_screens
 
@@ -21,6 +21,9 @@ def play(name: str, watchers: str) -> None:
         if int(watchers):
             stage.watch(plain=int(watchers))
         scenario.play(stage)
+        # Checks before the first hook are left out, so a plugin that never loads would score well.
+        if scenario.harness.takes_plugin and scenario.replayable and not any(HOOK_NOTES.iterdir()):
+            raise NotReached("the plugin sent nothing")
     except Exception as error:
         traceback.print_exc()
         stage.recorder.note(

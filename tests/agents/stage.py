@@ -88,8 +88,14 @@ class Stage:
 
     def check_unseen(self, screen: str) -> None:
         """That hooks whose program is gone left no trace on the screen, nor any row."""
-        if re.search("(?i)presence|hook|ENOENT", screen) or self.board():
+        # Pi lists its extensions' files.
+        if re.search(r"(?im)presence(?!\.js$)|hook|ENOENT", screen) or self.board():
             raise NotReached(f"the missing program showed:\n{screen}")
+
+    def check_outcome(self, expected: str) -> None:
+        """Of the session that ended last. A plugin's last events race its host's exit."""
+        if (outcome := json.loads(self.sh("presence history --json"))[0]["outcome"]) != expected:
+            raise NotReached(f"the session ended as {outcome}, not {expected}")
 
     def wait_for_model(self) -> None:
         """Until a headless run, which shows nothing, has begun its turn."""

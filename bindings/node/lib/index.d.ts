@@ -78,7 +78,16 @@ export interface JoinOptions {
 }
 
 /** A harness whose hooks are understood. */
-export type HookHarness = "claude-code" | "codex" | "copilot" | "cursor" | "gemini";
+export type HookHarness =
+  | "claude-code"
+  | "codex"
+  | "copilot"
+  | "cursor"
+  | "gemini"
+  | "openclaw"
+  | "opencode"
+  | "pi"
+  | "qwen";
 
 export interface HookOptions {
   /** For a payload that does not name its event. */

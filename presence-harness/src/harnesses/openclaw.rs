@@ -1,4 +1,4 @@
-//! OpenClaw, through `plugins/openclaw.js` in its gateway.
+//! OpenClaw, through `plugins/openclaw.mjs` in its gateway.
 
 use presence_core::Harness;
 
@@ -51,16 +51,19 @@ pub static ADAPTER: Adapter = Adapter {
             "session_end",
         ],
         form: Form::Plugin(Plugin {
-            source: include_str!("../../plugins/openclaw.js"),
+            source: include_str!("../../plugins/openclaw.mjs"),
             manifests: &[("openclaw.plugin.json", MANIFEST)],
+            leftover: Some(
+                "If you enabled the plugin, run `openclaw config unset plugins.entries.presence`.",
+            ),
         }),
-        problems: |_| Vec::new(),
+        problems: crate::switches::openclaw::problems,
     },
 };
 
 const MANIFEST: &str = r#"{
   "id": "presence",
-  "activation": { "onStartup": true },
+  "activation": { "onStartup": true, "onCapabilities": ["hook"] },
   "configSchema": { "type": "object" }
 }
 "#;

@@ -1,4 +1,4 @@
-//! OpenCode 1 and 2, through `plugins/opencode.js`.
+//! OpenCode 1 and 2, through `plugins/opencode.mjs`.
 
 use presence_core::Harness;
 
@@ -59,8 +59,9 @@ pub static ADAPTER: Adapter = Adapter {
             "form.cancelled",
         ],
         form: Form::Plugin(Plugin {
-            source: include_str!("../../plugins/opencode.js"),
+            source: include_str!("../../plugins/opencode.mjs"),
             manifests: &[],
+            leftover: None,
         }),
         problems: |_| Vec::new(),
     },

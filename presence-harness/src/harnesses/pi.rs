@@ -1,4 +1,4 @@
-//! Pi, through `plugins/pi.js`. It asks nothing itself, but its extensions may.
+//! Pi, through `plugins/pi.mjs`. It asks nothing itself, but its extensions may.
 
 use presence_core::Harness;
 
@@ -44,7 +44,11 @@ pub static ADAPTER: Adapter = Adapter {
             "agent_settled",
             "session_shutdown",
         ],
-        form: Form::Plugin(Plugin { source: include_str!("../../plugins/pi.js"), manifests: &[] }),
+        form: Form::Plugin(Plugin {
+            source: include_str!("../../plugins/pi.mjs"),
+            manifests: &[],
+            leftover: None,
+        }),
         problems: |_| Vec::new(),
     },
 };

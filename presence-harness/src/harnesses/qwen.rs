@@ -1,12 +1,13 @@
 //! Qwen Code. Its hooks have Claude Code's names, and not all of their meanings.
 
-use presence_core::Harness;
+use presence_core::{__private::one_line, Harness};
 
 use crate::{
     adapter::{Adapter, Program, has_any},
     payload::Payload,
+    reading::tail::word,
     settings::{Form, Hooks, Settings, WindowsShell},
-    step::{ANSWER, Failure, PLAN, Step},
+    step::{ANSWER, Failure, PLAN, Step, Told},
 };
 
 pub static ADAPTER: Adapter = Adapter {
@@ -16,11 +17,7 @@ pub static ADAPTER: Adapter = Adapter {
     sent: |payload, named| named == "qwen" || super::is_kept_in(payload, ".qwen"),
     session_keys: &["session_id"],
     step,
-    refine: |told, payload| {
-        // After a turn that finished, `Stop` has come first.
-        told.happening.is_interruption = payload.word("notification_type") == "idle_prompt";
-        true
-    },
+    refine,
     evidence: None,
     tells_every_stop: true,
     titles: &[],
@@ -42,6 +39,7 @@ pub static ADAPTER: Adapter = Adapter {
             "UserPromptSubmit",
             "PermissionRequest",
             "PreToolUse",
+            "PostToolUseFailure",
             "PostToolBatch",
             "Notification",
             "SubagentStart",
@@ -60,7 +58,7 @@ pub static ADAPTER: Adapter = Adapter {
             windows_shell: WindowsShell::PowerShell,
             strictness: None,
             hook_name: Some("presence"),
-            matchers: &[],
+            matchers: &[("PostToolUseFailure", "agent")],
         }),
         problems: crate::switches::qwen::problems,
     },
@@ -82,11 +80,29 @@ fn step(event: &str, payload: &Payload) -> Option<Step> {
         // It comes at every return to the prompt, also after Esc or a refusal.
         ("Notification", _) if payload.word("notification_type") == "idle_prompt" => Step::IDLE,
         ("Stop", _) => Step::IDLE,
-        ("SubagentStop", _) => Step::SubagentStop { busy: None },
+        ("SubagentStop", _) | ("PostToolUseFailure", "agent") => Step::SubagentStop { busy: None },
         ("StopFailure", _) => failure(payload).step(payload),
         ("SessionEnd", _) => Step::End,
         _ => return None,
     })
+}
+
+fn refine(Told { happening, .. }: &mut Told, payload: &Payload) -> bool {
+    // After a turn that finished, `Stop` has come first.
+    happening.is_interruption = payload.word("notification_type") == "idle_prompt";
+    happening.running = payload.get("background_tasks").map(|tasks| {
+        let running = tasks.items().filter(|&task| word(task, &["status"]) == "running");
+        running.map(|task| one_line(word(task, &["id"]))).collect()
+    });
+    // A subagent that Esc stops sends nothing, but its id is made of its kind and this call's.
+    if let Some(input) = payload.get("tool_input")
+        && matches!(happening.step, Step::SubagentStop { .. })
+    {
+        let kind = input.get("subagent_type").and_then(|it| it.as_str());
+        let (kind, call) = (kind.unwrap_or("general-purpose"), payload.word("tool_call_id"));
+        happening.subagent = Some(one_line(&format!("{kind}-{call}")));
+    }
+    true
 }
 
 fn failure(payload: &Payload) -> Failure {

@@ -4,6 +4,7 @@ pub(crate) mod claude_code;
 pub(crate) mod codex;
 pub(crate) mod copilot;
 pub(crate) mod gemini;
+pub(crate) mod openclaw;
 pub(crate) mod qwen;
 
 use std::path::{Path, PathBuf};

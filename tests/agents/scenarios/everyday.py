@@ -152,6 +152,7 @@ def headless(ways: Ways, stage: Stage) -> None:
     agent.check("at work", "working", after=3)
     agent.see(agent.ending)
     agent.check("over", "none", SHELL)
+    stage.check_outcome("ok")
 
 
 def deleted(ways: Ways, stage: Stage) -> None:

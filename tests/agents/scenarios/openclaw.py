@@ -12,10 +12,12 @@ from scenarios import LONG, Scenarios
 from scenarios.everyday import COLOUR, FORM, SLOW
 
 scenario = Scenarios(OPENCLAW)
+ENABLE = "openclaw plugins enable presence"
 QUESTION = use(Call("ask_user", {"questions": [COLOUR | {"id": "colour"}]}), delay=1)
 
 
 def start_gateway(stage: Stage) -> Terminal:
+    stage.sh(ENABLE)
     gateway = Terminal(stage)
     gateway.run("openclaw gateway run")
     gateway.see(r"gateway\] ready", 240)
@@ -74,12 +76,14 @@ def subagents(stage: Stage) -> None:
 
 @scenario()
 def headless(stage: Stage) -> None:
+    stage.sh(ENABLE)
     agent = Terminal(stage)
     agent.run_headless("openclaw agent --local --agent main -m", Reply(stream=10))
     stage.wait_for_model()
     agent.check("at work", "working", after=3)
     agent.see(agent.ending)
     agent.check("over", "none", SHELL)
+    stage.check_outcome("ok")
 
 
 @scenario(replayable=False)

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use presence_harness::__private::names;
+use presence_harness::__private::{Form, names};
 use serde::Serialize;
 
 use super::flags::{DialectArg, JsonArg, StoreArg};
@@ -79,6 +79,9 @@ struct HookEdit {
     /// The command lines that the file holds afterwards.
     #[serde(skip)]
     lines: Vec<String>,
+    /// What an uninstall leaves to the person.
+    #[serde(skip)]
+    leftover: Option<&'static str>,
 }
 
 /// What became of the copy of the program that hooks run.
@@ -208,6 +211,10 @@ fn summarize(
         problems: health.map(|it| it.problems).unwrap_or_default(),
         paste: is_read_only.then(|| harness.paste()).flatten(),
         lines,
+        leftover: match &harness.adapter.settings.form {
+            Form::Plugin(plugin) => plugin.leftover,
+            Form::Hooks(_) => None,
+        },
         file,
     }
 }
@@ -238,6 +245,7 @@ fn describe(line: &HookEdit, installing: bool, dry_run: bool) -> String {
     if !installing && !line.lines.is_empty() {
         details.push("The hooks that you wrote yourself stay, and still call presence.".into());
     }
+    details.extend(line.leftover.filter(|_| !installing && line.changed).map(String::from));
     let label = |problem: &Finding| if problem.warns { "warning" } else { "note" };
     details.extend(line.problems.iter().map(|it| format!("{}: {}", label(it), it.message)));
     let head = format!("{}: {what} {file}\n", line.harness);

@@ -17,7 +17,9 @@ else:
 
 Dialect: TypeAlias = Literal["v1.18", "v1.23"]
 Harness: TypeAlias = Literal["claude-code", "copilot", "codex", "openclaw", "cron", "other"]
-HookHarness: TypeAlias = Literal["claude-code", "codex", "copilot", "cursor", "gemini"]
+HookHarness: TypeAlias = Literal[
+    "claude-code", "codex", "copilot", "cursor", "gemini", "openclaw", "opencode", "pi", "qwen"
+]
 ReportStatus: TypeAlias = Literal["working", "waiting", "blocked", "idle"]
 Status: TypeAlias = Literal[ReportStatus, "done"]
 DisplayStatus: TypeAlias = Literal[ReportStatus, "unknown"]

@@ -7,6 +7,7 @@ mod guests;
 mod inbox;
 mod life;
 mod needs;
+mod plugins;
 mod senders;
 
 use std::{path::Path, sync::Arc};

@@ -46,11 +46,28 @@ fn a_harness_that_we_do_not_know_gets_no_row_under_anothers_name() {
         for harness in ["claude-code", "codex", "copilot", "gemini"] {
             let agent = Hooked { harness, ..Hooked::new(&rig) };
             for line in include_str!("../../../../tests/hooks/recorded/qwen.jsonl").lines() {
-                assert_eq!(agent.feed(line).unwrap(), None);
+                assert_eq!(agent.feed(&line.replace(".qwen", ".factory")).unwrap(), None);
                 assert_eq!(agent.feed(&line.replace(".qwen", "moved")).unwrap(), None, "{line}");
             }
         }
         assert_eq!(rig.table.entries().unwrap(), []);
+    });
+}
+
+#[test]
+fn qwens_session_is_one_row_whoever_is_named() {
+    both(|rig| {
+        let recorded = include_str!("../../../../tests/hooks/recorded/qwen.jsonl");
+        for (harness, folder) in [("qwen", "moved"), ("claude-code", ".qwen"), ("gemini", ".qwen")]
+        {
+            let agent = Hooked { harness, ..Hooked::new(&rig) };
+            recorded.lines().take(5).for_each(|line| {
+                agent.feed(&line.replace(".qwen", folder)).unwrap();
+            });
+            let [entry] = &rig.table.entries().unwrap()[..] else { panic!("not one row") };
+            assert!(entry.key.as_ref().unwrap().starts_with("qwen:"));
+            assert_eq!(entry.record.status, Waiting);
+        }
     });
 }
 

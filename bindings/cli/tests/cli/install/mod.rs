@@ -5,6 +5,7 @@ mod editing;
 mod files;
 mod health;
 mod own_copy;
+mod plugins;
 mod shells;
 mod switches;
 mod versions;

@@ -1,5 +1,5 @@
-import { flush, guarded, send } from "./forward.js";
-import { SETUP } from "./setup.js";
+import { flush, guarded, send } from "./forward.mjs";
+import { SETUP } from "./setup.mjs";
 
 /**
  * @typedef {{ stopReason?: string, errorMessage?: string }} Message

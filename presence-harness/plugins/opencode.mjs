@@ -1,4 +1,4 @@
-import { flush, guarded, remember, send } from "./forward.js";
+import { flush, guarded, remember, send } from "./forward.mjs";
 
 /**
  * @typedef {object} Data An event's members, in either version.

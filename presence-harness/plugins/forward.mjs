@@ -1,6 +1,6 @@
 // Hands events to `presence hook`, one at a time and in order.
 import { spawn } from "node:child_process";
-import { SETUP } from "./setup.js";
+import { SETUP } from "./setup.mjs";
 
 const HOOK_LIMIT_MS = 3000;
 const FLUSH_LIMIT_MS = 500;

@@ -1,0 +1,105 @@
+//! The harnesses that take a plugin, and Qwen Code.
+
+use std::fs;
+
+use super::{health, text, tree, write};
+use crate::support::{Scratch, run};
+
+const PI: &str = ".pi/agent/extensions/presence.js";
+const MANIFEST: &str = ".openclaw/extensions/presence/openclaw.plugin.json";
+const OPENCLAW: &str = ".openclaw/openclaw.json";
+const ALL: [&str; 4] = ["openclaw", "opencode", "pi", "qwen"];
+
+fn edit(scratch: &Scratch, action: &str) -> String {
+    scratch.ok(&[&["hooks", action], &ALL[..]].concat())
+}
+
+#[test]
+fn uninstalling_gives_back_every_byte() {
+    let lived_in = [
+        (".config/opencode/plugins/mine.js", "export default {}"),
+        (".pi/agent/settings.json", "{}"),
+        (OPENCLAW, "{ gateway: { mode: 'local', }, }"),
+        (".qwen/settings.json", "\u{feff}{\r\n\t// Mine.\r\n\t\"hooks\": { }\r\n}"),
+    ];
+    for files in [&[][..], &lived_in] {
+        let scratch = Scratch::new();
+        files.iter().for_each(|(file, content)| _ = write(&scratch, file, content));
+        let before = tree(&scratch.home);
+        let planned = scratch.ok(&[&["hooks", "install", "--dry-run"], &ALL[..]].concat());
+        assert_eq!(planned.matches(" hook pi").count(), 1, "{planned}");
+        assert!(!planned.contains("is not as this release"), "{planned}");
+        assert_eq!(tree(&scratch.home), before);
+
+        assert_eq!(edit(&scratch, "install").matches(": installed in").count(), ALL.len());
+        let installed = tree(&scratch.home);
+        assert_eq!(edit(&scratch, "install").matches("already installed").count(), ALL.len());
+        assert_eq!(tree(&scratch.home), installed);
+        assert!(edit(&scratch, "uninstall").contains("openclaw config unset"));
+        assert_eq!(tree(&scratch.home), before);
+    }
+}
+
+#[test]
+fn a_file_of_that_name_that_is_not_ours_is_left_alone() {
+    let scratch = Scratch::new();
+    write(&scratch, PI, "export default () => {}");
+    let before = tree(&scratch.home);
+    let refused = run(&mut scratch.command(&["hooks", "install", "pi"]), b"");
+    assert!(refused.stderr.contains("not a plugin that presence wrote"), "{}", refused.stderr);
+    assert!(scratch.ok(&["hooks", "uninstall", "pi"]).contains("not installed"));
+    assert_eq!(tree(&scratch.home), before);
+    health(&scratch, "pi").is("absent", &[]);
+}
+
+#[test]
+fn status_tells_a_changed_plugin_from_one_that_was_only_saved_again() {
+    let scratch = Scratch::new();
+    edit(&scratch, "install");
+    let good = text(&scratch, PI);
+    write(&scratch, PI, format!("\u{feff}{}", good.replace('\n', "\r\n")));
+    health(&scratch, "pi").is("working", &[]);
+    write(&scratch, PI, good.replace("MOST_QUEUED", "OLDER"));
+    health(&scratch, "pi").is("limited", &["plugin_outdated"]).says("hooks install pi");
+    write(&scratch, PI, good.replace("\"program\":\"", "\"program\":\"/gone/"));
+    health(&scratch, "pi").is("broken", &["program_missing"]);
+
+    write(&scratch, OPENCLAW, r#"{"plugins": {"allow": ["presence"]}}"#);
+    fs::remove_file(scratch.home.join(MANIFEST)).unwrap();
+    health(&scratch, "openclaw").is("limited", &["plugin_outdated"]);
+    edit(&scratch, "install");
+    ALL.iter().for_each(|harness| _ = health(&scratch, harness).is("working", &[]));
+
+    scratch.ok(&["hooks", "install", "pi", "--store", scratch.repo.to_str().unwrap()]);
+    health(&scratch, "pi").is("broken", &["other_store"]);
+}
+
+#[test]
+fn openclaw_must_have_enabled_the_plugin() {
+    let scratch = Scratch::new();
+    assert!(edit(&scratch, "install").contains("`openclaw plugins enable presence`"));
+    let on = r#""entries": {"presence": {"enabled": true}}"#;
+    for (plugins, state, warnings) in [
+        (String::new(), "broken", &["hooks_untrusted"][..]),
+        (on.into(), "working", &[]),
+        (format!(r#"{on}, "allow": ["other"]"#), "broken", &["hooks_untrusted"]),
+        (format!(r#"{on}, "deny": ["presence"]"#), "broken", &["hooks_disabled"]),
+        (format!(r#"{on}, "enabled": false"#), "broken", &["hooks_disabled"]),
+        (r#""$include": "./plugins.json""#.into(), "working", &[]),
+        ("entries: {}".into(), "working", &[]),
+    ] {
+        write(&scratch, OPENCLAW, format!(r#"{{"plugins": {{{plugins}}}}}"#));
+        health(&scratch, "openclaw").is(state, warnings);
+    }
+}
+
+#[test]
+fn qwens_switches_are_named() {
+    let scratch = Scratch::new();
+    edit(&scratch, "install");
+    super::Health::of(scratch.command(&[]).env("QWEN_CODE_SAFE_MODE", "1"), "qwen")
+        .is("broken", &["hooks_disabled"]);
+    let off = text(&scratch, ".qwen/settings.json").replacen('{', r#"{"disableAllHooks":true,"#, 1);
+    write(&scratch, ".qwen/settings.json", off);
+    health(&scratch, "qwen").is("broken", &["hooks_disabled"]).says("disableAllHooks");
+}
