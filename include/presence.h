@@ -768,8 +768,9 @@ void presence_error_free(struct presence_error *error);
 
 // Applies the JSON that a harness gave its hook, as `presence hook` does. `harness` is one
 // of that command's names, such as "claude-code". `out` (or NULL) receives the record;
-// `out->ptr` is NULL for an event that concerns no session. Fails with PRESENCE_ERR_INVALID_JSON,
-// _TOO_LARGE, _MISSING_FIELD without a session id, or as presence_report does for its `pid`.
+// `out->ptr` is NULL for an event that concerns no session or waits in the store's inbox. Fails
+// with PRESENCE_ERR_INVALID_JSON, _TOO_LARGE, _MISSING_FIELD without a session id, or as
+// presence_report does for its `pid`.
 presence_code presence_hook(const struct presence_table *table,
                             presence_str harness,
                             presence_str payload,

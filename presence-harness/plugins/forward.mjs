@@ -92,7 +92,7 @@ export function guarded(handler) {
  * @param {Value | undefined} value
  */
 export function remember(map, key, value) {
-  if (value === undefined) return;
+  if (!key || !value) return;
   map.delete(key);
   map.set(key, value);
   const [oldest] = map.keys();

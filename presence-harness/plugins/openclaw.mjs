@@ -19,10 +19,19 @@ import { flush, guarded, remember, send } from "./forward.mjs";
  * @property {{ agent: { resolveAgentWorkspaceDir(config: unknown, id?: string): string } }} runtime
  */
 
-/** @type {Map<string, string>} A session's key may hold a phone number, so its id is sent. */
-const ids = new Map();
-/** @type {Map<string, string>} For each subagent's key, that of the session it works for. */
-const roots = new Map();
+/**
+ * @typedef {object} Known
+ * @property {Map<string, string>} ids By key. A key may hold a phone number, so the id is sent.
+ * @property {Map<string, string>} roots For each subagent's key, that of the session it works for.
+ */
+
+// The gateway loads this file several times, and gives each copy some of the events.
+const shared = /** @type {Record<symbol, Known>} */ (/** @type {unknown} */ (globalThis));
+const KNOWN = Symbol.for("presence.openclaw");
+shared[KNOWN] ??= { ids: new Map(), roots: new Map() };
+const { ids, roots } = shared[KNOWN];
+
+const keyOf = (/** @type {string} */ key) => key.replace(/:run:.*/, "");
 
 function register(/** @type {Api} */ api) {
   const workspace = guarded((/** @type {string | undefined} */ agent) =>
@@ -34,12 +43,17 @@ function register(/** @type {Api} */ api) {
    * @param {Data} data
    */
   const pass = (event, { sessionKey = "", sessionId }, { toolCallId, aborted } = {}) => {
-    remember(ids, sessionKey, sessionId);
-    const root = roots.get(sessionKey);
-    const [, agent, kind] = (root ?? sessionKey).split(":");
+    const key = keyOf(sessionKey);
+    const [before, root] = [ids.get(key), roots.get(key)];
+    if (sessionId && (!before || event.endsWith("start"))) {
+      // Each run of a scheduled job is a new session, and nothing tells of the last one's end.
+      if (before !== sessionId) send("session_end", { session_id: before });
+      remember(ids, key, sessionId);
+    }
+    const [, agent, kind] = (root ?? key).split(":");
     send(event, {
-      session_id: root ? ids.get(root) : (sessionId ?? ids.get(sessionKey)),
-      agent_id: root && sessionKey.split(":").at(-1),
+      session_id: root ? ids.get(root) : (sessionId ?? before),
+      agent_id: root && key.split(":").at(-1),
       cwd: workspace(agent),
       kind,
       request: toolCallId,
@@ -65,7 +79,8 @@ function register(/** @type {Api} */ api) {
     api.on(
       name,
       guarded((_, { childSessionKey = "", requesterSessionKey = "" }) => {
-        remember(roots, childSessionKey, roots.get(requesterSessionKey) ?? requesterSessionKey);
+        const parent = keyOf(requesterSessionKey);
+        remember(roots, childSessionKey, roots.get(parent) ?? parent);
         pass(name, { sessionKey: childSessionKey });
       }),
     );

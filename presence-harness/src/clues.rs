@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     adapter::Leads,
+    harnesses::id_in,
     hook::Hook,
     introduce::{Subject, introduce, name_here},
     owner::{Owner, find_owner},
@@ -152,7 +153,7 @@ impl Hook {
 
     fn leads(&self, world: &impl World) -> Leads<'_> {
         Leads {
-            session: self.key.split_once(':').map_or("", |(_, id)| id),
+            session: id_in(&self.key),
             transcript: self.transcript.as_deref().map(Path::new),
             folder: self
                 .adapter
@@ -166,7 +167,8 @@ impl Hook {
         if !owner.is_server {
             return Some(front(owner));
         }
-        let is_typed = matches!(self.happening.step, Step::Start | Step::Prompt);
+        let is_typed =
+            matches!(self.happening.step, Step::Start | Step::Prompt | Step::Answered(_));
         if !is_typed || self.happening.subagent.is_some() {
             return None;
         }

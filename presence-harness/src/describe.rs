@@ -8,7 +8,7 @@ use presence_core::{
 };
 
 use crate::{
-    harnesses::of_key,
+    harnesses::{id_in, of_key},
     introduce::{Subject, introduce},
     state::trail_of,
     trail::Trail,
@@ -22,7 +22,7 @@ pub fn describe(row: &Row, peers: &[Row], world: Option<&impl World>) -> Descrip
     };
     let mut description = Description { harness: Some(adapter.name), ..Description::default() };
     let Some((world, trail)) = world.zip(trail_of(row)) else { return description };
-    let session = key.split_once(':').map_or("", |(_, id)| id);
+    let session = id_in(key);
     description.title = adapter.titles.iter().find_map(|title| {
         let file = (title.file)(
             Path::new(trail.file.as_ref()?),

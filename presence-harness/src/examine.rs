@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use presence_core::{
-    __private::{Edit, Finding, Secret, guest_of, store::Row},
+    __private::{Edit, Finding, Secret, store::Row},
     Liveness, Need, Status, Timestamp,
 };
 
 use crate::{
     adapter::{Approval, Evidence},
     decide::{correction, release},
-    harnesses::of_key,
+    harnesses::{id_in, of_key},
     needs::Raised,
     reading::{
         tail::Question,
@@ -69,7 +69,7 @@ fn close_calls(said: &Verdict, state: &mut State) {
 impl<'a> Case<'a> {
     fn of(row: &'a Row) -> Option<Self> {
         let extra = row.extra.as_deref()?;
-        let key = guest_of(extra).or(row.key.as_deref())?;
+        let key = row.hooks_key()?;
         let adapter = of_key(key).filter(|it| it.evidence.is_some() || it.tells_every_stop)?;
         let evidence = adapter.evidence.as_ref();
         Some(Self { row, key, evidence, state: State::with_trail(&row.record, extra)? })
@@ -81,7 +81,7 @@ impl<'a> Case<'a> {
     }
 
     fn read(&self, file: &str, since: i64, world: &impl World) -> Result<Verdict, Trouble> {
-        let session = self.key.split_once(':').map_or("", |(_, id)| id);
+        let session = id_in(self.key);
         let read = self.evidence.ok_or(Trouble::Missing)?.read;
         let has_dialog = self.state.memory.has_dialog();
         world.read(Path::new(file), &Question { read, session, since, has_dialog })

@@ -11,9 +11,9 @@ use crate::{
 /// The variable in which a plugin gives the hook its host's pid.
 pub(crate) const PID_VARIABLE: &str = "ARCANE_PRESENCE_PLUGIN_PID";
 const FORWARDER: &str = include_str!("../plugins/forward.mjs");
+/// Every later release knows a plugin as ours by this line, and reads what follows the next.
 const HEADING: &str =
     "// `presence hooks install` rewrites this file, and `presence hooks uninstall` removes it.";
-/// It starts the line by which every later release knows a plugin as ours.
 const WIRING: &str = "const SETUP = ";
 
 /// One harness's plugin.
@@ -40,7 +40,7 @@ pub struct Wiring {
 }
 
 impl Wiring {
-    /// That of an installed plugin; none if the file is somebody else's.
+    /// That of an installed plugin; none if that line has been changed.
     pub fn read(text: &str) -> Option<Self> {
         let line = text.lines().find_map(|line| line.strip_prefix(WIRING))?;
         serde_json::from_str(line.trim_end().strip_suffix(';')?).ok()
@@ -48,6 +48,11 @@ impl Wiring {
 }
 
 impl Plugin {
+    /// Whether an install wrote this file, whatever has been done to it since.
+    pub fn is_ours(bytes: &[u8]) -> bool {
+        memchr::memmem::find(bytes, HEADING.as_bytes()).is_some()
+    }
+
     /// The file to install. A harness would take a second one for another plugin.
     pub fn text(&self, wiring: &Wiring) -> String {
         let shared = FORWARDER.lines().map(|line| line.strip_prefix("export ").unwrap_or(line));

@@ -61,7 +61,11 @@ impl State {
                 self.answer(|raised| raised.request == request);
             }
             (Step::Settled, _) if self.has_rivals() => {}
-            (Step::Settled, owner) => self.answer(|raised| raised.request.owner == *owner),
+            (Step::Settled, owner) => {
+                // A dialog between turns is no turn, so its answer finishes nothing.
+                self.is_cut_short = owner.is_none() && self.trail.rests;
+                self.answer(|raised| raised.request.owner == *owner);
+            }
             (Step::Ask(call, need), _) => {
                 let request = moment.request(call);
                 // This request says exactly what a notification only hinted at, or follows it.

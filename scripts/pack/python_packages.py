@@ -22,7 +22,7 @@ SOURCES = [
     *("bindings/cli/NOTICE", "bindings/node/package.json", "docs/*", "schemas/**/*"),
     *("bindings/python/LICENSE", "bindings/python/pyproject.toml", "bindings/python/backend/*.py"),
     *(f"bindings/python/python/**/{name}" for name in ("*.py", "*.pyi", "py.typed")),
-    "scripts/pack/*.py",
+    *("presence-harness/plugins/*.mjs", "scripts/pack/*.py"),
 ]
 
 

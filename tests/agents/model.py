@@ -19,7 +19,7 @@ DIALECTS = {
 }
 ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error", 500: "api_error"}
 MODEL_ITEMS = ("reasoning", "function_call", "custom_tool_call")
-NOTICE = "<(task-|system_)notification>|Internal task completion event"
+NOTICE = "<(task-|system_)notification>|Internal task completion event|A background task completed"
 # Set by the first request that a script answers.
 ASKED = threading.Event()
 

@@ -77,7 +77,7 @@ const HOSTS = {
       const data = { name: "ask_user", phase: "start", args: SECRET };
       handlers[0]({
         sessionId,
-        sessionKey: `agent:main:sms:direct:${PHONE}`,
+        sessionKey: `agent:main:sms:direct:${PHONE}${sessionId}`,
         stream: "tool",
         data,
       });

@@ -260,7 +260,7 @@ export class Presence<D extends Dialect = "v1.18"> {
 
   /** Starts or patches the session of `body`'s checkout, or of `key`. */
   report(body: Report<D> | JsonText, options?: ReportOptions & JoinOptions): Reported<D>;
-  /** Applies a hook's payload, as `presence hook` does. Null for an event that concerns no session. */
+  /** Applies a hook's payload, as `presence hook` does. Null if it concerns no session, or waits in the inbox. */
   hook(
     harness: HookHarness,
     payload: object | JsonText,

@@ -119,8 +119,8 @@ impl Presence {
 
     /// Applies what a harness gave its hook, as `presence hook` does, and returns the record.
     ///
-    /// It returns None for an event that concerns no session. `event` is for a payload that does
-    /// not name its own. `pid` ties the session to a process.
+    /// It returns None for an event that concerns no session or waits in the store's inbox.
+    /// `event` is for a payload that does not name its own. `pid` ties the session to a process.
     #[pyo3(signature = (harness, payload, *, event=None, pid=None))]
     fn hook<'py>(
         &self,

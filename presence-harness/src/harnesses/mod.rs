@@ -43,6 +43,11 @@ pub(crate) fn of_key(key: &str) -> Option<&'static Adapter> {
     ADAPTERS.iter().copied().find(|adapter| adapter.name == name)
 }
 
+/// The harness's id of the session that has this key.
+pub(crate) fn id_in(key: &str) -> &str {
+    key.split_once(':').map_or("", |(_, id)| id)
+}
+
 /// Whether a payload is from a harness that copies Claude Code's hooks and has no adapter. Taken for
 /// ours, its events would be spread over rows with wrong names.
 pub(crate) fn is_a_strangers(payload: &Payload, sender: &Adapter) -> bool {

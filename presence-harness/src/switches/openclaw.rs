@@ -26,11 +26,12 @@ pub(crate) fn problems(setup: &Setup) -> Vec<Problem> {
     let is_unread = settings.is_null()
         && file.parent().is_some_and(|folder| setup.machine.files_in(folder).contains(&file))
         || [&settings, plugins].iter().any(|it| it.get("$include").is_some());
+    let doubt = if is_unread { ", which cannot be told from here" } else { "" };
     let problem = Problem {
         code: "hooks_untrusted",
         cost: if is_unread { Cost::Nothing } else { Cost::All },
         message: format!(
-            "OpenClaw runs the plugin only if {} enables it; run `openclaw plugins enable {ID}`",
+            "OpenClaw runs the plugin only if {} enables it{doubt}; run `openclaw plugins enable {ID}`",
             file.display()
         ),
     };

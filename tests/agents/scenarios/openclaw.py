@@ -75,6 +75,18 @@ def subagents(stage: Stage) -> None:
 
 
 @scenario()
+def cron(stage: Stage) -> None:
+    start_gateway(stage)
+    job = f"--name job --every 30s --session isolated --no-deliver --message '{script(SLOW).prompt}'"
+    stage.sh(f"openclaw cron add {job}")
+    shell = Terminal(stage)
+    stage.wait_for_model()
+    shell.check("a job runs", "working", after=3)
+    shell.check("it is over", "idle", after=12)
+    shell.check("it runs again", "working", after=18)
+
+
+@scenario()
 def headless(stage: Stage) -> None:
     stage.sh(ENABLE)
     agent = Terminal(stage)

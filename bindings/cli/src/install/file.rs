@@ -103,18 +103,15 @@ impl SettingsFile {
 
     pub fn uninstall(&self, bytes: &[u8], receipt: &Receipt) -> io::Result<()> {
         if receipt.made_file && bytes.is_empty() {
-            return self.remove(receipt);
+            fs::remove_file(&self.target)?;
+        } else {
+            self.write(bytes)?;
         }
-        self.write(bytes)?;
         self.tidy(receipt)
     }
 
-    pub fn remove(&self, receipt: &Receipt) -> io::Result<()> {
-        fs::remove_file(&self.target)?;
-        self.tidy(receipt)
-    }
-
-    fn tidy(&self, receipt: &Receipt) -> io::Result<()> {
+    /// Removes the receipt, and the folders that were made for the file.
+    pub fn tidy(&self, receipt: &Receipt) -> io::Result<()> {
         self.keep(&Receipt::default())?;
         self.remove_folders(receipt);
         Ok(())

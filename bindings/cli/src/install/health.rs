@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use presence_harness::__private::{Cost, Form, Problem, Setup};
+use presence_harness::__private::{Cost, Form, Plugin, Problem, Setup};
 use presence_host::{
     __private::{checkout_path, store_folder, warning},
     Warning,
@@ -70,9 +70,13 @@ impl Health {
         store: Option<&Path>,
         fresh: Option<&Path>,
     ) -> Self {
+        let may_be_ours = || match harness.adapter.settings.form {
+            Form::Hooks(_) => String::from_utf8_lossy(bytes).contains("presence"),
+            Form::Plugin(_) => Plugin::is_ours(bytes),
+        };
         let settings = match harness.settings(bytes) {
             Ok(settings) => settings,
-            Err(why) if String::from_utf8_lossy(bytes).contains("presence") => {
+            Err(why) if may_be_ours() => {
                 return Self::unreadable(harness, &why);
             }
             Err(why) => {
@@ -173,7 +177,9 @@ impl Check<'_> {
         let (Form::Plugin(it), Content::Plugin(wiring)) = (&adapter.settings.form, content) else {
             return None;
         };
-        (!plugin::is_current(it, file, bytes, wiring)).then(|| Problem {
+        // No shell runs the program, so a `~` in its path would lead nowhere.
+        let is_absolute = Path::new(&wiring.program).is_absolute();
+        (!is_absolute || !plugin::is_current(it, file, bytes, wiring)).then(|| Problem {
             code: "plugin_outdated",
             cost: Cost::Part,
             message: format!(

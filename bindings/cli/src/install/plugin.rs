@@ -9,10 +9,13 @@ use super::{
     installation::{EditResult, Edited},
 };
 
+const FOREIGN: &str = "it is not a plugin that presence wrote";
+
 /// What the plugin in this file runs; none if the file is empty.
 pub fn wiring(bytes: &[u8]) -> Result<Option<Wiring>, String> {
     match Wiring::read(&String::from_utf8_lossy(bytes)) {
-        None if !bytes.is_empty() => Err("it is not a plugin that presence wrote".into()),
+        None if Plugin::is_ours(bytes) => Err("it has been changed, so install it again".into()),
+        None if !bytes.is_empty() => Err(FOREIGN.into()),
         wiring => Ok(wiring),
     }
 }
@@ -31,12 +34,26 @@ fn is_same(bytes: &[u8], text: &str) -> bool {
     String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').lines().eq(text.lines())
 }
 
+/// Whether somebody else's plugin has the name of ours.
+fn is_taken(plugin: &Plugin, path: &Path, bytes: &[u8]) -> io::Result<bool> {
+    for (name, text) in plugin.manifests {
+        let manifest = SettingsFile::read(&path.with_file_name(name))?;
+        if !manifest.bytes().is_empty() && !is_same(manifest.bytes(), text) {
+            return Ok(true);
+        }
+    }
+    Ok(!bytes.is_empty())
+}
+
 pub fn install(plugin: &Plugin, path: &Path, wanted: &Wiring, dry_run: bool) -> EditResult {
     let file = SettingsFile::read(path)?;
-    let is_installed = wiring(file.bytes())?.is_some();
-    let receipt = if is_installed { file.receipt() } else { Receipt::default() };
+    let is_installed = Plugin::is_ours(file.bytes());
+    if !is_installed && is_taken(plugin, path, file.bytes())? {
+        return Err(FOREIGN.into());
+    }
     let changed = !is_current(plugin, path, file.bytes(), wanted);
     let bytes = plugin.text(wanted).into_bytes();
+    let receipt = if is_installed { file.receipt() } else { Receipt::default() };
     if changed {
         file.check_writable(&receipt)?;
     }
@@ -51,18 +68,23 @@ pub fn install(plugin: &Plugin, path: &Path, wanted: &Wiring, dry_run: bool) -> 
 
 pub fn uninstall(plugin: &Plugin, path: &Path, dry_run: bool) -> EditResult {
     let file = SettingsFile::read(path)?;
-    let changed = wiring(file.bytes()).is_ok_and(|wiring| wiring.is_some());
+    let receipt = file.receipt();
+    // A plugin that was deleted by hand has left its receipt.
+    let changed = Plugin::is_ours(file.bytes())
+        || receipt != Receipt::default() && !is_taken(plugin, path, file.bytes())?;
     if changed {
         file.check_writable(&Receipt::default())?;
     }
     if changed && !dry_run {
-        for (name, _) in plugin.manifests {
-            match fs::remove_file(path.with_file_name(name)) {
+        // A link goes, and what it leads to stays: that may be among the person's dotfiles.
+        let manifests = plugin.manifests.iter().map(|(name, _)| path.with_file_name(name));
+        for path in manifests.chain([path.to_owned()]) {
+            match fs::remove_file(path) {
                 Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
                 _ => {}
             }
         }
-        file.remove(&file.receipt())?;
+        file.tidy(&receipt)?;
     }
     Ok(Edited { changed, bytes: Vec::new() })
 }

@@ -1,6 +1,6 @@
 //! What the plugins' harnesses may send that no recording holds.
 
-use presence_host::Status::*;
+use presence_host::{Attention, Status::*};
 use serde_json::json;
 
 use super::Hooked;
@@ -14,6 +14,17 @@ fn an_answer_that_comes_after_its_turn_begins_no_other() {
         agent.send("form.created", one.clone()).send("permission.asked", two.clone());
         agent.send("form.replied", one).is(Waiting, &["Approve edit"]);
         agent.on("session.execution.interrupted").send("permission.replied", two).is(Idle, &[]);
+    });
+}
+
+#[test]
+fn a_dialog_between_turns_finishes_nothing() {
+    both(|rig| {
+        let agent = Hooked { harness: "pi", ..Hooked::new(&rig) };
+        agent.on("session_start").on("ui_prompt_start").on("ui_prompt_end").is(Idle, &[]);
+        assert_eq!(agent.entry().unwrap().attention, None);
+        agent.on("agent_start").on("agent_settled");
+        assert_eq!(agent.entry().unwrap().attention, Some(Attention::Finished));
     });
 }
 

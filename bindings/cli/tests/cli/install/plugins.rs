@@ -2,8 +2,10 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use super::{health, text, tree, write};
-use crate::support::{Scratch, run};
+use crate::support::{Scratch, binary, run};
 
 const PI: &str = ".pi/agent/extensions/presence.js";
 const MANIFEST: &str = ".openclaw/extensions/presence/openclaw.plugin.json";
@@ -42,14 +44,39 @@ fn uninstalling_gives_back_every_byte() {
 
 #[test]
 fn a_file_of_that_name_that_is_not_ours_is_left_alone() {
+    for (harness, file) in [("pi", PI), ("openclaw", MANIFEST)] {
+        let scratch = Scratch::new();
+        write(&scratch, file, "Shows your presence in a chat");
+        let before = tree(&scratch.home);
+        let refused = run(&mut scratch.command(&["hooks", "install", harness]), b"");
+        assert!(refused.stderr.contains("not a plugin that presence wrote"), "{}", refused.stderr);
+        assert!(scratch.ok(&["hooks", "uninstall", harness]).contains("not installed"));
+        assert_eq!(tree(&scratch.home), before);
+        health(&scratch, harness).is("absent", &[]);
+    }
+}
+
+#[test]
+fn a_plugin_that_was_reformatted_or_half_deleted_is_still_removed() {
     let scratch = Scratch::new();
-    write(&scratch, PI, "export default () => {}");
     let before = tree(&scratch.home);
-    let refused = run(&mut scratch.command(&["hooks", "install", "pi"]), b"");
-    assert!(refused.stderr.contains("not a plugin that presence wrote"), "{}", refused.stderr);
-    assert!(scratch.ok(&["hooks", "uninstall", "pi"]).contains("not installed"));
+    scratch.ok(&["hooks", "install", "pi", "openclaw"]);
+    write(&scratch, PI, text(&scratch, PI).replace("\"program\"", "\n  program"));
+    fs::remove_file(scratch.home.join(MANIFEST).with_file_name("index.mjs")).unwrap();
+    edit(&scratch, "uninstall");
     assert_eq!(tree(&scratch.home), before);
-    health(&scratch, "pi").is("absent", &[]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_plugin_loses_its_link_and_not_its_text() {
+    let scratch = Scratch::new();
+    scratch.ok(&["hooks", "install", "pi"]);
+    let (link, kept) = (scratch.home.join(PI), scratch.home.join("dotfile.js"));
+    fs::rename(&link, &kept).unwrap();
+    std::os::unix::fs::symlink(&kept, &link).unwrap();
+    scratch.ok(&["hooks", "uninstall", "pi"]);
+    assert!(kept.exists() && !link.is_symlink());
 }
 
 #[test]
@@ -61,7 +88,10 @@ fn status_tells_a_changed_plugin_from_one_that_was_only_saved_again() {
     health(&scratch, "pi").is("working", &[]);
     write(&scratch, PI, good.replace("MOST_QUEUED", "OLDER"));
     health(&scratch, "pi").is("limited", &["plugin_outdated"]).says("hooks install pi");
-    write(&scratch, PI, good.replace("\"program\":\"", "\"program\":\"/gone/"));
+    let with_program = |path: String| good.replace(&json!(binary()).to_string(), &path);
+    write(&scratch, PI, with_program(json!("~/bin/presence").to_string()));
+    health(&scratch, "pi").is("limited", &["plugin_outdated"]);
+    write(&scratch, PI, with_program(json!(scratch.home.join("presence")).to_string()));
     health(&scratch, "pi").is("broken", &["program_missing"]);
 
     write(&scratch, OPENCLAW, r#"{"plugins": {"allow": ["presence"]}}"#);
