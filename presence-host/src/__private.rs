@@ -28,7 +28,6 @@ pub use crate::{
         join::{Parting, Reporting},
         own::Heartbeat,
         proxy::Proxy,
-        relay::Relay,
     },
     signal::{Signal, WeakSignal},
     sqlite::{
@@ -36,7 +35,8 @@ pub use crate::{
         notes::note_hook_failure,
     },
     sys::{
-        HOME_VARIABLE, WAITS_ARE_INTERRUPTED, home, path_from,
+        HOME_VARIABLE, WAITS_ARE_INTERRUPTED, create_private_file, create_private_folder, home,
+        path_from,
         process::lineage,
         random::random,
         real_path,
@@ -47,7 +47,7 @@ pub use crate::{
     view::View,
     watch::{
         board, outage,
-        publication::{FORMAT, MAX_ENDS, Publication, Publisher},
+        publication::{FORMAT, MAX_ENDS, Publication},
         waiter::Waiter,
         waits::Waits,
     },
@@ -59,11 +59,12 @@ use crate::{
         hook, join,
         own::{Session, SessionOptions},
         prune,
+        relay::Relay,
     },
     sqlite::store::SharedStore,
     status::Warning,
     target::{self, Target},
-    watch::{alerts::Alerts, watcher::Watcher},
+    watch::{alerts::Alerts, publication::Publisher, watcher::Watcher},
 };
 
 /// Small private files beside the table.
@@ -249,14 +250,4 @@ pub fn tty_of(pid: u32) -> Option<String> {
 /// A warning of the command's own.
 pub fn warning(code: &'static str, message: String) -> Warning {
     Warning { code, message }
-}
-
-/// Makes a folder, and any above it, for this user alone.
-pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
-    crate::sys::create_private_folder(path)
-}
-
-/// Makes a file that only its owner can read, unless there is one.
-pub fn create_private_file(path: &Path) -> std::io::Result<()> {
-    crate::sys::create_private_file(path)
 }

@@ -95,8 +95,8 @@ impl Options {
         self
     }
 
-    /// Whether reads also look at the files that harnesses keep, for titles and to correct what their hooks
-    /// said: yes. Other handles' corrections are seen either way.
+    /// Whether reads also look at the files that harnesses keep, for titles and to correct what
+    /// their hooks said: yes. Other handles' corrections are seen either way.
     pub fn evidence(mut self, on: bool) -> Self {
         self.machine.ignores_evidence = !on;
         self

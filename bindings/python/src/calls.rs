@@ -14,8 +14,8 @@ use pyo3::prelude::*;
 
 use crate::reenter::call_in;
 
-/// The longest that a blocked call goes without running Python's signal handlers. On Linux a real
-/// signal ends the wait at once, so waking often would only cost an idle watcher CPU time.
+/// The longest that a blocked call goes without running Python's signal handlers. Where a real
+/// signal ends the wait at once, waking often would only cost an idle watcher CPU time.
 const SLICE: Duration = Duration::from_millis(if WAITS_ARE_INTERRUPTED { 500 } else { 100 });
 
 thread_local! {

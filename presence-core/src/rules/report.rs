@@ -1,4 +1,4 @@
-//! What a report, a beat and an end make of a row, and which event each causes.
+//! What a report and a beat make of a row, and which event each causes.
 
 use std::sync::Arc;
 

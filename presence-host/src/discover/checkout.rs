@@ -17,8 +17,8 @@ use crate::sys::real_path;
 
 /// Describes the checkout that holds the folder `cwd`. Add a status and it is a valid report.
 ///
-/// A folder outside version control is its own root and checkout. This reads a few small files and starts no
-/// process, except in a reftable repository, where it asks `git` for the branch.
+/// A folder outside version control is its own root and checkout. This reads a few small files and
+/// starts no process, except in a reftable repository, where it asks `git` for the branch.
 ///
 /// ```
 /// use presence_host::{Status, discover};

@@ -2,7 +2,7 @@
 
 pub mod checkout;
 pub mod config_syntax;
-pub mod config_values;
+mod config_values;
 pub mod drift;
 mod files;
 mod git_program;

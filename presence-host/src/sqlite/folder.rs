@@ -36,7 +36,7 @@ pub fn store_folder(explicit: Option<&Path>) -> Result<PathBuf> {
             unavailable(format!(
                 "cannot find the store {shown} without a home folder: \
                  set {} to an absolute path, or set {STORE_VARIABLE} to the store's folder",
-                crate::sys::HOME_VARIABLE
+                sys::HOME_VARIABLE
             ))
         }),
         // Absolute, so that it stays put when the process changes directory.
@@ -172,8 +172,8 @@ impl Folder {
     /// What `status` says of the folder.
     pub fn survey(&self) -> Survey {
         let mut survey = Survey::default();
-        let is_exposed = |path: &&PathBuf| is_exposed(path);
-        survey.exposed.extend([&self.path, &self.database].into_iter().filter(is_exposed).cloned());
+        let exposed = [&self.path, &self.database].into_iter().filter(|path| is_exposed(path));
+        survey.exposed.extend(exposed.cloned());
         for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
             let (name, Ok(file)) = (entry.file_name(), entry.metadata()) else { continue };
             let name = name.to_string_lossy();

@@ -61,10 +61,12 @@ pub fn private_file() -> OpenOptions {
     options
 }
 
+/// Makes a file that only its owner can read, unless there is one.
 pub fn create_private_file(path: &Path) -> io::Result<()> {
     private_file().open(path).map(drop)
 }
 
+/// Makes a folder, and any above it, for this user alone.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
