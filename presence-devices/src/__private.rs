@@ -4,7 +4,7 @@ pub use crate::{
     body::session_to_mark,
     device::{Device, Scope},
     gate::Gate,
-    link::{Base, Pairing},
+    link::Base,
     refusal::Refusal,
     registry::Registry,
     signature::{Credentials, Message},

@@ -2,16 +2,13 @@
 
 pub use crate::{
     engine::keys::grant,
-    line::{Line, Lines},
-    membership::{Application, FleetStatus, Link, join, leave, status},
-    mirror::{
-        Mirror, Stay,
-        seat::{MirrorState, is_wanted},
-    },
+    line::Lines,
+    membership::{Application, FleetStatus, join, leave, status},
+    mirror::{Mirror, Stay, seat::is_wanted},
     news::Missing,
     view::{
         alerts::MergedAlerts,
-        changes::{MergedChange, MergedWatcher},
+        changes::MergedWatcher,
         remotes::{Remotes, Sources},
         wait::{Wanted, wait},
     },

@@ -1,4 +1,4 @@
-//! The async runtime, which only `serve` and `mcp` start.
+//! The async runtime, which only `serve`, `mcp` and `fleet mirror` start.
 
 use presence_host::{Code, Error};
 

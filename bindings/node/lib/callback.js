@@ -4,7 +4,7 @@
 const { badArgument, describe, messageOf, noteCallbackFailure } = require("./error.js");
 
 /**
- * Wraps a clock or minter for the addon: the wrapper gives null instead of throwing.
+ * The wrapper gives null instead of throwing.
  *
  * The addon's reference is a root for the garbage collector, so the wrapper holds `callback` only
  * weakly; otherwise one that closes over its table would keep it for ever. The table holds it.

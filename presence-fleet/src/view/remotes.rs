@@ -153,7 +153,7 @@ impl Remotes {
         history.sort_by_key(|entry| Reverse(entry.status_since));
     }
 
-    /// The same for a snapshot, which has only live sessions.
+    /// Adds the live remote sessions that `admits` takes to a local snapshot.
     pub fn add_records(
         &self,
         snapshot: &mut Snapshot,

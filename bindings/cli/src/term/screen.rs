@@ -73,7 +73,7 @@ impl Line {
     }
 
     /// The text, cut to `width` cells.
-    pub fn render(&self, width: usize, colour: bool) -> String {
+    fn render(&self, width: usize, colour: bool) -> String {
         let paint = |(style, text)| if colour { format!("{style}{text}{style:#}") } else { text };
         self.spans(width).map(paint).collect()
     }
