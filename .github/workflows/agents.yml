@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        harness: [claude-code, codex, copilot, gemini]
+        harness: [claude-code, codex, copilot, gemini, openclaw, opencode, pi, qwen]
     steps:
       - uses: actions/checkout@v5
         with:

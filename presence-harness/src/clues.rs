@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use presence_core::{
-    __private::{Naming, Sender, store::Tie},
+    __private::{Naming, Sender, refs::uuid_v7_millis, store::Tie},
     Harness,
 };
 use serde::{Deserialize, Serialize};
@@ -211,10 +211,5 @@ fn front(owner: &Owner) -> Vec<Tie> {
 
 /// The epoch milliseconds in a key that ends in a UUIDv7.
 fn made_at(key: &str) -> Option<i64> {
-    let [high, low, version, _, _] = key.rsplit(':').next()?.split('-').collect::<Vec<_>>()[..]
-    else {
-        return None;
-    };
-    let millis = i64::from_str_radix(&format!("{high}{low}"), 16).ok()?;
-    version.starts_with('7').then_some(millis)
+    uuid_v7_millis(id_in(key))?.try_into().ok()
 }

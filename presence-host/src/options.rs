@@ -221,7 +221,7 @@ impl Surroundings for Machine {
     }
 
     fn homes(&self) -> Vec<String> {
-        let real = home().and_then(|home| home.canonicalize().ok());
+        let real = home().and_then(|home| crate::sys::real_path(&home).ok());
         home().into_iter().chain(real).map(|home| home.to_string_lossy().into_owned()).collect()
     }
 

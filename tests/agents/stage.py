@@ -98,8 +98,9 @@ class Stage:
             raise NotReached(f"the session ended as {outcome}, not {expected}")
 
     def wait_for_model(self) -> None:
-        """Until a headless run, which shows nothing, has begun its turn."""
+        """Until a run that shows nothing has begun its next turn."""
         wait_for(model.ASKED.is_set, "a request to the model", 120)
+        model.ASKED.clear()
 
     def wait_for_command(self) -> None:
         """Until test.sh or deploy.sh is running."""

@@ -1,4 +1,4 @@
-"""The README's and the Rust page's examples run, and no link in the docs is broken."""
+"""The first examples and the Rust page's run, and no link in the docs is broken."""
 
 import os
 import re
@@ -20,7 +20,7 @@ def test_python(tmp_path):
 
 
 def test_node(tmp_path):
-    [source] = blocks("README.md", "js")
+    [source] = blocks("docs/install.md", "js")
     (tmp_path / "node_modules").mkdir()
     (tmp_path / "node_modules/arcane-presence").symlink_to(ROOT)
     (tmp_path / "main.mjs").write_text(source, "utf-8")
@@ -28,7 +28,7 @@ def test_node(tmp_path):
 
 
 def test_c(tmp_path):
-    [source] = blocks("README.md", "c")
+    [source] = blocks("docs/install.md", "c")
     (tmp_path / "main.c").write_text(source, "utf-8")
     prefix = ROOT / "build/c/debug"
     flags = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lpresence"]
@@ -39,7 +39,7 @@ def test_c(tmp_path):
 
 
 def test_rust(tmp_path):
-    [front] = blocks("README.md", "rust")
+    [front] = blocks("docs/install.md", "rust")
     programs = [(front, "waiting Approve the plan\n"), *examples("docs/rust.md", "rust")]
     (tmp_path / "src/bin").mkdir(parents=True)
     for index, (source, _) in enumerate(programs):

@@ -60,7 +60,8 @@ def turns(stage: Stage) -> None:
 
 @scenario()
 def subagents(stage: Stage) -> None:
-    gateway, agent = start_gateway(stage), connect(stage)
+    start_gateway(stage)
+    agent = connect(stage)
     task = script(Reply(stream=LONG + 25)).prompt
     agent.prompt(use(Call("sessions_spawn", {"task": task})))
     agent.see(agent.ending, 120)
@@ -68,22 +69,23 @@ def subagents(stage: Stage) -> None:
     agent.check("only the subagent works", "working", after=3)
     agent.check("silent for long", "working", after=LONG)
     agent.check("it is over", "idle", after=40)
-    agent.prompt(QUESTION)
-    agent.check("question", "waiting", FORM)
-    gateway.kill()
-    agent.check("gateway killed", "none")
 
 
 @scenario()
 def cron(stage: Stage) -> None:
-    start_gateway(stage)
-    job = f"--name job --every 30s --session isolated --no-deliver --message '{script(SLOW).prompt}'"
+    gateway = start_gateway(stage)
+    job = (
+        f"--name job --every 40s --session isolated --no-deliver --message '{script(SLOW).prompt}'"
+    )
     stage.sh(f"openclaw cron add {job}")
     shell = Terminal(stage)
     stage.wait_for_model()
     shell.check("a job runs", "working", after=3)
     shell.check("it is over", "idle", after=12)
-    shell.check("it runs again", "working", after=18)
+    stage.wait_for_model()
+    shell.check("it runs again", "working", after=3)
+    gateway.kill()
+    shell.check("gateway killed", "none")
 
 
 @scenario()

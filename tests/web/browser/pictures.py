@@ -1,4 +1,4 @@
-"""Takes the README's screenshot of the real page, and draws the PNG icons: `make web-pictures`."""
+"""Takes the docs' screenshot of the real page, and draws the PNG icons: `make web-pictures`."""
 
 import base64
 import tempfile

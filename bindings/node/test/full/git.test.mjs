@@ -1,4 +1,4 @@
-// The README's line for an install from git.
+// The documented line for an install from git.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
@@ -7,8 +7,8 @@ import { checkInstall, project } from "../project.mjs";
 import { ROOT, run, scratch, TOOL_ENV } from "../support.mjs";
 
 function installFromGit(PATH) {
-  const readme = readFileSync(join(ROOT, "README.md"), "utf8");
-  const [, flag] = readme.match(/`npm install (\S+) "git\+\$URL"`/);
+  const page = readFileSync(join(ROOT, "docs/install.md"), "utf8");
+  const [, flag] = page.match(/`npm install (\S+) "git\+\$URL"`/);
   const url = run(join(ROOT, "scripts/snapshot.sh"), [scratch()]);
   checkInstall(project([flag, `git+${url}`], { ...TOOL_ENV, PATH, PRESENCE_PROFILE: "dev" }));
 }
