@@ -29,11 +29,14 @@ def chosen(variables: dict[str, str], pattern: str) -> dict[str, str]:
 def hooks(items: list[Json], harness: Harness) -> Iterator[Json]:
     """A hook has `env` only where that differs from the last one's."""
     last: dict[str, str] = {}
+    # Qwen runs some hooks under a short-lived script, above which we do not look.
+    go_betweens = {pid for pid, life in lives(items).items() if "--eval" in life["argv"]}
     for item in items:
         if item["kind"] == "hook" and (
             harness.takes_plugin or item["event"] in harness.events.split()
         ):
             pid = next((pid for pid, name in item["ancestors"] if name not in SHELLS), None)
+            pid = None if pid in go_betweens else pid
             step = {"at": item["at"], "kind": "hook", "event": item["event"], "pid": pid}
             if (variables := chosen(item["env"], HOOK_VARIABLES)) != last:
                 step["env"] = last = variables

@@ -29,6 +29,11 @@ KNOWN_MISSES = {
     ("codex/second-thoughts", "new and prompted"): NO_TERMINAL,
     ("codex/subagent-beside-turn", "exited after an error"): NO_TERMINAL,
     ("codex/unanswered", "exited after a lapsed question"): NO_TERMINAL,
+    ("opencode2/basic", "exited"): NO_TERMINAL,
+    ("opencode2/errors", "a new session after the error"): NO_TERMINAL,
+    ("opencode2/headless", "over"): NO_TERMINAL,
+    ("opencode2/kill", "killed while idle"): NO_TERMINAL,
+    ("opencode2/two-folders", "and has left"): NO_TERMINAL,
 }
 
 
