@@ -197,13 +197,13 @@ impl Host {
 
 /// Tells a line that the link held up from a clock that differs: the quickest line gives the clock.
 #[derive(Default)]
-struct Delay {
+pub struct Delay {
     least_shift: Option<i64>,
 }
 
 impl Delay {
     /// A beat that comes late must not vouch for a need that the next line closes.
-    fn allow_for(&mut self, update: Update) -> Update {
+    pub fn allow_for(&mut self, update: Update) -> Update {
         let Some(shift) = update.shift else { return update };
         // A longer delay would have ended the link, so there a clock has been set.
         let is_likely = |least: &i64| (0..=SILENCE.as_millis() as i64).contains(&(shift - least));

@@ -4,6 +4,6 @@ pub mod address;
 mod bell;
 pub mod keys;
 pub mod link;
-mod page;
+pub mod page;
 pub mod reader;
 pub mod writer;

@@ -37,9 +37,9 @@ type Bytes = Vec<u8>;
 
 /// One node as the script gave it.
 pub struct Page {
-    kind: String,
-    head: Vec<Bytes>,
-    rows: Vec<(Bytes, Bytes)>,
+    pub kind: String,
+    pub head: Vec<Bytes>,
+    pub rows: Vec<(Bytes, Bytes)>,
 }
 
 #[derive(Deserialize)]

@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Says whether the node must be read again, whole.
-    fn take_in(&mut self, name: &str, page: Page, clock: &Clock) -> bool {
+    pub fn take_in(&mut self, name: &str, page: Page, clock: &Clock) -> bool {
         let (desk, label) = (self.desk, names::label(name).unwrap_or(name));
         let Some(head) = page.head().transpose() else {
             self.note_absence(name);
@@ -246,7 +246,7 @@ impl Node {
 }
 
 /// One moment, by the engine's clock and by ours.
-struct Clock {
+pub struct Clock {
     engine: i64,
     steady: Instant,
     /// Our wall clock less the engine's.
@@ -254,7 +254,7 @@ struct Clock {
 }
 
 impl Clock {
-    fn at(engine: i64) -> Self {
+    pub fn at(engine: i64) -> Self {
         let engine = engine.clamp(0, 1 << 50);
         Self { engine, steady: Instant::now(), ahead: wall_clock().as_millis() - engine }
     }

@@ -49,7 +49,7 @@ pub struct Sources {
 
 /// Follows other machines in the background, until [`close`](Self::close). Clones share one view.
 #[derive(Clone)]
-pub struct Remotes(Arc<Hub>);
+pub struct Remotes(pub(crate) Arc<Hub>);
 
 impl Remotes {
     /// It returns at once. Only a bad host's name or a fleet that cannot be read is an error.
