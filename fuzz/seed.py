@@ -106,7 +106,8 @@ def letters() -> Iterator[str]:
     tie = {"pid": 2, "start": 3, "boot": 4, "namespace": 5}
     need = {"action": "Approve", "reason": "why"}
     call = {"tool": "Bash", "hash": "1", "id": "c", "follows": True}
-    naming = {"name": "a", "parent": "p", "harness": "h", "is_kept": True, "history_ms": 9}
+    parent = json.loads(samples[1])["session"]
+    naming = {"name": "a", "parent": parent, "harness": "h", "is_kept": True, "history_ms": 9}
     naming |= {"default_name": "d", "ancestors": [tie], "terminal": {"tty": "/dev/pts/1"}}
     sender = {"tie": tie, "launchers": [tie], "naming": naming, "history_ms": 9, "is_prompt": True}
     clues = {"file": "/f", "worker": tie, "clients": [tie], "ticks": 6, "answered_at": 7}
