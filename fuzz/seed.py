@@ -102,26 +102,33 @@ def letters() -> Iterator[str]:
     inbox = FUZZ.parent / "presence-host/tests/stores/1.1/hooked/inbox"
     samples = [path.read_text(encoding="utf-8") for path in sorted(inbox.iterdir())]
     yield from ("\n".join(samples[start : start + 3]) for start in range(len(samples)))
+
+    def series(*letters: object) -> str:
+        """The first sample starts their parent."""
+        return "\n".join([samples[0], *map(compact, letters)])
+
     # The samples lack these members and steps.
     tie = {"pid": 2, "start": 3, "boot": 4, "namespace": 5}
     need = {"action": "Approve", "reason": "why"}
     call = {"tool": "Bash", "hash": "1", "id": "c", "follows": True}
-    parent = json.loads(samples[1])["session"]
+    parent = json.loads(samples[0])["session"]
     naming = {"name": "a", "parent": parent, "harness": "h", "is_kept": True, "history_ms": 9}
     naming |= {"default_name": "d", "ancestors": [tie], "terminal": {"tty": "/dev/pts/1"}}
-    sender = {"tie": tie, "launchers": [tie], "naming": naming, "history_ms": 9, "is_prompt": True}
+    sender = {"launchers": [tie], "naming": naming, "history_ms": 9, "is_prompt": True}
     clues = {"file": "/f", "worker": tie, "clients": [tie], "ticks": 6, "answered_at": 7}
     clues |= dict.fromkeys(["is_served", "is_fresh", "is_shared_file", "is_asking"], True)
     steps: list[object] = ["start", "prompt", "tool_start", "settled", "end", {"call": call}]
     steps += [{"tool_end": call}, {"ask": [call, need]}, {"remind": need}, {"fail": ["No", need]}]
     steps += [{"stop": {"busy": True}}, {"subagent_stop": {"busy": None}}]
     for key in ("claude-code:a", "codex:a", "copilot:a", "gemini:a"):
-        letter = json.loads(samples[0]) | sender | {"key": key}
+        letter = json.loads(samples[0]) | sender | {"key": key, "session": "child"}
+        # The tie is of another boot, so only a session without it stays live.
+        letter["tie"] = tie if key == "gemini:a" else None
         for step in steps:
             more = {"step": step, "clues": clues, "running": ["s"], "replaces": True}
             hooks = [letter["hook"] | more | {"subagent": it} for it in (None, "s")]
-            yield "\n".join(compact(letter | {"hook": it}) for it in (letter["hook"], *hooks))
-        yield "\n".join(map(compact, [letter, letter | {"hook": None, "is_abrupt": True}, letter]))
+            yield series(letter, *(letter | {"hook": it} for it in hooks))
+        yield series(letter, letter | {"hook": None, "is_abrupt": True}, letter)
 
 
 def remote_rows() -> Iterator[str]:
